@@ -1,0 +1,1 @@
+"""The WARC and text files, and their index."""

@@ -1,0 +1,1 @@
+"""Thin adapters between Scrapy's extension points and the worker."""

@@ -1,0 +1,1 @@
+"""From bytes to facts: decoding, links, text, language, fingerprints, sitemaps."""

@@ -1,0 +1,1 @@
+"""Fetching: DNS, libcurl and the browser."""

@@ -1,0 +1,1 @@
+"""Decisions without I/O: each is given the facts and the time."""

@@ -1,0 +1,1 @@
+"""Seeds as people write and save them."""
