@@ -1,0 +1,72 @@
+"""From the bytes of a robots.txt to its records."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from webcrawl.policy.byte_order import evident_encoding
+
+MAX_ROBOTS_BYTES = 512 * 1024
+
+_FIELDS = {
+    spelling: field
+    for field, spellings in {
+        # A CDN that puts its own rules first leaves the site's BOM in the middle of the file.
+        "user-agent": ["useragent", "user agent", "user_agent", "\ufeffuser-agent"],
+        "allow": [],
+        "disallow": ["desallow", "disalow", "dissallow", "dissalow", "diasllow", "disallaw"],
+        "crawl-delay": ["crawldelay", "crawl delay", "crawl_delay"],
+        "sitemap": ["sitemaps", "site-map"],
+        "content-signal": [],
+        "content-usage": [],
+    }.items()
+    for spelling in [field, *spellings]
+}
+# Without the colon the value must be one word, so that prose is not taken for a record.
+_RECORD = re.compile(
+    rf"({'|'.join(_FIELDS)})(?:[ \t\xa0]*+:(.*)|[ \t]++(\S++))", re.IGNORECASE | re.ASCII
+)
+_DAMAGED_BOM = re.compile(rb"\A(?:\xef\xbb\xbf|\xc3\xaf\xc2\xbb\xc2\xbf|\xef\xbb|\xef(?=[A-Z#]))")
+_UNDECODED_AS_ESCAPES = {0xDC00 + byte: f"%{byte:02X}" for byte in range(0x80, 0x100)}
+_INLINE_TAG = re.compile(r"</?(?:a|b|code|em|font|i|span|strong|tt|u)\b[^<>]*+>", re.IGNORECASE)
+_TAG = re.compile(r"<[^<>\n]*+>|<[a-zA-Z][^<>]*+>")
+_ENTITY = re.compile(r"&#?\w{1,32};")
+
+
+class Record(NamedTuple):
+    field: str  # lower-cased and correctly spelt
+    value: str
+    line: str  # as written, less its comment
+
+
+def robots_text(body: bytes) -> str:
+    """The file as text with LF line ends, free of NULs and surrogates."""
+    text = _decode(body[:MAX_ROBOTS_BYTES]).lstrip("\ufeff").replace("\0", "")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if len(body) > MAX_ROBOTS_BYTES:
+        text = text[: text.rfind("\n") + 1]  # a cut rule would match more than its author meant
+    return _records_in_html(text) if text.lstrip().startswith("<") else text
+
+
+def records(text: str) -> Iterator[Record]:
+    """The lines whose field we know."""
+    for written in text.replace("\r", "\n").split("\n"):
+        line = written.partition("#")[0].strip()
+        if match := _RECORD.fullmatch(line):
+            yield Record(_FIELDS[match[1].lower()], (match[2] or match[3] or "").strip(), line)
+
+
+def _decode(body: bytes) -> str:
+    encoding = evident_encoding(body)
+    if encoding not in (None, "utf-8"):
+        return body.decode(encoding, "replace")
+    # Rules compare octets, so bytes in a legacy encoding stand for their escapes.
+    text = _DAMAGED_BOM.sub(b"", body).decode("utf-8", "surrogateescape")
+    return text if text.isascii() else text.translate(_UNDECODED_AS_ESCAPES)
+
+
+def _records_in_html(page: str) -> str:
+    text = _TAG.sub("\n", _INLINE_TAG.sub("", page))
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return "".join(f"{record.line}\n" for record in records(text))
