@@ -1,0 +1,38 @@
+"""One request and its reply, as they crossed the wire."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from webcrawl.model.reasons import Reason
+
+
+@dataclass(slots=True)
+class Exchange:
+    url: str
+    status: int
+    # Names are lower-cased. Values are decoded as Latin-1, so they keep their bytes.
+    headers: list[tuple[str, str]] = field(default_factory=list)
+    body: bytes = b""  # de-chunked, with its content encoding still on
+    request_head: bytes = b""  # as sent, less any credentials; empty for FTP
+    response_head: bytes = b""  # the final status line and headers as received; empty for FTP
+    address: str = ""  # of the server; empty behind a proxy
+    protocol: str = "http/1.1"  # or "http/1.0", "h2", "ftp"
+    started: float = 0.0  # Unix time
+    duration: float = 0.0
+    cut: Literal["unwanted", "disconnect"] | None = None  # why the body is not whole
+
+    def header(self, name: str) -> str | None:
+        return next((value for key, value in self.headers if key == name), None)
+
+    def header_values(self, name: str) -> list[str]:
+        return [value for key, value in self.headers if key == name]
+
+
+class FetchFailed(Exception):
+    """No whole reply came. `partial` is what did, if the headers were complete."""
+
+    def __init__(self, reason: Reason, detail: str = "", partial: Exchange | None = None) -> None:
+        super().__init__(f"{reason.phrase}: {detail}" if detail else reason.phrase)
+        self.reason = reason
+        self.detail = detail
+        self.partial = partial

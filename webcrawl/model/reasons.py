@@ -1,0 +1,96 @@
+"""Where a URL stands, and why. The values are stored, so they never change."""
+
+from enum import StrEnum
+from typing import Self
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    LEASED = "leased"  # in a worker's memory, or in flight
+    WAITING = "waiting"  # for a retry
+    DONE = "done"
+    PARKED = "parked"  # kept for the next run
+    DEAD = "dead"  # asked for, and failed for good
+    REFUSED = "refused"  # by one of our rules, or the site's
+
+
+class Reason(StrEnum):
+    phrase: str
+
+    def __new__(cls, value: str, phrase: str = "") -> Self:
+        reason = str.__new__(cls, value)
+        reason._value_ = value
+        reason.phrase = phrase
+        return reason
+
+    # Why a URL was queued.
+    SEED = "seed", "given as a seed"
+    LINK = "link", "linked from a page"
+    REDIRECT_TARGET = "redirect_target", "the target of a redirect"
+    IN_SITEMAP = "in_sitemap", "listed in a sitemap"
+    IN_ROBOTS = "in_robots", "named in robots.txt"
+    EMBEDDED = "embedded", "needed to replay a page"
+    REQUESTED = "requested", "requested by the spider"
+
+    # How it was done.
+    SAVED = "saved", "saved"
+    NO_TEXT = "no_text", "archived, with no text to keep"
+    SAME_BODY = "same_body", "archived as a copy of another page"
+    SAME_TEXT = "same_text", "archived, with the same text as another page"
+    NEAR_DUPLICATE = "near_duplicate", "archived, with nearly the same text as another page"
+    OPTED_OUT = "opted_out", "archived without text, as it refuses AI training"
+    ASSET = "asset", "archived for replay"
+    REDIRECTED = "redirected", "redirected"
+    SITEMAP = "sitemap", "read as a sitemap"
+    LINKS_ONLY = "links_only", "read only for its links"
+    HANDLED = "handled", "given to the spider's callback"
+
+    # Our rules and the site's.
+    OUT_OF_SCOPE = "out_of_scope", "out of scope"
+    EXCLUDED = "excluded", "matched by exclude"
+    NOT_INCLUDED = "not_included", "not matched by include"
+    TOO_DEEP = "too_deep", "deeper than max_depth"
+    TRAP = "trap", "looks like a crawler trap"
+    ROBOTS = "robots", "disallowed by robots.txt"
+    PRIVATE_ADDRESS = "private_address", "on a non-public address"
+    UNWANTED_TYPE = "unwanted_type", "of a type that accept leaves out"
+    TOO_LARGE = "too_large", "over a size limit"
+    NO_HTTPS = "no_https", "not served by HTTPS, so tried by HTTP"
+    DROPPED = "dropped", "dropped by a Scrapy component"
+
+    # Failures.
+    NO_SUCH_HOST = "no_such_host", "the host name does not exist"
+    DNS_FAILED = "dns_failed", "the host name could not be looked up"
+    CONNECT_FAILED = "connect_failed", "could not connect"
+    PROXY_FAILED = "proxy_failed", "the proxy failed"
+    BAD_CERTIFICATE = "bad_certificate", "the certificate is not valid"
+    TLS_FAILED = "tls_failed", "the TLS handshake failed"
+    TIMEOUT = "timeout", "timed out"
+    CONNECTION_LOST = "connection_lost", "the connection broke"
+    BAD_RESPONSE = "bad_response", "the reply could not be read"
+    NOT_FOUND = "not_found", "not found"
+    CLIENT_ERROR = "client_error", "the server declined the request"
+    RATE_LIMITED = "rate_limited", "the server asked us to slow down"
+    SERVER_ERROR = "server_error", "the server failed"
+    BAD_REDIRECT = "bad_redirect", "redirected to something other than a web address"
+    TOO_MANY_REDIRECTS = "too_many_redirects", "redirected too many times"
+    UNREADABLE = "unreadable", "the page crashed or hung the parser"
+
+    # Why a whole host waits.
+    ROBOTS_UNREACHABLE = "robots_unreachable", "robots.txt could not be read"
+    CRAWL_DELAY = "crawl_delay", "robots.txt asks for too long a Crawl-delay"
+    RETRY_AFTER = "retry_after", "the server asked for a long pause"
+    SITE_BUDGET = "site_budget", "the site reached its page limit"
+    NEEDS_LOGIN = "needs_login", "the seed's credentials were not given again"
+
+
+# Refusals that other options or seeds can lift. A later admission of the URL replaces them.
+LIFTABLE = frozenset(
+    {
+        Reason.OUT_OF_SCOPE,
+        Reason.EXCLUDED,
+        Reason.NOT_INCLUDED,
+        Reason.TOO_DEEP,
+        Reason.NO_HTTPS,
+    }
+)
