@@ -1,0 +1,1 @@
+"""Servers and sites that the tests start on loopback."""
