@@ -1,6 +1,7 @@
 """The path patterns of robots.txt, which Content-Usage and TDMRep use too."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from string import punctuation
 from urllib.parse import quote, unquote_to_bytes
 
@@ -18,6 +19,15 @@ class PathPatterns:
 
     def match(self, url: str) -> bool:
         return not self._protego.can_fetch(url, "*")
+
+
+def matches(pattern: str, url: str) -> bool:
+    return pattern in ("/", "/*", "*") or _compiled(pattern).match(url)
+
+
+@lru_cache(2048)
+def _compiled(pattern: str) -> PathPatterns:
+    return PathPatterns([pattern])
 
 
 def specificity(pattern: str) -> int:

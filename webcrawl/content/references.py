@@ -1,0 +1,69 @@
+"""The small languages that hold URLs inside a page: CSS, `srcset` and refresh."""
+
+import re
+from collections.abc import Iterator
+
+_SPACE = r"[ \t\n\r\f]"
+_STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
+# Comments and other strings are matched too, so that a `url(` inside one is passed over.
+_CSS_TOKEN = re.compile(
+    rf"""/\*.*?(?:\*/|\Z)
+    | @namespace[^;]*+
+    | (?:@import\s*+|(?<![\w-])url\(\s*+)(?P<quoted>{_STRING})
+    | (?<![\w-])url\(\s*+(?P<bare>(?:[^\s"'()\\]++|\\[0-9a-f]{{1,6}}\s?|\\.)*+)(?P<closed>\s*+\))?
+    | (?P<image_set>image-set\()
+    | (?P<string>{_STRING})
+    | (?P<end>[;}}])
+    | type\([^()]*+\)
+    | \\.""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+_CSS_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|\n|(.))", re.DOTALL)
+_CSS_MAY_LINK = re.compile(r"url\(|@import|image-set\(", re.IGNORECASE)
+_CANDIDATE = re.compile(
+    r"[ \t\n\r\f,]*+(?:([^ \t\n\r\f]++)(?:(?<=,)|(?:[^,(]++|\([^)]*+\)?)*+)|\Z)",
+)
+_REFRESH = re.compile(
+    rf"{_SPACE}*+[0-9.]++(?:\Z|(?=[;,]|{_SPACE}){_SPACE}*+[;,]?{_SPACE}*+"
+    rf"(?:url{_SPACE}*+={_SPACE}*+)?(.*))",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def css_references(css: str) -> Iterator[str]:
+    """What `url()`, `@import` and `image-set()` name."""
+    if not _CSS_MAY_LINK.search(css):
+        return
+    in_image_set = False
+    for token in _CSS_TOKEN.finditer(css):
+        kind, written = token.lastgroup, ""
+        if kind in ("image_set", "end"):
+            in_image_set = kind == "image_set"
+        elif kind == "closed":
+            written = token["bare"]
+        elif kind == "quoted" or (kind == "string" and in_image_set):
+            string = token[kind]
+            written = string[1:-1] if string[-1] == string[0] else ""
+        if written and written[0] != "#":  # a fragment alone names a part of the page
+            yield _CSS_ESCAPE.sub(_escaped_character, written)
+
+
+def srcset_references(srcset: str) -> list[str]:
+    """Each candidate's URL. One may hold commas, but not end in one."""
+    return [url.rstrip(",") for url in _CANDIDATE.findall(srcset) if url]
+
+
+def refresh_reference(content: str) -> str | None:
+    """Where a refresh leads: "" for the page itself, None if a browser would ignore it."""
+    refresh = _REFRESH.match(content)
+    if not refresh:
+        return None
+    target = refresh[1] or ""
+    return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target
+
+
+def _escaped_character(escape: re.Match[str]) -> str:
+    if not escape[1]:
+        return escape[2] or ""
+    code = int(escape[1], 16)
+    return chr(code) if 0 < code <= 0x10FFFF else "\ufffd"

@@ -1,0 +1,21 @@
+"""URLs: the one that is fetched, the one that identifies a page, and the names in them.
+
+Everything but `resolve` and its kin takes a URL that `resolve` returned.
+"""
+
+from webcrawl.policy.url_hosts import host_of, is_literal_host, origin_of, site_of
+from webcrawl.policy.url_identity import canonical, document_id, url_key
+from webcrawl.policy.url_resolution import resolve, resolve_header, resolver
+
+__all__ = [
+    "canonical",
+    "document_id",
+    "host_of",
+    "is_literal_host",
+    "origin_of",
+    "resolve",
+    "resolve_header",
+    "resolver",
+    "site_of",
+    "url_key",
+]
