@@ -1,0 +1,166 @@
+"""The one table of options. Arguments, flags, settings and the manual all come from it."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from functools import cached_property
+from ipaddress import IPv4Network, IPv6Network
+from typing import Any, NamedTuple, Self, TypeVar
+
+from webcrawl import __version__
+from webcrawl.model import CrawlError
+from webcrawl.options import values as v
+from webcrawl.options.values import HostOverride, or_none, positive
+
+T = TypeVar("T")
+_NO_OVERRIDE = HostOverride()
+
+
+class Definition(NamedTuple):
+    parse: Callable[[str], Any]
+    default: str
+    meaning: str
+    remembered: bool  # by the crawl, for later runs and other workers
+
+
+def _option(parse: Callable[[str], T], default: str, meaning: str, remembered: bool = True) -> T:
+    definition = Definition(parse, default, meaning, remembered)
+    return field(default_factory=lambda: parse(default), metadata={"definition": definition})
+
+
+@dataclass(frozen=True)
+class Options:
+    seeds: str = _option(
+        str, "", "A seed file, or URLs and bare domains separated by spaces", remembered=False
+    )
+    out: str = _option(
+        v.path, "crawl", "This machine's folder for state and output", remembered=False
+    )
+    scope: str = _option(
+        v.one_of("prefix", "origin", "site", "web"),
+        "site",
+        "How far from the seeds to go: prefix, origin, site or web",
+    )
+    include: re.Pattern[str] | None = _option(
+        or_none(v.pattern), "none", "Fetch only URLs that match this regular expression"
+    )
+    exclude: re.Pattern[str] | None = _option(
+        or_none(v.pattern), "none", "Fetch no URL that matches this regular expression"
+    )
+    allow_traps: re.Pattern[str] | None = _option(
+        or_none(v.pattern), "none", "URLs that match this are never taken for a trap"
+    )
+    accept: frozenset[str] = _option(
+        v.media_types,
+        "text/html,application/xhtml+xml",
+        "Media types to keep, such as application/pdf,image/*",
+    )
+    assets: bool = _option(
+        v.switch, "off", "Also archive the styles, scripts, fonts and images of kept pages"
+    )
+    text: bool = _option(v.switch, "on", "Extract text; off only downloads and archives")
+    opt_outs: str = _option(
+        v.one_of("honour", "record"),
+        "honour",
+        "honour keeps pages that refuse AI training out of the text; record marks them",
+    )
+    max_pages: int | None = _option(
+        or_none(v.count), "none", "Pages to keep over the crawl's life, exactly"
+    )
+    max_pages_per_site: int | None = _option(
+        or_none(v.count), "100000", "The same, for each registered domain"
+    )
+    max_depth: int | None = _option(or_none(v.count), "20", "Links to follow from a seed")
+    max_time: float | None = _option(
+        or_none(positive(v.duration)), "none", "Stop each run cleanly after this long"
+    )
+    delay: float = _option(
+        v.duration, "1", "Least pause between a response and the next request to that host"
+    )
+    delay_factor: float = _option(
+        v.number, "2", "The pause is also at least this many times the last fetch, up to 30 s"
+    )
+    host_connections: int = _option(positive(v.count), "1", "Requests in flight per host")
+    ip_connections: int = _option(positive(v.count), "4", "Requests in flight per address")
+    host_overrides: dict[str, HostOverride] = _option(
+        v.host_overrides,
+        "none",
+        "For a host and its subdomains: example.org:delay=5,connections=2,priority=1",
+    )
+    rate: float | None = _option(
+        or_none(positive(v.number)), "none", "Requests a second for the whole crawl"
+    )
+    concurrency: int = _option(positive(v.count), "256", "Requests in flight per worker")
+    timeout: float = _option(positive(v.duration), "30", "Deadline for a whole fetch")
+    max_size: int = _option(
+        positive(v.size), "10MB", "Cap on a body, before and after decompression"
+    )
+    max_attempts: int = _option(positive(v.count), "5", "Then the URL is a dead letter")
+    backoff: float = _option(v.duration, "10", "First wait before a retry; it doubles, ±25%")
+    backoff_max: float = _option(v.duration, "900", "Longest wait before a retry")
+    user_agent: str = _option(
+        v.header_text, f"webcrawl/{__version__}", "Its first word is matched in robots.txt"
+    )
+    contact: str | None = _option(
+        or_none(v.header_text), "none", "A URL or address for site owners, added to the header"
+    )
+    allow_networks: tuple[IPv4Network | IPv6Network, ...] = _option(
+        v.networks, "none", "Non-public networks that may be contacted"
+    )
+    dns_servers: tuple[str, ...] = _option(
+        v.servers, "none", "address[:port] list, used in turn instead of the system's"
+    )
+    ca_file: str | None = _option(
+        or_none(v.path), "none", "Certificates to trust instead of the system's"
+    )
+    file_size: int = _option(positive(v.size), "1GB", "An output file is sealed at this size")
+    lease: float = _option(positive(v.duration), "60", "How long a silent worker keeps its hosts")
+
+    @classmethod
+    def parse(cls, written: Mapping[str, str]) -> Self:
+        values = {}
+        for name, text in written.items():
+            if name not in DEFINITIONS:
+                raise CrawlError(f"unknown option {name!r}{suggestion(name)}")
+            try:
+                values[name] = DEFINITIONS[name].parse(text)
+            except ValueError as error:
+                raise CrawlError(f"bad value {text!r} for {name}: {error}") from None
+        return cls(**values)
+
+    @cached_property
+    def user_agent_header(self) -> str:
+        return f"{self.user_agent} (+{self.contact})" if self.contact else self.user_agent
+
+    def accepts(self, media_type: str) -> bool:
+        family = media_type.partition("/")[0]
+        return not self.accept.isdisjoint((media_type, f"{family}/*", "*/*"))
+
+    def override_for(self, host: str) -> HostOverride:
+        """The override of the host, or else of its nearest parent domain."""
+        while host and self.host_overrides:
+            if host in self.host_overrides:
+                return self.host_overrides[host]
+            host = host.partition(".")[2]
+        return _NO_OVERRIDE
+
+
+DEFINITIONS: dict[str, Definition] = {f.name: f.metadata["definition"] for f in fields(Options)}
+
+
+def suggestion(name: str) -> str:
+    nearest = get_close_matches(name.lower().replace("-", "_"), DEFINITIONS, n=1, cutoff=0.5)
+    return f"; did you mean {nearest[0]}?" if nearest else ""
+
+
+def as_written(value: object) -> str:
+    """A setting's Python value in the form that a user would type."""
+    if isinstance(value, Mapping):
+        return json.dumps(dict(value), default=dict)
+    if isinstance(value, list | tuple | set | frozenset):
+        return " ".join(map(str, value))
+    if isinstance(value, re.Pattern):
+        return str(value.pattern)
+    return "none" if value is None else str(value)

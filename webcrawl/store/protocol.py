@@ -1,0 +1,179 @@
+"""The store: a crawl's only durable state. It records decisions and makes none.
+
+A worker's name is its epoch. It is used for one life, and once it is retired, every write that
+carries it raises Fenced. Each call is atomic, and takes whole batches, so that round trips don't
+grow with a page's links.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from webcrawl.model.reasons import LIFTABLE, Reason, State
+from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
+
+FORMAT_VERSION = 1
+
+
+class Fenced(Exception):
+    """This worker was taken for dead, and others may hold its hosts."""
+
+
+class StoreUnavailable(Exception):
+    """The store did not answer. The call may or may not have taken effect."""
+
+
+class Revision(NamedTuple):
+    """A change to a URL that the writer doesn't hold. It is made only if the URL still is so."""
+
+    state: State
+    reason: Reason
+    becomes: UrlRecord
+
+
+class Original(NamedTuple):
+    fingerprints: Sequence[int]  # one that is already taken stays with its first card
+    card: str  # what a later copy needs to know of the page
+
+
+@dataclass(slots=True)
+class Batch:
+    """One commit. The fields apply in this order."""
+
+    outcomes: list[UrlRecord] = field(default_factory=list)  # of URLs that the writer holds
+    revisions: list[Revision] = field(default_factory=list)
+    # A link is added if its URL is unseen. If seen, a queued link replaces a LIFTABLE refusal,
+    # and a seed replaces any URL that is queued or was refused as a trap, and flags any other.
+    links: list[UrlRecord] = field(default_factory=list)
+    hosts: list[HostRecord] = field(default_factory=list)
+    released: list[str] = field(default_factory=list)  # hosts; their leased URLs are queued again
+    marks: dict[str, int] = field(default_factory=dict)  # a mark only ever rises
+    originals: list[Original] = field(default_factory=list)
+    unclaimed: list[int] = field(default_factory=list)  # every claim that this batch ends
+    spent: Counter[str] = field(default_factory=Counter)  # of each limit; see `reserve`
+    tallies: Counter[str] = field(default_factory=Counter)
+    files: list[FileRecord] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return any(getattr(self, name) for name in self.__slots__)
+
+
+def distinct_links(links: list[UrlRecord]) -> Collection[UrlRecord]:
+    """One link for each URL: the first, unless a later one would replace it."""
+    chosen: dict[UrlId, UrlRecord] = {}
+    for link in links:
+        first = chosen.setdefault((link.host, link.key), link)
+        if first is link or link.state is not State.QUEUED:
+            continue
+        if first.reason in LIFTABLE or (link.seed and not first.seed):
+            chosen[link.id] = link
+    return chosen.values()
+
+
+class Pulse(NamedTuple):
+    revision: int  # rises with each `write_values`
+    workers: list[WorkerRecord]
+    wanted: list[str]  # hosts of this worker that another has asked for by name
+
+
+class Refill(NamedTuple):
+    host: str
+    size: int
+    priorities: Sequence[int]  # the front queues to draw from, in order
+
+
+class Want(NamedTuple):
+    amount: int
+    limit: int
+
+
+class Grant(NamedTuple):
+    amount: int
+    spent: int
+    rivals: int  # other workers that want some
+
+
+class Counts(NamedTuple):
+    urls: dict[tuple[State, Reason], int]  # a parked host's URLs count here as they were
+    held_back: dict[tuple[State, Reason], int]  # of those, by the reason their host is parked
+    parked_hosts: dict[Reason, int]
+    tallies: dict[str, int]
+
+
+class Store(Protocol):
+    crawl_id: str  # tells this crawl's files from another's
+
+    def now(self) -> float:
+        """Unix time by the store's clock, without a round trip."""
+
+    def close(self) -> None: ...
+
+    def read_values(self) -> dict[str, str]:
+        """The crawl's few shared values, such as its options."""
+
+    def write_values(self, values: Mapping[str, str]) -> None: ...
+
+    def join(self, worker: WorkerRecord) -> None: ...
+
+    def heartbeat(self, worker: WorkerRecord) -> Pulse: ...
+
+    def retire(self, worker: str, *, only_if_expired: bool = False) -> None:
+        """Fence a worker, finish its last commit, then free its hosts, claims and reservations."""
+
+    def lease_hosts(
+        self, worker: str, priorities: Sequence[int], limit: int, until: float
+    ) -> list[HostRecord]:
+        """Free hosts that are due by `until`: by their best URL's priority, then longest due."""
+
+    def lease_named(self, worker: str, hosts: Collection[str]) -> list[HostRecord]:
+        """Those that are free, even if parked or new. The holders of the rest are told."""
+
+    def take_urls(self, worker: str, refills: Sequence[Refill], until: float) -> list[UrlRecord]:
+        """Lease URLs of held hosts: queued ones first in, first out, then those due by `until`.
+
+        Due URLs may have half of a refill, and whatever the queued ones leave.
+        """
+
+    def reserve(self, worker: str, wants: Mapping[str, Want]) -> dict[str, Grant]:
+        """Replace the worker's reservations. Each gets what is neither spent nor another's."""
+
+    def claim(self, worker: str, pages: Sequence[Sequence[int]]) -> list[list[str] | None]:
+        """For each page's fingerprints: the cards of those committed, with the rest claimed.
+
+        None, and nothing claimed, while an earlier page has an open claim on any of them.
+        """
+
+    def commit(self, worker: str | None, batch: Batch) -> None:
+        """Write durably, all or nothing. A command that holds nothing passes no worker."""
+
+    def unpark_hosts(self) -> None:
+        """Let every parked host be leased again, but for those that wake by themselves."""
+
+    def marks(self, names: Collection[str]) -> dict[str, int]: ...
+
+    def counts(self) -> Counts:
+        """Read from counters, never by a scan."""
+
+    def next_due(self, priorities: Sequence[int]) -> float | None:
+        """When the first free host with one of these priorities can be leased."""
+
+    def find_urls(self, ids: Collection[UrlId]) -> dict[UrlId, UrlRecord]: ...
+
+    def find_host(self, name: str) -> HostRecord | None: ...
+
+    def urls(
+        self,
+        *,
+        states: Collection[State] = (),
+        reasons: Collection[Reason] = (),
+        sites: Collection[str] = (),
+        seeds_only: bool = False,
+    ) -> Iterator[UrlRecord]:
+        """Stream the URLs that pass every filter given. The caller may write meanwhile."""
+
+    def parked_hosts(self, reason: Reason | None = None) -> Iterator[HostRecord]: ...
+
+    def files(self, writer: str | None = None) -> list[FileRecord]: ...
+
+    def workers(self) -> list[WorkerRecord]: ...

@@ -1,0 +1,215 @@
+"""The store on one SQLite file, which the workers of one machine share."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from sqlite3 import Connection
+
+import orjson
+
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
+from webcrawl.store.protocol import Batch, Counts, Fenced, Grant, Pulse, Refill, Want
+from webcrawl.store.sqlite import leasing, writing
+from webcrawl.store.sqlite.database import Database
+from webcrawl.store.sqlite.rows import (
+    IN_LIST,
+    SELECT_HOSTS,
+    SELECT_URLS,
+    as_json,
+    as_list,
+    host_record,
+    url_record,
+)
+
+_PAGE_ROWS = 2000
+_SCANNED_ROWS = 50_000
+
+
+class SqliteStore:
+    def __init__(self, path: Path, clock: Callable[[], float] = time.time) -> None:
+        if not path.exists():
+            Database.create(path)
+        self._db = Database(path)
+        self._clock = clock
+        self.crawl_id: str = self._db.query("SELECT id FROM crawl")[0][0]
+
+    def now(self) -> float:
+        return self._clock()
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def _writing(self, worker: str | None, *, durable: bool = False) -> Iterator[Connection]:
+        with self._db.transaction(durable=durable) as db:
+            if worker and not db.execute("SELECT 1 FROM workers WHERE name = ?", [worker]).fetchall():
+                raise Fenced(worker)
+            yield db
+
+    def read_values(self) -> dict[str, str]:
+        return dict(self._db.query("SELECT name, value FROM shared_values"))
+
+    def write_values(self, values: Mapping[str, str]) -> None:
+        with self._writing(None, durable=True) as db:
+            db.executemany("REPLACE INTO shared_values VALUES (?, ?)", values.items())
+            db.execute("UPDATE crawl SET revision = revision + 1")
+
+    def join(self, worker: WorkerRecord) -> None:
+        with self._writing(None) as db:
+            db.execute(
+                "INSERT INTO workers (name, expires, report) VALUES (?, ?, ?)",
+                (worker.name, worker.expires, as_json(worker.report)),
+            )
+
+    def heartbeat(self, worker: WorkerRecord) -> Pulse:
+        with self._writing(worker.name) as db:
+            db.execute(
+                "UPDATE workers SET expires = ?, report = ? WHERE name = ?",
+                (worker.expires, as_json(worker.report), worker.name),
+            )
+            [(revision,)] = db.execute("SELECT revision FROM crawl")
+            wanted = db.execute(
+                "SELECT name FROM hosts WHERE holder = ? AND wanted = 1", [worker.name]
+            )
+            return Pulse(revision, self.workers(), [name for (name,) in wanted])
+
+    def retire(self, worker: str, *, only_if_expired: bool = False) -> None:
+        with self._writing(None, durable=True) as db:
+            now = self.now()
+            alive = "SELECT 1 FROM workers WHERE name = ? AND expires > ?"
+            if only_if_expired and db.execute(alive, (worker, now)).fetchall():
+                return
+            db.execute("DELETE FROM workers WHERE name = ?", [worker])
+            db.execute("DELETE FROM claims WHERE worker = ?", [worker])
+            held = db.execute(
+                "UPDATE hosts SET interrupted_at = ? WHERE holder = ? RETURNING id", (now, worker)
+            )
+            ids = [host for (host,) in held]
+            writing.free_hosts(db, ids)
+            writing.line_up(db, ids, now)
+
+    def lease_hosts(
+        self, worker: str, priorities: Sequence[int], limit: int, until: float
+    ) -> list[HostRecord]:
+        with self._writing(worker) as db:
+            return leasing.lease_hosts(db, worker, priorities, limit, until)
+
+    def lease_named(self, worker: str, hosts: Collection[str]) -> list[HostRecord]:
+        with self._writing(worker) as db:
+            return leasing.lease_named(db, worker, hosts)
+
+    def take_urls(self, worker: str, refills: Sequence[Refill], until: float) -> list[UrlRecord]:
+        with self._writing(worker) as db:
+            return leasing.take_urls(db, worker, refills, until)
+
+    def reserve(self, worker: str, wants: Mapping[str, Want]) -> dict[str, Grant]:
+        with self._writing(worker) as db:
+            return leasing.reserve(db, worker, wants)
+
+    def claim(self, worker: str, pages: Sequence[Sequence[int]]) -> list[list[str] | None]:
+        with self._writing(worker) as db:
+            return [leasing.claim(db, worker, fingerprints) for fingerprints in pages]
+
+    def commit(self, worker: str | None, batch: Batch) -> None:
+        with self._writing(worker, durable=True) as db:
+            writing.apply_batch(db, batch, self.now())
+
+    def unpark_hosts(self) -> None:
+        with self._writing(None) as db:
+            freed = db.execute(
+                "UPDATE hosts SET parked = NULL WHERE parked IS NOT NULL AND NOT wakes RETURNING id"
+            )
+            writing.line_up(db, [host for (host,) in freed], self.now())
+
+    def marks(self, names: Collection[str]) -> dict[str, int]:
+        return dict(self._db.query(f"SELECT * FROM marks WHERE name {IN_LIST}", as_list(names)))
+
+    def counts(self) -> Counts:
+        with self._db.snapshot():
+            urls = self._db.query("SELECT * FROM url_counts WHERE urls")
+            parked = self._db.query("SELECT * FROM parked_counts WHERE hosts")
+            tallies = self._db.query("SELECT * FROM tallies")
+        return Counts(
+            {(State(state), Reason(reason)): n for state, reason, n in urls},
+            {
+                (state, Reason(reason)): n
+                for reason, _, queued, waiting in parked
+                for state, n in ((State.QUEUED, queued), (State.WAITING, waiting))
+                if n
+            },
+            {Reason(reason): hosts for reason, hosts, _, _ in parked},
+            dict(tallies),
+        )
+
+    def next_due(self, priorities: Sequence[int]) -> float | None:
+        due: float | None = self._db.query(
+            "SELECT min((SELECT min(due) FROM hosts WHERE priority = value AND due IS NOT NULL)) "
+            "FROM json_each(?)",
+            as_list(priorities),
+        )[0][0]
+        return due
+
+    def find_urls(self, ids: Collection[UrlId]) -> dict[UrlId, UrlRecord]:
+        sql = f"{SELECT_URLS} WHERE h.name = ? AND u.key = ?"
+        return {url: url_record(row) for url in ids for row in self._db.query(sql, *url)}
+
+    def find_host(self, name: str) -> HostRecord | None:
+        rows = self._db.query(f"{SELECT_HOSTS} WHERE name = ?", name)
+        return host_record(rows[0]) if rows else None
+
+    def urls(
+        self,
+        *,
+        states: Collection[State] = (),
+        reasons: Collection[Reason] = (),
+        sites: Collection[str] = (),
+        seeds_only: bool = False,
+    ) -> Iterator[UrlRecord]:
+        filters = {f"AND +u.state {IN_LIST}": states, f"AND u.reason {IN_LIST}": reasons}
+        where = " ".join(sql for sql, values in filters.items() if values)
+        where += " AND u.seed" if seeds_only else ""
+        lists = [as_list(values) for values in filters.values() if values]
+        if sites:
+            return self._urls_of_sites(sites, where, lists)
+        return self._all_urls(where, lists)
+
+    # Both read in short steps: an open cursor would keep the write-ahead log from being reused.
+
+    def _all_urls(self, where: str, lists: list[str]) -> Iterator[UrlRecord]:
+        sql = f"{SELECT_URLS} WHERE u.id > ? AND u.id <= ? {where} ORDER BY u.id LIMIT {_PAGE_ROWS}"
+        after, [(last,)] = 0, self._db.query("SELECT coalesce(max(id), 0) FROM urls")
+        while after < last:
+            end = min(after + _SCANNED_ROWS, last)
+            rows = self._db.query(sql, after, end, *lists)
+            after = rows[-1][0] if len(rows) == _PAGE_ROWS else end
+            yield from map(url_record, rows)
+
+    def _urls_of_sites(
+        self, sites: Collection[str], where: str, lists: list[str]
+    ) -> Iterator[UrlRecord]:
+        sql = f"{SELECT_URLS} WHERE u.host = ? AND u.key >= ? {where} ORDER BY u.key LIMIT ?"
+        for (host,) in self._db.query(f"SELECT id FROM hosts WHERE site {IN_LIST}", as_list(sites)):
+            first: int | None = -(2**63)
+            while first is not None:
+                records = [*map(url_record, self._db.query(sql, host, first, *lists, _PAGE_ROWS))]
+                first = records.pop().key if len(records) == _PAGE_ROWS else None
+                yield from records
+
+    def parked_hosts(self, reason: Reason | None = None) -> Iterator[HostRecord]:
+        sql = f"{SELECT_HOSTS} WHERE parked = ? AND id > ? ORDER BY id LIMIT 200"
+        for parked in [reason] if reason else list(self.counts().parked_hosts):
+            after = 0
+            while rows := self._db.query(sql, parked, after):
+                after = rows[-1][0]
+                yield from map(host_record, rows)
+
+    def files(self, writer: str | None = None) -> list[FileRecord]:
+        where, given = ("WHERE writer = ?", [writer]) if writer else ("", [])
+        rows = self._db.query(f"SELECT * FROM files {where} ORDER BY name", *given)
+        return [FileRecord(*row)._replace(sealed=bool(row[-1])) for row in rows]
+
+    def workers(self) -> list[WorkerRecord]:
+        rows = self._db.query("SELECT name, expires, report FROM workers ORDER BY name")
+        return [WorkerRecord(name, expires, orjson.loads(report)) for name, expires, report in rows]

@@ -1,0 +1,104 @@
+"""The SQLite file: opening it, transactions, and its errors in the user's terms."""
+
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from webcrawl.model import CrawlError
+from webcrawl.store.protocol import FORMAT_VERSION, StoreUnavailable
+
+_BUSY_SECONDS = 30
+_CACHE_KIB = 32_000
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._explained():
+            self._connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None)
+        try:
+            self._check_format()
+        except BaseException:
+            self.close()
+            raise
+
+    @staticmethod
+    def create(path: Path) -> None:
+        """Built aside and linked into place, so nobody ever meets half a store."""
+        draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.new")
+        schema = files("webcrawl.store.sqlite").joinpath("schema.sql").read_text()
+        try:
+            with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+                connection.executescript(
+                    f"BEGIN; {schema}"
+                    f"INSERT INTO crawl VALUES ('{secrets.token_hex(3)}', 0);"
+                    f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL;"
+                )
+            try:
+                with suppress(FileExistsError):
+                    path.hardlink_to(draft)
+            except OSError:  # a file system without links
+                if not path.exists():
+                    draft.rename(path)
+        except sqlite3.Error as error:
+            raise CrawlError(f"cannot create {path}: {error}") from error
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _check_format(self) -> None:
+        [(version,)] = self.query("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise CrawlError(
+                f"{self.path} is from a newer version of webcrawl (format {version}; this one "
+                f"reads {FORMAT_VERSION}): upgrade webcrawl"
+            )
+        if version < 1:
+            raise CrawlError(f"{self.path} is not a webcrawl store")
+        self.query(f"PRAGMA cache_size = -{_CACHE_KIB}")
+        self.query("PRAGMA wal_autocheckpoint = 8000")
+        self.query("PRAGMA temp_store = MEMORY")
+
+    def query(self, sql: str, *parameters: Any) -> list[Any]:
+        with self._explained():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def transaction(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:
+        """Leases and claims die with their worker, so they need not reach the disk at once."""
+        connection = self._connection
+        with self._explained():
+            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield connection
+                connection.execute("COMMIT")
+            finally:
+                if connection.in_transaction:
+                    connection.execute("ROLLBACK")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        self.query("BEGIN")
+        try:
+            yield
+        finally:
+            self._connection.rollback()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+            raise
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
+                raise StoreUnavailable(f"{self.path} is locked by another process") from error
+            hint = " (is the disk full?)" if "I/O" in str(error) else ""
+            raise CrawlError(f"cannot use {self.path}: {error}{hint}") from error

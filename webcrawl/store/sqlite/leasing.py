@@ -1,0 +1,115 @@
+"""The statements that hand out hosts, URLs, reservations and claims, inside a transaction."""
+
+from collections.abc import Collection, Mapping, Sequence
+from sqlite3 import Connection
+from typing import Any
+
+import orjson
+
+from webcrawl.model.reasons import State
+from webcrawl.model.records import HostRecord, UrlRecord
+from webcrawl.store.protocol import Grant, Refill, Want
+from webcrawl.store.sqlite.rows import (
+    IN_LIST,
+    SELECT_HOSTS,
+    SELECT_URLS,
+    as_json,
+    as_list,
+    host_record,
+    url_record,
+)
+from webcrawl.store.sqlite.writing import host_ids
+
+_QUEUED = f"""{SELECT_URLS}
+    WHERE u.host = ? AND u.state = 'queued' AND u.priority = ? ORDER BY u.id LIMIT ?"""
+_DUE = f"""{SELECT_URLS}
+    WHERE u.host = ? AND u.due <= ? AND u.priority {IN_LIST} ORDER BY u.due LIMIT ?"""
+
+
+def lease_hosts(
+    db: Connection, worker: str, priorities: Sequence[int], limit: int, until: float
+) -> list[HostRecord]:
+    rows: list[Any] = []
+    for priority in priorities:
+        rows += db.execute(
+            f"{SELECT_HOSTS} WHERE priority = ? AND due <= ? ORDER BY due LIMIT ?",
+            (priority, until, limit - len(rows)),
+        )
+    return _hold(db, worker, rows)
+
+
+def lease_named(db: Connection, worker: str, hosts: Collection[str]) -> list[HostRecord]:
+    ids = [as_list(host_ids(db, hosts).values())]
+    db.execute(f"UPDATE hosts SET wanted = 1 WHERE id {IN_LIST} AND holder != ?", [*ids, worker])
+    free = db.execute(f"{SELECT_HOSTS} WHERE id {IN_LIST} AND holder IS NULL", ids)
+    return _hold(db, worker, free.fetchall())
+
+
+def _hold(db: Connection, worker: str, rows: list[Any]) -> list[HostRecord]:
+    db.execute(
+        f"UPDATE hosts SET holder = ?, due = NULL, priority = 0 WHERE id {IN_LIST}",
+        (worker, as_list(row[0] for row in rows)),
+    )
+    return [host_record((*row[:-1], worker)) for row in rows]
+
+
+def take_urls(
+    db: Connection, worker: str, refills: Sequence[Refill], until: float
+) -> list[UrlRecord]:
+    held = dict(
+        db.execute(
+            f"SELECT name, id FROM hosts WHERE name {IN_LIST} AND +holder = ?",
+            (as_list(refill.host for refill in refills), worker),
+        )
+    )
+    rows = []
+    for host, size, priorities in refills:
+        if host not in held:
+            continue
+        due = db.execute(_DUE, (held[host], until, as_list(priorities), size)).fetchall()
+        room = size - min(len(due), size // 2)
+        queued: list[Any] = []
+        for priority in priorities:
+            if len(queued) < room:
+                queued += db.execute(_QUEUED, (held[host], priority, room - len(queued)))
+        rows += (queued + due)[:size]
+    db.execute(
+        f"UPDATE urls SET state = 'leased', due = NULL WHERE id {IN_LIST}",
+        [as_list(row[0] for row in rows)],
+    )
+    records = [url_record(row) for row in rows]
+    for record in records:
+        record.state = State.LEASED
+    return records
+
+
+def reserve(db: Connection, worker: str, wants: Mapping[str, Want]) -> dict[str, Grant]:
+    spent = dict(db.execute(f"SELECT name, value FROM spent WHERE name {IN_LIST}", [as_list(wants)]))
+    rows = db.execute("SELECT reserved FROM workers WHERE name != ?", [worker])
+    others = [orjson.loads(reserved) for (reserved,) in rows]
+    grants = {}
+    for name, (amount, limit) in wants.items():
+        rivals = [reserved[name] for reserved in others if name in reserved]
+        free = limit - spent.get(name, 0) - sum(rivals)
+        grants[name] = Grant(max(0, min(amount, free)), spent.get(name, 0), len(rivals))
+    mine = {name: grant.amount for name, grant in grants.items() if wants[name].amount}
+    db.execute("UPDATE workers SET reserved = ? WHERE name = ?", (as_json(mine), worker))
+    return grants
+
+
+def claim(db: Connection, worker: str, fingerprints: Sequence[int]) -> list[str] | None:
+    listed = as_list(fingerprints)
+    if db.execute(f"SELECT 1 FROM claims WHERE fingerprint {IN_LIST}", [listed]).fetchone():
+        return None
+    found = dict(
+        db.execute(
+            "SELECT fingerprint, cards.card FROM fingerprints f JOIN cards ON id = f.card "
+            f"WHERE fingerprint {IN_LIST}",
+            [listed],
+        )
+    )
+    db.execute(
+        "INSERT OR IGNORE INTO claims SELECT value, ? FROM json_each(?)",
+        (worker, as_list(set(fingerprints) - found.keys()) if found else listed),
+    )
+    return list(dict.fromkeys(found[f] for f in fingerprints if f in found))

@@ -1,0 +1,139 @@
+"""The statements that apply a batch, inside the caller's transaction."""
+
+from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
+from sqlite3 import Connection
+
+from webcrawl.model.reasons import LIFTABLE
+from webcrawl.model.records import HostRecord, UrlRecord
+from webcrawl.policy.urls import site_of
+from webcrawl.store.protocol import Batch, Original, distinct_links
+from webcrawl.store.sqlite.rows import IN_LIST, as_json, as_list, url_row
+
+_SET_URL = """
+    SET url = ?3, state = ?4, reason = ?5, priority = ?6, depth = ?7, kind = ?8,
+        seed = max(seed, ?9), attempts = ?10, due = ?11, parent_host = ?12, parent_key = ?13,
+        facts = ?14
+"""
+_UPDATE_URL = f"UPDATE urls {_SET_URL} WHERE host = ?1 AND key = ?2"
+_LIFTABLE = ", ".join(f"'{reason}'" for reason in sorted(LIFTABLE))
+_ADD_LINK = f"""
+    INSERT INTO urls VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
+    ON CONFLICT (host, key) DO UPDATE {_SET_URL}
+    WHERE ?4 = 'queued' AND (
+        state = 'refused' AND reason IN ({_LIFTABLE})
+        OR ?9 AND NOT seed AND (state = 'queued' OR reason = 'trap')
+    )
+"""
+_LINE_UP = f"""
+    UPDATE hosts SET
+        priority = coalesce(
+            (SELECT min(priority) FROM urls WHERE host = hosts.id AND state = 'queued'),
+            (SELECT priority FROM urls WHERE host = hosts.id AND due IS NOT NULL ORDER BY due)
+        ),
+        due = CASE
+            WHEN parked IS NOT NULL AND NOT wakes THEN NULL
+            WHEN queued THEN max(next_at, min(coalesce(due, ?1), ?1))
+            ELSE max(next_at, (SELECT min(due) FROM urls WHERE host = hosts.id AND due IS NOT NULL))
+        END
+    WHERE id {IN_LIST} AND holder IS NULL AND (queued OR waiting OR priority IS NOT NULL)
+"""
+
+
+def apply_batch(db: Connection, batch: Batch, now: float) -> None:
+    revised = [revision.becomes for revision in batch.revisions]
+    names = {host.name for host in batch.hosts}.union(batch.released)
+    for record in chain(batch.outcomes, revised, batch.links):
+        names.add(record.host)
+        if record.parent:
+            names.add(record.parent[0])
+    ids = host_ids(db, names)
+
+    db.executemany(_UPDATE_URL, [url_row(record, ids) for record in batch.outcomes])
+    db.executemany(
+        f"{_UPDATE_URL} AND state = ?15 AND reason = ?16",
+        [(*url_row(record, ids), state, reason) for state, reason, record in batch.revisions],
+    )
+    _add_links(db, batch.links, ids)
+    _write_hosts(db, batch.hosts, ids)
+    free_hosts(db, [ids[name] for name in batch.released])
+    line_up(db, ids.values(), now)
+
+    db.executemany(
+        "INSERT INTO marks VALUES (?, ?) ON CONFLICT DO UPDATE SET value = max(value, ?2)",
+        batch.marks.items(),
+    )
+    _add_originals(db, batch.originals)
+    db.execute(f"DELETE FROM claims WHERE fingerprint {IN_LIST}", [as_list(batch.unclaimed)])
+    for table, amounts in (("spent", batch.spent), ("tallies", batch.tallies)):
+        db.executemany(
+            f"INSERT INTO {table} VALUES (?, ?) ON CONFLICT DO UPDATE SET value = value + ?2",
+            amounts.items(),
+        )
+    db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", batch.files)
+
+
+def host_ids(db: Connection, names: Collection[str]) -> dict[str, int]:
+    """Unknown hosts are added."""
+    ids = dict(db.execute(f"SELECT name, id FROM hosts WHERE name {IN_LIST}", [as_list(names)]))
+    for name in names:
+        if name not in ids:
+            added = db.execute("INSERT INTO hosts (name, site) VALUES (?, ?)", (name, site_of(name)))
+            ids[name] = added.lastrowid
+    return ids
+
+
+def free_hosts(db: Connection, ids: Iterable[int]) -> None:
+    listed = [as_list(ids)]
+    db.execute(
+        f"UPDATE urls SET state = 'queued' WHERE host {IN_LIST} AND state = 'leased'", listed
+    )
+    db.execute(f"UPDATE hosts SET holder = NULL, wanted = 0 WHERE id {IN_LIST}", listed)
+
+
+def line_up(db: Connection, ids: Iterable[int], now: float) -> None:
+    """Give each free host its place among those that wait for a worker."""
+    db.execute(_LINE_UP, (now, as_list(ids)))
+
+
+def _add_links(db: Connection, links: list[UrlRecord], ids: Mapping[str, int]) -> None:
+    if not links:
+        return
+    [(last,)] = db.execute("SELECT coalesce(max(id), 0) FROM urls")
+    db.executemany(_ADD_LINK, [url_row(link, ids) for link in distinct_links(links)])
+    db.executemany(
+        "UPDATE urls SET seed = 1 WHERE host = ? AND key = ? AND NOT seed",
+        [(ids[link.host], link.key) for link in links if link.seed],
+    )
+    added = db.execute(
+        "SELECT host, state, reason, count(*) FROM urls NOT INDEXED WHERE id > ? GROUP BY 1, 2, 3",
+        [last],
+    ).fetchall()
+    db.executemany(
+        "INSERT INTO url_counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET urls = urls + ?3",
+        [(state, reason, urls) for _, state, reason, urls in added],
+    )
+    db.executemany(
+        "UPDATE hosts SET queued = queued + ? WHERE id = ?",
+        [(urls, host) for host, state, _, urls in added if state == "queued"],
+    )
+
+
+def _write_hosts(db: Connection, hosts: list[HostRecord], ids: Mapping[str, int]) -> None:
+    db.executemany(
+        "UPDATE hosts SET next_at = ?, parked = ?, wakes = ?, facts = ? WHERE id = ?",
+        [(h.next_at, h.parked, h.wakes, as_json(h.facts), ids[h.name]) for h in hosts],
+    )
+    db.executemany(
+        "REPLACE INTO host_rules VALUES (?, ?)",
+        [(ids[host.name], as_json(host.rules)) for host in hosts if host.rules is not None],
+    )
+
+
+def _add_originals(db: Connection, originals: list[Original]) -> None:
+    for fingerprints, card in originals:
+        card_id = db.execute("INSERT INTO cards VALUES (NULL, ?)", [card]).lastrowid
+        db.execute(
+            "INSERT OR IGNORE INTO fingerprints SELECT value, ? FROM json_each(?)",
+            (card_id, as_list(fingerprints)),
+        )
