@@ -1,8 +1,18 @@
-"""A page's main text, without its chrome."""
+"""A page's main text, without its chrome.
+
+The tree is flattened into blocks (`visible`, `outline`), each block is described (`features`)
+and rated (`network`), and the chosen ones (`selection`) are written out (`render`).
+"""
 
 from dataclasses import dataclass
 
 from turbohtml import Document
+
+from webcrawl.content.maintext import render
+from webcrawl.content.maintext.features import Layout
+from webcrawl.content.maintext.network import rate_blocks, trained_networks
+from webcrawl.content.maintext.selection import choose
+from webcrawl.content.maintext.visible import visible_outline
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,5 +28,18 @@ class MainText:
 
 
 def main_text(document: Document, style: TextStyle = TextStyle()) -> MainText:  # noqa: B008
-    document.remove("head, script, style, nav, footer")
-    return MainText(document.to_text().strip(), 0.0)
+    """The text is empty only for a page that shows none. The document is changed."""
+    body = document.find("body")
+    if body is None:
+        return MainText("", 0.0)
+    if style.alt_text:
+        render.show_alt_text(body)
+    if style.markdown:
+        render.mark_inline_styles(body)
+    outline = visible_outline(body, "> " if style.markdown else "")
+    if not outline.blocks:
+        return MainText("", 0.0)
+    layout = Layout(outline)
+    chosen = choose(layout, rate_blocks(layout, trained_networks()))
+    write = render.as_markdown if style.markdown else render.as_plain_text
+    return MainText(write([outline.blocks[index] for index in chosen]), layout.link_density(chosen))

@@ -1,0 +1,52 @@
+"""Main text beside trafilatura's, as F1 and CPU time: python -m benchmarks.quality."""
+
+import argparse
+import time
+from collections import defaultdict
+from statistics import mean
+
+import trafilatura
+import turbohtml
+
+from benchmarks.corpus import f1, labelled_pages
+from webcrawl.content.maintext import main_text
+
+WARM_UP = "<html><body><article><p>" + "Both extractors load their data first. " * 20
+EXTRACTORS = {
+    "webcrawl": lambda html: main_text(turbohtml.parse(html)).text,
+    "trafilatura": lambda html: trafilatura.extract(html) or "",
+    "trafilatura, no comments": lambda html: (
+        trafilatura.extract(html, include_comments=False) or ""
+    ),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--half", choices=["reported", "tuning"], default="reported")
+    half = parser.parse_args().half
+    pages = [page for page in labelled_pages() if page.half == half]
+    scores = defaultdict(lambda: defaultdict(list))
+    seconds = dict.fromkeys(EXTRACTORS, 0.0)
+    for extract in EXTRACTORS.values():
+        extract(WARM_UP)
+    # Taking turns on each page puts all under the same load, with cold processor caches.
+    for page in pages:
+        for name, extract in EXTRACTORS.items():
+            start = time.process_time()
+            text = extract(page.html)
+            seconds[name] += time.process_time() - start
+            for group in (page.type, "all"):
+                scores[group][name].append(f1(text, page.main_text))
+    print(f"| F1, {half} half | Pages | {' | '.join(EXTRACTORS)} |")
+    print("| --- " * (len(EXTRACTORS) + 2) + "|")
+    for group, by_name in sorted(scores.items()):
+        cells = " | ".join(f"{mean(values):.3f}" for values in by_name.values())
+        print(f"| {group} | {len(by_name['webcrawl'])} | {cells} |")
+    times = " | ".join(f"{total / len(pages) * 1000:.1f}" for total in seconds.values())
+    print(f"| CPU ms a page, with the parse | | {times} |")
+    print(f"\ntrafilatura takes {seconds['trafilatura'] / seconds['webcrawl']:.1f} times the CPU")
+
+
+if __name__ == "__main__":
+    main()
