@@ -1,0 +1,102 @@
+"""Host names to addresses, without blocking the loop."""
+
+import asyncio
+import socket
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from webcrawl.model.http import FetchFailed
+from webcrawl.model.reasons import Reason
+from webcrawl.net.name_servers import NameServers
+from webcrawl.policy.addresses import parse_address
+
+CACHE_SIZE = 20_000
+MAX_LOOKUPS = 64
+MIN_TTL = 1
+MAX_TTL = 86_400
+FAILURE_TTL = {Reason.NO_SUCH_HOST: 60, Reason.DNS_FAILED: 1}
+
+
+class Answer(NamedTuple):
+    addresses: tuple[str, ...]  # IPv4 first
+    expires: float  # Unix time
+
+
+class _Failure(NamedTuple):
+    reason: Reason
+    detail: str
+    expires: float
+
+
+def fixed_addresses(host: str) -> tuple[str, ...]:
+    """The addresses of an IP literal or of localhost; none for a name that needs a look-up."""
+    name = host.lower().removesuffix(".")
+    if name == "localhost" or name.endswith(".localhost"):
+        return ("127.0.0.1", "::1")
+    address = parse_address(name)
+    if address is None:
+        return ()
+    family = socket.AF_INET if address.version == 4 else socket.AF_INET6
+    return (socket.inet_ntop(family, address.packed),)
+
+
+class Resolver:
+    def __init__(
+        self, servers: Sequence[str] = (), *, clock: Callable[[], float] = time.time
+    ) -> None:
+        self._servers = NameServers(servers)
+        self._clock = clock
+        self._cache: OrderedDict[str, Answer | _Failure] = OrderedDict()
+        self._lookups: dict[str, asyncio.Task[Answer | _Failure]] = {}
+        self._slots = asyncio.Semaphore(MAX_LOOKUPS)
+
+    async def resolve(self, host: str) -> Answer:
+        host = host.lower()
+        result = self._cache.get(host)
+        if result is not None and result.expires > self._clock():
+            self._cache.move_to_end(host)
+        elif addresses := fixed_addresses(host):
+            result = Answer(addresses, self._clock() + MAX_TTL)
+            self._store(host, result)
+        else:
+            if host not in self._lookups:
+                self._lookups[host] = asyncio.create_task(self._look_up(host))
+            # Shielded, as others may wait for the same name.
+            result = await asyncio.shield(self._lookups[host])
+        if isinstance(result, _Failure):
+            raise FetchFailed(result.reason, result.detail)
+        return result
+
+    def remember(self, host: str, answer: Answer) -> None:
+        """Take an answer from elsewhere, unless it is stale or ours lasts longer."""
+        host = host.lower()
+        known = self._cache.get(host)
+        to_outlast = max(self._clock(), known.expires if isinstance(known, Answer) else 0)
+        if answer.addresses and answer.expires > to_outlast:
+            self._store(host, answer)
+
+    def close(self) -> None:
+        """Look-ups under way fail with DNS_FAILED."""
+        self._servers.close()
+
+    async def _look_up(self, host: str) -> Answer | _Failure:
+        result: Answer | _Failure
+        try:
+            async with self._slots:
+                addresses, ttl = await self._servers.ask(host)
+            result = Answer(addresses, self._clock() + min(max(ttl, MIN_TTL), MAX_TTL))
+        except FetchFailed as failure:
+            expires = self._clock() + FAILURE_TTL[failure.reason]
+            result = _Failure(failure.reason, failure.detail, expires)
+        finally:
+            del self._lookups[host]
+        self._store(host, result)
+        return result
+
+    def _store(self, host: str, result: Answer | _Failure) -> None:
+        self._cache[host] = result
+        self._cache.move_to_end(host)
+        if len(self._cache) > CACHE_SIZE:
+            self._cache.popitem(last=False)

@@ -1,0 +1,153 @@
+"""One request, one reply: no redirects, retries, cookies or decompression."""
+
+import asyncio
+from collections import OrderedDict
+
+from webcrawl.model.http import Exchange, FetchFailed
+from webcrawl.model.reasons import Reason
+from webcrawl.net.dns import Resolver, fixed_addresses
+from webcrawl.net.ftp import FtpTransfer
+from webcrawl.net.http import HeadRefused, HttpTransfer
+from webcrawl.net.lenient import LenientTransfer
+from webcrawl.net.pool import Pool
+from webcrawl.net.reply import Reply, Unwanted
+from webcrawl.net.request import Fetch, Request
+from webcrawl.net.spool import Body, Spool
+from webcrawl.net.transfer import OutOfSockets, Route, Transfer, private_address
+from webcrawl.net.trust import Authorities
+from webcrawl.policy.addresses import AddressGuard
+
+__all__ = ["Fetch", "FetchAborted", "Fetcher"]
+
+_MAX_ODD_ORIGINS = 10_000
+_SOCKET_WAIT = 0.1
+
+
+class FetchAborted(Exception):
+    """We stopped the fetch ourselves. It says nothing about the URL or its host."""
+
+
+class Fetcher:
+    """Runs at most `max_connections` fetches at once. Others wait, before their time starts."""
+
+    def __init__(
+        self,
+        resolver: Resolver,
+        guard: AddressGuard,
+        *,
+        max_connections: int,
+        ca_file: str | None = None,
+    ) -> None:
+        self._resolver = resolver
+        self._guard = guard
+        self._authorities = Authorities(ca_file)
+        self._pool = Pool(max_connections)
+        self._slots = asyncio.Semaphore(self._pool.max_in_flight)
+        self._spool = Spool()
+        self._odd_origins: OrderedDict[str, None] = OrderedDict()  # read by LenientTransfer
+        self._under_way: set[asyncio.Timeout] = set()
+        self._closed = False
+
+    async def fetch(self, fetch: Fetch) -> Exchange:
+        """Raises FetchFailed or FetchAborted; ValueError for what is no valid request."""
+        if self._closed:
+            raise FetchAborted
+        request = Request(fetch)
+        reply = Reply(fetch, Body(self._spool))
+        abort = asyncio.timeout(None)
+        try:
+            async with abort:
+                self._under_way.add(abort)
+                async with self._slots:
+                    return await self._exchange(request, reply)
+        except TimeoutError:
+            if abort.expired():
+                raise FetchAborted from None
+            raise
+        finally:
+            self._under_way.discard(abort)
+            reply.body.close()
+
+    def abort_all(self) -> None:
+        """Make every fetch under way raise FetchAborted. Later ones run as usual."""
+        while self._under_way:
+            self._under_way.pop().reschedule(0)
+
+    async def close(self) -> None:
+        """Abort what is under way, and close all connections. The resolver stays open."""
+        if self._closed:
+            return
+        self._closed = True
+        self.abort_all()
+        for _ in range(self._pool.max_in_flight):  # free once each fetch has cleaned up
+            await self._slots.acquire()
+        self._pool.close()
+        self._authorities.close()
+
+    async def _exchange(self, request: Request, reply: Reply) -> Exchange:
+        try:
+            await self._transfer_in_time(request, reply)
+        except Unwanted:
+            reply.exchange.cut = "unwanted"
+        except HeadRefused:
+            # libcurl has dropped the bytes, and asking again at once would be impolite.
+            self._odd_origins[request.origin] = None
+            if len(self._odd_origins) > _MAX_ODD_ORIGINS:
+                self._odd_origins.popitem(last=False)
+            raise
+        except FetchFailed as failure:
+            if failure.reason is Reason.CONNECTION_LOST and reply.has_head:
+                reply.exchange.cut = "disconnect"
+                failure.partial = await reply.finish()
+            raise
+        return await reply.finish()
+
+    async def _transfer_in_time(self, request: Request, reply: Reply) -> None:
+        transfer = None
+        short_of_sockets = False
+        try:
+            async with asyncio.timeout(request.fetch.timeout):
+                route = await self._route(request)
+                while True:
+                    reply.start_clock()
+                    transfer = self._kind(request)(self._pool, request, route, reply)
+                    try:
+                        return await transfer.run()
+                    except OutOfSockets:
+                        short_of_sockets = True
+                        transfer.close()
+                        transfer = None
+                        self._pool.shed()
+                        await asyncio.sleep(_SOCKET_WAIT)
+        except TimeoutError:
+            if short_of_sockets and not (transfer and transfer.connected):
+                detail = "this process has too many open files; raise ulimit -n"
+                raise FetchFailed(Reason.CONNECT_FAILED, detail) from None
+            if transfer:
+                raise transfer.timed_out() from None
+            detail = f"no answer within {request.fetch.timeout:g} s"
+            raise FetchFailed(Reason.DNS_FAILED, detail) from None
+        finally:
+            if transfer:
+                transfer.close()
+
+    async def _route(self, request: Request) -> Route:
+        guard = None if request.fetch.trusted else self._guard
+        proxy = request.fetch.proxy
+        if proxy and "://" in proxy and not proxy.lower().startswith(("http://", "https://")):
+            raise FetchFailed(Reason.PROXY_FAILED, "only http and https proxies are supported")
+        if proxy:  # it resolves names itself, out of our sight
+            addresses = fixed_addresses(request.host)
+        else:
+            addresses = (await self._resolver.resolve(request.host)).addresses
+        allowed = [address for address in addresses if guard is None or guard.allows(address)]
+        if addresses and not allowed:
+            raise private_address(addresses[0])
+        if proxy:
+            return Route([], None, self._authorities.path)
+        return Route(allowed, guard, self._authorities.path)
+
+    def _kind(self, request: Request) -> type[Transfer]:
+        if request.scheme == "ftp":
+            return FtpTransfer
+        return LenientTransfer if request.origin in self._odd_origins else HttpTransfer

@@ -1,0 +1,86 @@
+"""HTTP/1.1 and HTTP/2, spoken by libcurl."""
+
+from typing import Any
+
+import pycurl
+
+from webcrawl.model.http import FetchFailed
+from webcrawl.model.reasons import Reason
+from webcrawl.net.reply import head_too_large, is_chunked
+from webcrawl.net.transfer import Transfer
+
+# An empty header stops libcurl from adding its own, so the request is the one we record.
+_NO_DEFAULTS = (b"Accept:", b"Content-Type:", b"Expect:", b"User-Agent:")
+_E_HTTP2_STREAM = 92
+_E_TOO_LARGE = 100
+_REFUSED_HEAD = (
+    pycurl.E_FTP_WEIRD_SERVER_REPLY,  # for HTTP too, despite its name
+    pycurl.E_UNSUPPORTED_PROTOCOL,
+    pycurl.E_BAD_CONTENT_ENCODING,
+    pycurl.E_HTTP2,
+    _E_HTTP2_STREAM,
+)
+
+
+class HeadRefused(FetchFailed):
+    """libcurl would not read a reply that a more lenient reader may."""
+
+
+class HttpTransfer(Transfer):
+    _stopped_resend = False
+
+    async def run(self) -> None:
+        request, reply, setopt = self.request, self.reply, self.curl.setopt
+        setopt(pycurl.URL, request.origin.encode())
+        setopt(pycurl.REQUEST_TARGET, request.wire_target)  # libcurl would tidy a URL's path
+        setopt(pycurl.HTTP_CONTENT_DECODING, 0)
+        # "Name;" is libcurl's spelling of a header with no value.
+        lines = [line[:-2] + b";" if line.endswith(b": ") else line for line in request.lines]
+        setopt(pycurl.HTTPHEADER, [request.host_line, *lines, *request.secret_lines, *_NO_DEFAULTS])
+        if request.fetch.body:
+            setopt(pycurl.POSTFIELDS, request.fetch.body)
+        if request.method == b"HEAD":
+            setopt(pycurl.NOBODY, 1)
+        setopt(pycurl.CUSTOMREQUEST, request.method)
+        self.deliver(pycurl.HEADERFUNCTION, self._on_line)
+        self.deliver(pycurl.WRITEFUNCTION, reply.add_body)
+        reply.exchange.request_head = request.head(request.target)
+
+        code, message = await self.perform()
+        if not reply.has_head or (code and not self._ended_with_the_connection(message)):
+            raise self._failure(code, message)
+
+    # When a kept connection dies before any reply, libcurl sends the request again at once.
+    # The server may have read the first, so a second must wait its turn like any retry.
+
+    def on_socket(self, *_: Any) -> int:
+        self._stopped_resend = self.connected
+        return pycurl.SOCKOPT_ERROR if self.connected else super().on_socket()
+
+    def on_connection(self, address: str, *_: Any) -> int:
+        self._stopped_resend = self.connected
+        return pycurl.PREREQFUNC_ABORT if self.connected else super().on_connection(address)
+
+    def _on_line(self, line: bytes) -> None:
+        if self.connected:  # earlier lines are a proxy's answer to CONNECT
+            self.reply.add_line(line)
+
+    def _ended_with_the_connection(self, message: str) -> bool:
+        """Many servers end a body of no stated length without closing TLS. Browsers accept it."""
+        exchange = self.reply.exchange
+        framed = self.reply.length is not None or is_chunked(exchange) or exchange.protocol == "h2"
+        return not framed and "unexpected eof" in message
+
+    def _failure(self, code: int, message: str) -> Exception:
+        if not self.connected:
+            return self.connection_failure(code, message)
+        if code == _E_TOO_LARGE:
+            return head_too_large()
+        if not self.reply.has_head:
+            if code in _REFUSED_HEAD or "HTTP_1_1_REQUIRED" in message:
+                return HeadRefused(Reason.BAD_RESPONSE, message)
+            if self._stopped_resend or code in (pycurl.E_OK, pycurl.E_GOT_NOTHING):
+                message = "the server hung up without a reply"
+        elif code in (pycurl.E_RECV_ERROR, pycurl.E_BAD_CONTENT_ENCODING) and "chunk" in message:
+            return FetchFailed(Reason.BAD_RESPONSE, message)
+        return FetchFailed(Reason.CONNECTION_LOST, message)

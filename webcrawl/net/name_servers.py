@@ -1,0 +1,113 @@
+"""Questions to the hosts file and the DNS servers, through c-ares."""
+
+import asyncio
+import socket
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from ipaddress import ip_address
+from typing import Any
+from urllib.parse import urlsplit
+from weakref import WeakSet
+
+import pycares
+from pycares import errno as ares
+
+from webcrawl.model import CrawlError
+from webcrawl.model.http import FetchFailed
+from webcrawl.model.reasons import Reason
+from webcrawl.net.details import printable
+
+FAIL_OVER_AFTER = 1.0  # c-ares shortens this for a server that has been quick
+LOOKUP_TIMEOUT = 10.0
+MAX_ADDRESSES = 8  # of each family
+# c-ares has a cache of its own, with no size limit, that keeps "no such name" for up to an hour.
+# pycares can't turn it off, so the channel that holds it is replaced.
+_CHANNEL_LIFE = 60.0
+_AI_NOSORT = 1 << 7  # sorting opens a socket for each address
+_AI_ENVHOSTS = 1 << 8  # $CARES_HOSTS names another hosts file
+_NO_SUCH_NAME = (ares.ARES_ENOTFOUND, ares.ARES_ENODATA, ares.ARES_EBADNAME)
+
+
+class NameServers:
+    def __init__(self, servers: Sequence[str]) -> None:
+        self._servers = [_checked(server) for server in servers]
+        self._channel: pycares.Channel | None = None
+        self._replace_at = 0.0
+        self._channels: WeakSet[pycares.Channel] = WeakSet()  # old ones live while they are asking
+        self._closed = False
+
+    async def ask(self, host: str) -> tuple[tuple[str, ...], int]:
+        """The host's addresses, IPv4 first, and for how many seconds they hold."""
+        try:
+            async with asyncio.timeout(LOOKUP_TIMEOUT):
+                result, status = await self._query(host, socket.AF_UNSPEC)
+                if status == ares.ARES_ENODATA:  # an empty AAAA answer can hide a failed A query
+                    result, status = await self._query(host, socket.AF_INET)
+        except TimeoutError:
+            result, status = None, ares.ARES_ETIMEOUT
+        except pycares.AresError:  # no descriptor left for a channel
+            result, status = None, ares.ARES_ENOTINITIALIZED
+        except UnicodeError:
+            result, status = None, ares.ARES_EBADNAME
+        if status is not None:
+            reason = Reason.NO_SUCH_HOST if status in _NO_SUCH_NAME else Reason.DNS_FAILED
+            raise FetchFailed(reason, printable(f"{host}: {ares.strerror(status)!s}"))
+        addresses: list[str] = []
+        for family in (socket.AF_INET, socket.AF_INET6):
+            found = {node.addr[0].decode() for node in result.nodes if node.family == family}
+            addresses += sorted(found)[:MAX_ADDRESSES]
+        return tuple(addresses), min(record.ttl for record in (*result.nodes, *result.cnames))
+
+    def close(self) -> None:
+        self._closed = True
+        for channel in list(self._channels):
+            channel.close()
+
+    async def _query(self, host: str, family: socket.AddressFamily) -> tuple[Any, int | None]:
+        if self._closed:
+            return None, ares.ARES_ECANCELLED
+        if not host or "\0" in host:
+            return None, ares.ARES_EBADNAME
+        loop = asyncio.get_running_loop()
+        reply: asyncio.Future[tuple[Any, int | None]] = loop.create_future()
+
+        def deliver(result: Any, status: int | None) -> None:
+            if not reply.done():
+                reply.set_result((result, status))
+
+        def on_ares_thread(result: Any, status: int | None) -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(deliver, result, status)
+
+        self._current_channel().getaddrinfo(
+            host, None, family=family, flags=_AI_NOSORT | _AI_ENVHOSTS, callback=on_ares_thread
+        )
+        return await reply
+
+    def _current_channel(self) -> pycares.Channel:
+        if self._channel is None or time.monotonic() > self._replace_at:
+            self._channel = pycares.Channel(
+                flags=pycares.ARES_FLAG_NOSEARCH
+                | pycares.ARES_FLAG_NOALIASES
+                | pycares.ARES_FLAG_EDNS,
+                servers=self._servers,
+                lookups="fb",  # the hosts file, then DNS
+                rotate=bool(self._servers),  # the system's list is an order of preference
+                timeout=FAIL_OVER_AFTER,
+                tries=5,
+            )
+            self._channels.add(self._channel)
+            self._replace_at = time.monotonic() + _CHANNEL_LIFE
+        return self._channel
+
+
+def _checked(server: str) -> str:
+    with suppress(ValueError):
+        return str(ip_address(server))
+    with suppress(ValueError):
+        parts = urlsplit(f"//{server}")
+        ip_address(parts.hostname or "")
+        if parts.netloc == server and parts.username is None and parts.port != 0:
+            return server
+    raise CrawlError(f"dns_servers: {server!r} is not an IP address with an optional port")

@@ -1,0 +1,101 @@
+"""libcurl's connections, driven by the asyncio loop and kept within the limit on open files."""
+
+import asyncio
+import resource
+from contextlib import suppress
+
+import pycurl
+
+_RESERVED_FILES = 128  # for the store, the archive and DNS
+_MIN_CONNECTIONS = 256
+_SHED_FOR = 10.0
+
+
+class Pool:
+    """Unlike pycurl's AsyncCurlMulti it leaves a finished handle attached, for raw reads."""
+
+    def __init__(self, max_in_flight: int) -> None:
+        open_files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        spare = open_files - _RESERVED_FILES if open_files > 0 else 3 * max_in_flight
+        # A fetch may need a second descriptor: a spool file, FTP data, or another address.
+        self.max_in_flight = max(1, min(max_in_flight, spare // 3))
+        wanted = max(2 * self.max_in_flight, _MIN_CONNECTIONS)
+        self.max_open = max(2, min(wanted, spare - self.max_in_flight))
+        self._running: dict[pycurl.Curl, asyncio.Future[tuple[int, str]]] = {}
+        self._watched: dict[int, int] = {}
+        self._timer: asyncio.Handle | None = None
+        self._shed_until = 0.0
+        self._multi = pycurl.CurlMulti()
+        self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
+        self._multi.setopt(pycurl.M_TIMERFUNCTION, self._set_timer)
+        self._limit(self.max_open)
+
+    def start(self, curl: pycurl.Curl) -> asyncio.Future[tuple[int, str]]:
+        """Run a transfer, to end with libcurl's code and message. `release` must follow."""
+        self._loop = asyncio.get_running_loop()
+        if self._shed_until and self._loop.time() > self._shed_until:
+            self._shed_until = 0.0
+            self._limit(self.max_open)
+        ended = self._running[curl] = self._loop.create_future()
+        self._multi.add_handle(curl)
+        return ended
+
+    def release(self, curl: pycurl.Curl) -> None:
+        if self._running.pop(curl, None) is not None:
+            self._multi.remove_handle(curl)
+
+    def shed(self) -> None:
+        """For a while, make each new connection close idle ones first."""
+        self._shed_until = self._loop.time() + _SHED_FOR
+        self._limit(self.max_in_flight)
+
+    def close(self) -> None:
+        for curl in list(self._running):
+            self.release(curl)
+        for descriptor in list(self._watched):
+            self._watch(pycurl.POLL_REMOVE, descriptor)
+        self._multi.close()
+        self._set_timer(-1)
+
+    def _limit(self, connections: int) -> None:
+        self._multi.setopt(pycurl.M_MAXCONNECTS, connections)
+        self._multi.setopt(pycurl.M_MAX_TOTAL_CONNECTIONS, connections)
+
+    def _watch(self, events: int, descriptor: int, *_: object) -> None:
+        before = self._watched.pop(descriptor, 0)
+        if events == pycurl.POLL_REMOVE:
+            events = 0
+        else:
+            self._watched[descriptor] = events
+        added, dropped = events & ~before, before & ~events
+        if added & pycurl.POLL_IN:
+            self._loop.add_reader(descriptor, self._act, descriptor, pycurl.CSELECT_IN)
+        if added & pycurl.POLL_OUT:
+            self._loop.add_writer(descriptor, self._act, descriptor, pycurl.CSELECT_OUT)
+        if dropped & pycurl.POLL_IN:
+            self._loop.remove_reader(descriptor)
+        if dropped & pycurl.POLL_OUT:
+            self._loop.remove_writer(descriptor)
+
+    def _set_timer(self, milliseconds: int) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
+        if milliseconds == 0:
+            self._timer = self._loop.call_soon(self._on_timer)
+        elif milliseconds > 0:
+            self._timer = self._loop.call_later(milliseconds / 1000, self._on_timer)
+
+    def _on_timer(self) -> None:
+        self._timer = None
+        self._act(pycurl.SOCKET_TIMEOUT, 0)
+        # uvloop's timers can fire a little early, and libcurl doesn't ask twice for one time.
+        if self._timer is None:
+            self._set_timer(self._multi.timeout())
+
+    def _act(self, descriptor: int, events: int) -> None:
+        self._multi.socket_action(descriptor, events)
+        _, succeeded, failed = self._multi.info_read()
+        for curl, code, message in [(curl, 0, "") for curl in succeeded] + failed:
+            with suppress(asyncio.InvalidStateError):  # cancelled, and soon to be released
+                self._running[curl].set_result((code, message))

@@ -1,0 +1,97 @@
+"""What to fetch, and the request that asks for it."""
+
+import re
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from webcrawl.model.http import Exchange
+
+_DEFAULT_PORTS = {"http": 80, "https": 443, "ftp": 21}
+_URL = re.compile(
+    r"(?P<scheme>https?|ftp)://(?:[^/?#]*@)?"
+    r"(?P<authority>(?P<host>\[[0-9a-f:.]+\]|[^\x00-\x20/?#:\[\]\\]+)(?::(?P<port>[0-9]{1,5}))?)"
+    r"(?P<target>[/?][^#]*)?(?:#.*)?",
+    re.IGNORECASE | re.DOTALL,
+)
+_UNSENDABLE = re.compile(r"[^!-~]+")
+_TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
+_LINE_BREAKS = bytes.maketrans(b"\r\n\0", b"   ")
+_FRAMING = (b"content-length", b"transfer-encoding")  # ours to set
+
+
+@dataclass(slots=True)
+class Fetch:
+    url: str
+    method: str = "GET"
+    headers: list[tuple[bytes, bytes]] = field(default_factory=list, repr=False)
+    body: bytes = b""
+    timeout: float = 30.0  # for the whole fetch
+    max_size: int = 10_000_000
+    trusted: bool = False  # skip the address guard
+    credentials: tuple[str, str] | None = field(default=None, repr=False)
+    proxy: str | None = field(default=None, repr=False)
+    proxy_authorization: bytes | None = field(default=None, repr=False)
+    # Asked with None at the headers, then with the first bytes of a longer body.
+    wants: Callable[[Exchange, bytes | None], bool] | None = None
+
+
+class Request:
+    """A Fetch in the form that goes on the wire. Raises ValueError if it has none."""
+
+    def __init__(self, fetch: Fetch) -> None:
+        url = _URL.fullmatch(fetch.url)
+        if url is None or int(url["port"] or 0) > 65535:
+            raise ValueError("only http, https and ftp URLs with a valid host and port are fetched")
+        self.fetch = fetch
+        self.scheme = url["scheme"].lower()
+        self.host = url["host"].strip("[]")
+        self.port = int(url["port"] or _DEFAULT_PORTS[self.scheme])
+        self.origin = f"{self.scheme}://{url['authority']}"
+        target = _UNSENDABLE.sub(lambda match: quote(match[0]), url["target"] or "")
+        self.target = target if target.startswith("/") else f"/{target}"
+        # A proxy reads plain HTTP requests, and only relays the bytes of the others.
+        self.read_by_proxy = bool(fetch.proxy) and self.scheme == "http"
+        self.method = _token(fetch.method.encode())
+        self.host_line = b"Host: " + url["authority"].encode()
+        self.lines: list[bytes] = []
+        self.secret_lines: list[bytes] = []
+        self.proxy_lines: list[bytes] = []
+        self._sort_headers()
+
+    @property
+    def wire_target(self) -> str:
+        return self.origin + self.target if self.read_by_proxy else self.target
+
+    def head(self, target: str, *more_lines: bytes) -> bytes:
+        first = b"%b %b HTTP/1.1" % (self.method, target.encode())
+        return b"\r\n".join([first, self.host_line, *self.lines, *more_lines, b"", b""])
+
+    def _sort_headers(self) -> None:
+        fetch = self.fetch
+        headers = list(fetch.headers)
+        if fetch.credentials:
+            login = b64encode(":".join(fetch.credentials).encode())
+            headers.insert(0, (b"Authorization", b"Basic " + login))
+        if fetch.proxy_authorization:
+            headers.append((b"Proxy-Authorization", fetch.proxy_authorization))
+        for name, value in headers:
+            line = b"%b: %b" % (_token(name), value.translate(_LINE_BREAKS).strip())
+            match name.lower():
+                case b"host":
+                    self.host_line = line
+                case b"authorization":
+                    self.secret_lines = [line]
+                case b"proxy-authorization":
+                    self.proxy_lines = [line]
+                case other if other not in _FRAMING:
+                    self.lines.append(line)
+        if fetch.body or fetch.method in ("POST", "PUT", "PATCH"):
+            self.lines.append(b"Content-Length: %d" % len(fetch.body))
+
+
+def _token(word: bytes) -> bytes:
+    if not _TOKEN.fullmatch(word):
+        raise ValueError(f"{word!r} is not a valid HTTP method or header name")
+    return word

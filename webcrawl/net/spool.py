@@ -1,0 +1,68 @@
+"""Room for bodies as they arrive: memory up to a shared budget, then temporary files."""
+
+import asyncio
+import tempfile
+from typing import IO
+
+MEMORY_BUDGET = 64_000_000
+_ALWAYS_IN_MEMORY = 256_000  # for each body, so that ordinary pages never touch the disk
+_READ_BACK_PAUSE = 0.02
+
+
+class Spool:
+    def __init__(self) -> None:
+        self.in_memory = 0
+        self.reading_back = asyncio.Lock()
+
+
+class Body:
+    """The bytes in the file, if there is one, and then those in memory."""
+
+    def __init__(self, spool: Spool) -> None:
+        self.size = 0
+        self._spool = spool
+        self._chunks: list[bytes] = []
+        self._held = 0
+        self._file: IO[bytes] | None = None
+        self._disk_works = True
+
+    def append(self, chunk: bytes) -> None:
+        self._chunks.append(chunk)
+        self.size += len(chunk)
+        self._held += len(chunk)
+        self._spool.in_memory += len(chunk)
+        if self._held > _ALWAYS_IN_MEMORY and (self._file or self._spool.in_memory > MEMORY_BUDGET):
+            self._spill()
+
+    def start(self, size: int) -> bytes:
+        """The first bytes, while the body is still short."""
+        return b"".join(self._chunks)[:size]
+
+    async def read(self) -> bytes:
+        if self._file is None:
+            return b"".join(self._chunks)
+        # Large bodies that end together come back one by one, so each can be dealt with.
+        async with self._spool.reading_back:
+            await asyncio.sleep(_READ_BACK_PAUSE)
+            self._file.seek(0)
+            return b"".join([self._file.read(), *self._chunks])
+
+    def close(self) -> None:
+        self._hold([])
+        if self._file:
+            self._file.close()
+
+    def _spill(self) -> None:
+        if not self._disk_works:
+            return
+        try:
+            self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            data = b"".join(self._chunks)
+            self._hold([data[self._file.write(data) :]])
+        except OSError:  # a full disk is no fault of the server's
+            self._disk_works = False
+
+    def _hold(self, chunks: list[bytes]) -> None:
+        held = sum(map(len, chunks))
+        self._spool.in_memory += held - self._held
+        self._chunks, self._held = chunks, held
