@@ -13,7 +13,7 @@ from webcrawl.net.pool import Pool
 from webcrawl.net.reply import Reply, Unwanted
 from webcrawl.net.request import Fetch, Request
 from webcrawl.net.spool import Body, Spool
-from webcrawl.net.transfer import OutOfSockets, Route, Transfer, private_address
+from webcrawl.net.transfer import OutOfSockets, Route, StaleConnection, Transfer, private_address
 from webcrawl.net.trust import Authorities
 from webcrawl.policy.addresses import AddressGuard
 
@@ -113,6 +113,8 @@ class Fetcher:
                     transfer = self._kind(request)(self._pool, request, route, reply)
                     try:
                         return await transfer.run()
+                    except StaleConnection:
+                        transfer.close()
                     except OutOfSockets:
                         short_of_sockets = True
                         transfer.close()

@@ -6,8 +6,9 @@ import pycurl
 
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
+from webcrawl.net.kept import Ends
 from webcrawl.net.reply import head_too_large, is_chunked
-from webcrawl.net.transfer import Transfer
+from webcrawl.net.transfer import ABRUPT_TLS_END, StaleConnection, Transfer
 
 # An empty header stops libcurl from adding its own, so the request is the one we record.
 _NO_DEFAULTS = (b"Accept:", b"Content-Type:", b"Expect:", b"User-Agent:")
@@ -28,6 +29,7 @@ class HeadRefused(FetchFailed):
 
 class HttpTransfer(Transfer):
     _stopped_resend = False
+    _ends: Ends
 
     async def run(self) -> None:
         request, reply, setopt = self.request, self.reply, self.curl.setopt
@@ -35,7 +37,7 @@ class HttpTransfer(Transfer):
         setopt(pycurl.REQUEST_TARGET, request.wire_target)  # libcurl would tidy a URL's path
         setopt(pycurl.HTTP_CONTENT_DECODING, 0)
         # "Name;" is libcurl's spelling of a header with no value.
-        lines = [line[:-2] + b";" if line.endswith(b": ") else line for line in request.lines]
+        lines = [line if b" " in line else line[:-1] + b";" for line in request.lines]
         setopt(pycurl.HTTPHEADER, [request.host_line, *lines, *request.secret_lines, *_NO_DEFAULTS])
         if request.fetch.body:
             setopt(pycurl.POSTFIELDS, request.fetch.body)
@@ -49,6 +51,8 @@ class HttpTransfer(Transfer):
         code, message = await self.perform()
         if not reply.has_head or (code and not self._ended_with_the_connection(message)):
             raise self._failure(code, message)
+        if self._opened_socket and reply.exchange.protocol != "h2":
+            self._pool.kept.add(self._ends, self.curl.getinfo(pycurl.ACTIVESOCKET))
 
     # When a kept connection dies before any reply, libcurl sends the request again at once.
     # The server may have read the first, so a second must wait its turn like any retry.
@@ -57,9 +61,15 @@ class HttpTransfer(Transfer):
         self._stopped_resend = self.connected
         return pycurl.SOCKOPT_ERROR if self.connected else super().on_socket()
 
-    def on_connection(self, address: str, *_: Any) -> int:
-        self._stopped_resend = self.connected
-        return pycurl.PREREQFUNC_ABORT if self.connected else super().on_connection(address)
+    def on_connection(self, *ends: Any) -> int:
+        self._ends = ends
+        if self.connected:
+            self._stopped_resend = True
+        elif not self._opened_socket and self._pool.kept.is_stale(self._ends):
+            self._raised = StaleConnection()
+        else:
+            return super().on_connection(*ends)
+        return pycurl.PREREQFUNC_ABORT
 
     def _on_line(self, line: bytes) -> None:
         if self.connected:  # earlier lines are a proxy's answer to CONNECT
@@ -69,7 +79,7 @@ class HttpTransfer(Transfer):
         """Many servers end a body of no stated length without closing TLS. Browsers accept it."""
         exchange = self.reply.exchange
         framed = self.reply.length is not None or is_chunked(exchange) or exchange.protocol == "h2"
-        return not framed and "unexpected eof" in message
+        return not framed and ABRUPT_TLS_END.search(message) is not None
 
     def _failure(self, code: int, message: str) -> Exception:
         if not self.connected:
@@ -77,7 +87,8 @@ class HttpTransfer(Transfer):
         if code == _E_TOO_LARGE:
             return head_too_large()
         if not self.reply.has_head:
-            if code in _REFUSED_HEAD or "HTTP_1_1_REQUIRED" in message:
+            refused = code in _REFUSED_HEAD and "reset by server" not in message
+            if refused or "HTTP_1_1_REQUIRED" in message:
                 return HeadRefused(Reason.BAD_RESPONSE, message)
             if self._stopped_resend or code in (pycurl.E_OK, pycurl.E_GOT_NOTHING):
                 message = "the server hung up without a reply"

@@ -15,7 +15,7 @@ from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.net.details import printable
 from webcrawl.net.reply import MAX_HEAD, STATUS_LINE, head_too_large, is_chunked
-from webcrawl.net.transfer import Transfer
+from webcrawl.net.transfer import ABRUPT_TLS_END, Transfer
 
 _READ_SIZE = 65_536
 _CHUNK_SIZE = re.compile(rb"\s*([0-9a-fA-F]{1,16})\s*(;.*)?", re.DOTALL)
@@ -106,7 +106,7 @@ class LenientTransfer(Transfer):
                 await self._ready(loop.add_reader, loop.remove_reader)
                 continue
             except pycurl.error as error:
-                if "unexpected eof" not in error.args[-1]:  # TLS ended with no goodbye
+                if not ABRUPT_TLS_END.search(error.args[-1]):
                     raise
                 data = b""
             if not data:

@@ -6,6 +6,8 @@ from contextlib import suppress
 
 import pycurl
 
+from webcrawl.net.kept import KeptSockets
+
 _RESERVED_FILES = 128  # for the store, the archive and DNS
 _MIN_CONNECTIONS = 256
 _SHED_FOR = 10.0
@@ -21,6 +23,7 @@ class Pool:
         self.max_in_flight = max(1, min(max_in_flight, spare // 3))
         wanted = max(2 * self.max_in_flight, _MIN_CONNECTIONS)
         self.max_open = max(2, min(wanted, spare - self.max_in_flight))
+        self.kept = KeptSockets()
         self._running: dict[pycurl.Curl, asyncio.Future[tuple[int, str]]] = {}
         self._watched: dict[int, int] = {}
         self._timer: asyncio.Handle | None = None
@@ -28,6 +31,8 @@ class Pool:
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
         self._multi.setopt(pycurl.M_TIMERFUNCTION, self._set_timer)
+        # One request at a time to a connection, so a server that retires it strands no others.
+        self._multi.setopt(pycurl.M_PIPELINING, pycurl.PIPE_NOTHING)
         self._limit(self.max_open)
 
     def start(self, curl: pycurl.Curl) -> asyncio.Future[tuple[int, str]]:

@@ -77,7 +77,7 @@ class Request:
         if fetch.proxy_authorization:
             headers.append((b"Proxy-Authorization", fetch.proxy_authorization))
         for name, value in headers:
-            line = b"%b: %b" % (_token(name), value.translate(_LINE_BREAKS).strip())
+            line = (b"%b: %b" % (_token(name), value.translate(_LINE_BREAKS).strip())).rstrip()
             match name.lower():
                 case b"host":
                     self.host_line = line

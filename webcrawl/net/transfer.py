@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,12 +26,17 @@ _COMMON_OPTIONS = (
     (pycurl.BUFFERSIZE, 256 * 1024),
     (pycurl.MAXAGE_CONN, 60),
 )
+ABRUPT_TLS_END = re.compile("unexpected (TLS )?EOF", re.IGNORECASE)  # as libcurl words it
 _OUR_SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 _CERTIFICATE_ERRORS = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
 
 
 class OutOfSockets(Exception):
     """This process could not open a socket, so the server was never asked."""
+
+
+class StaleConnection(Exception):
+    """The kept connection had been closed, so the server was never asked."""
 
 
 @dataclass(slots=True)
@@ -69,10 +75,11 @@ class Transfer:
     def timed_out(self) -> FetchFailed:
         limit = f"{self.request.fetch.timeout:g} s"
         if self.connected:
+            self.curl.setopt(pycurl.FORBID_REUSE, 1)  # HTTP/2 would keep a dead connection
             what = "the reply did not end" if self.reply.has_head else "no reply"
             return FetchFailed(Reason.TIMEOUT, f"{what} within {limit}")
         self._pool.release(self.curl)
-        proxy_is_silent = self.request.fetch.proxy and not self.curl.getinfo(pycurl.REQUEST_SIZE)
+        proxy_is_silent = self.request.fetch.proxy and not self.curl.getinfo(pycurl.NUM_CONNECTS)
         reason = Reason.PROXY_FAILED if proxy_is_silent else Reason.CONNECT_FAILED
         return FetchFailed(reason, f"no connection within {limit}")
 
