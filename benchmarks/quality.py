@@ -13,7 +13,7 @@ from webcrawl.content.maintext import main_text
 
 WARM_UP = "<html><body><article><p>" + "Both extractors load their data first. " * 20
 EXTRACTORS = {
-    "webcrawl": lambda html: main_text(turbohtml.parse(html)).text,
+    "webcrawl": lambda html: main_text(turbohtml.parse(html, positions=False)).text,
     "trafilatura": lambda html: trafilatura.extract(html) or "",
     "trafilatura, no comments": lambda html: (
         trafilatura.extract(html, include_comments=False) or ""

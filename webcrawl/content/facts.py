@@ -1,8 +1,41 @@
 """What a page declares about itself."""
 
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
+from itertools import islice
 
-from turbohtml import Document
+from ada_url import join_url
+from turbohtml import Document, Namespace
+
+# Names of meta tags, the most trusted first.
+_PUBLISHED = (
+    "article:published_time",
+    "datepublished",
+    "og:published_time",
+    "citation_publication_date",
+    "citation_date",
+    "dcterms.issued",
+    "dc.date.issued",
+    "pubdate",
+    "publishdate",
+    "publish_date",
+    "publication_date",
+    "dcterms.created",
+    "dcterms.date",
+    "dc.date",
+    "date",
+)
+_LICENSE = ("dcterms.license", "dc.rights.license", "dc.license", "license")
+_DATED_IN_BODY = "time[pubdate],time[itemprop=datePublished],time.published,time.dt-published"
+_NUMERIC_DATE = re.compile(r"\s*(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d)(?!\d))", re.ASCII)
+_WORDED_DATE = re.compile(r"(?:(\d\d?) ([a-z]{3})[a-z.]*|([a-z]{3})[a-z.]* (\d\d?)\w*),? (\d{4})")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_LONGEST_VALUE = 2000
+_MOST_DECLARATIONS = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,5 +47,96 @@ class Facts:
 
 
 def declared_facts(document: Document, url: str) -> Facts:
-    title = document.find("title")
-    return Facts(" ".join(title.text.split()) if title is not None else "")
+    """`published` is an ISO 8601 date; `license` is a URL or a name. Nothing is guessed."""
+    page = _Declarations(document)
+    base = _absolute(page.links.get("base"), url) or url
+    return Facts(
+        _one_line(page.title) or _one_line(page.meta.get("og:title")) or _heading(document),
+        _absolute(page.links.get("canonical"), base) or _absolute(page.meta.get("og:url"), base),
+        next(filter(None, map(_iso_date, _dates(page, document))), None),
+        _license(page, document, base),
+    )
+
+
+class _Declarations:
+    """The first of each declaration, gathered in one pass over the tree."""
+
+    def __init__(self, document: Document) -> None:
+        self.title: str | None = None
+        self.meta: dict[str, str] = {}
+        self.links: dict[str, str] = {}
+        self._linked_data: list[str] = []
+        elements = document.iter_elements(("meta", "link", "script", "title", "base"))
+        for element in islice(elements, _MOST_DECLARATIONS):
+            tag = element.tag
+            if tag == "script":
+                if element.attr("type") == "application/ld+json":
+                    self._linked_data.append(element.text)
+            elif tag == "meta":
+                name = element.attr("property") or element.attr("name") or element.attr("itemprop")
+                if name and (content := element.attr("content")):
+                    self.meta.setdefault(name.lower(), content)
+            elif tag == "title":
+                if self.title is None and element.namespace is Namespace.HTML:
+                    self.title = element.text
+            elif href := element.attr("href"):
+                for relation in (element.attr("rel") or tag).lower().split():
+                    self.links.setdefault(relation, href)
+
+    def linked_data(self, key: str) -> str | None:
+        """A search is much cheaper than parsing JSON-LD, and survives its frequent mistakes."""
+        for source in self._linked_data:
+            if found := re.search(rf'"{key}"\s*:\s*"([^"]{{1,{_LONGEST_VALUE}}})"', source):
+                return found[1].replace("\\/", "/")
+        return None
+
+
+def _dates(page: _Declarations, document: Document) -> Iterator[str | None]:
+    yield page.meta.get(_PUBLISHED[0])
+    yield page.linked_data("datePublished")
+    yield from map(page.meta.get, _PUBLISHED[1:])
+    if (time := document.select_one(_DATED_IN_BODY)) is not None:
+        yield time.attr("datetime") or time.text
+
+
+def _iso_date(written: str | None) -> str | None:
+    if not written:
+        return None
+    with suppress(ValueError):
+        if found := _NUMERIC_DATE.match(written):
+            year, month, day = (int(part) for part in found.groups() if part)
+        elif found := _WORDED_DATE.search(written[:60].lower()):
+            year, day = int(found[5]), int(found[1] or found[4])
+            month = _MONTHS.index(found[2] or found[3]) + 1
+        else:
+            return None
+        if year > 1000 and (year, month, day) != (1970, 1, 1):  # what unset dates print as
+            return date(year, month, day).isoformat()
+    return None
+
+
+def _license(page: _Declarations, document: Document, base: str) -> str | None:
+    if declared := _absolute(page.links.get("license"), base):
+        return declared
+    if named := next(filter(None, map(page.meta.get, _LICENSE)), None):
+        return _one_line(named) or None
+    link = document.select_one("a[rel~=license i][href]")
+    linked = None if link is None else _absolute(link.attr("href"), base)
+    return linked or _one_line(page.linked_data("license")) or None
+
+
+def _heading(document: Document) -> str:
+    heading = document.find("h1")
+    return "" if heading is None else _one_line(heading.text)
+
+
+def _absolute(reference: str | None, base: str) -> str | None:
+    if reference and len(reference) <= _LONGEST_VALUE:
+        with suppress(ValueError):
+            if (url := join_url(base, reference)).startswith(("http://", "https://")):
+                return url
+    return None
+
+
+def _one_line(text: str | None) -> str:
+    return " ".join(_CONTROLS.sub(" ", (text or "").strip()[:_LONGEST_VALUE]).split())

@@ -1,8 +1,32 @@
-"""Fingerprints that find near-duplicate texts."""
+"""Fingerprints that find near-duplicate texts: one-permutation MinHash over shingles.
+
+Signatures and bands are stored. They come from fixed integer arithmetic on UTF-8 bytes, with no
+Unicode tables, and any change to them needs a new store format.
+"""
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_digest
+
+Hashes = NDArray[np.uint64]
+
+# Shingles of 4 tokens measure likeness. Those of 16 tell apart texts whose vocabulary is so
+# small that they share every short shingle.
+_SHORT_BINS, _LONG_BINS = 128, 64
+_SHORT_LIKENESS, _LONG_LIKENESS = 0.8, 0.45
+_BANDS, _ROWS = 8, 4
+_FEWEST_FILLED_BINS = 85  # about 140 different shingles
+_EMPTY = np.uint64(2**64 - 1)
+
+_ODD = np.array(
+    [0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 0xA0761D6478BD642F], np.uint64
+)
+# Capitals become small letters; ASCII spaces and punctuation become zeros.
+_FOLD = bytes(b if b > 127 else ord(chr(b).lower()) * chr(b).isalnum() for b in range(256))
+_FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
+_LONGEST_TOKEN = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,11 +36,76 @@ class Sketch:
 
 
 def sketch(text: str) -> Sketch | None:
-    if len(text) < 500:
+    """None for a text too short, or too repetitive, to judge."""
+    tokens = token_hashes(text)
+    if len(tokens) < _FEWEST_FILLED_BINS:
         return None
-    digest = xxh3_64_digest(text.encode(errors="replace"))
-    return Sketch(digest, (int.from_bytes(digest, signed=True),))
+    short = lengthen(lengthen(tokens, 1), 2)
+    minima = _minima(short, _SHORT_BINS)
+    if np.count_nonzero(minima != _EMPTY) < _FEWEST_FILLED_BINS:
+        return None
+    both = np.concatenate([minima, _minima(lengthen(lengthen(short, 4), 8), _LONG_BINS)])
+    # One byte of each minimum is enough to compare by; zero stands for an empty bin.
+    signature = np.where(both == _EMPTY, 0, (both >> 16) % 255 + 1).astype(np.uint8)
+    rows = (minima << 7).reshape(_BANDS, _ROWS, -1).min(axis=2).astype("<u8")
+    bands = (xxh3_64_digest(band.tobytes(), seed=place) for place, band in enumerate(rows))
+    return Sketch(signature.tobytes(), tuple(int.from_bytes(b, signed=True) for b in bands))
 
 
 def is_near_duplicate(signature_a: bytes, signature_b: bytes) -> bool:
-    return signature_a == signature_b
+    if not len(signature_a) == len(signature_b) == _SHORT_BINS + _LONG_BINS:
+        return False
+    a, b = np.frombuffer(signature_a, np.uint8), np.frombuffer(signature_b, np.uint8)
+    return (
+        _likeness(a[:_SHORT_BINS], b[:_SHORT_BINS]) >= _SHORT_LIKENESS
+        and _likeness(a[_SHORT_BINS:], b[_SHORT_BINS:]) >= _LONG_LIKENESS
+    )
+
+
+def token_hashes(text: str) -> Hashes:
+    """A token is a word, or one character from U+0800 up, where the unspaced scripts are."""
+    data = b"\0" + text.encode(errors="replace").translate(_FOLD) + bytes(8)
+    codes = np.frombuffer(data, np.uint8)
+    filled = codes != 0
+    begins = filled[1:] > filled[:-1]
+    if not text.isascii():
+        begins |= codes[1:] >= 0xE0
+    begins[-1] = True  # closes the last token
+    edges = np.flatnonzero(begins)
+    starts, lengths = edges[:-1], np.diff(edges)
+    # Eight bytes at every offset. The zeros that follow a word leave its value as it is.
+    windows: Hashes = np.ndarray(len(data) - 8, "<u8", data, 1, (1,))
+    hashes: Hashes = windows[starts] & _FIRST_BYTES.take(lengths, mode="clip")
+    longer = np.flatnonzero(lengths > 8)
+    for offset in range(8, _LONGEST_TOKEN, 8):
+        at, left = starts[longer] + offset, lengths[longer] - offset
+        rest = windows[np.minimum(at, len(windows) - 1)]
+        hashes[longer] += _scrambled(rest & _FIRST_BYTES.take(left, mode="clip"), offset // 8)
+        longer = longer[left > 8]
+        if not len(longer):
+            break
+    return _scrambled(hashes, 0)
+
+
+def lengthen(shingles: Hashes, size: int) -> Hashes:
+    """From the hashes of all runs of `size` tokens, those of runs twice as long."""
+    return shingles[:-size] * _ODD[size.bit_length() - 1] + shingles[size:]
+
+
+def _scrambled(values: Hashes, variant: int) -> Hashes:
+    values = values * _ODD[variant]
+    values ^= values >> 32
+    values *= _ODD[variant - 1]
+    return values
+
+
+def _minima(shingles: Hashes, bins: int) -> Hashes:
+    """The top bits of a hash choose its bin, and each bin keeps its least hash."""
+    minima = np.full(bins, _EMPTY)
+    np.minimum.at(minima, (shingles >> (65 - bins.bit_length())).view(np.int64), shingles)
+    return minima
+
+
+def _likeness(a: NDArray[np.uint8], b: NDArray[np.uint8]) -> float:
+    """An estimate of the Jaccard index, from the bins that either text fills."""
+    return int(np.count_nonzero((a == b) & (a != 0))) / max(int(np.count_nonzero(a | b)), 1)

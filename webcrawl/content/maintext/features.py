@@ -18,6 +18,7 @@ _KIND_ROWS = np.arange(1, 8)[:, None]
 _SENTENCE_ENDS = frozenset('.!?:"”»。！？：」।॥؟۔։።။។')
 _GROUP_BITS = np.arange(len(GROUPS))
 _CHROME_GROUPS = GROUPS.index("controls")
+_LANDMARKS = [GROUPS.index("main tag"), GROUPS.index("article tag")]
 _PROSE_LENGTH = 80
 _SOME_PROSE = 300  # on a page with less, a banner may well hold most of it
 _GENERATIONS = 3
@@ -37,6 +38,7 @@ class Layout:
         self._kinds = np.array([_KINDS.get(tag, 0) for tag in tags]) == _KIND_ROWS
         self.is_heading = self._kinds[1:4].any(axis=0)
         self.is_structured = self._kinds[0] | self._kinds[4:].any(axis=0)
+        self.is_code = self._kinds[6]
         self.title = int(self._kinds[1].argmax())
         self._sentence = np.array([text[-1] in _SENTENCE_ENDS for text in texts], float)
         first_seen: dict[str, int] = {}
@@ -51,6 +53,7 @@ class Layout:
         )
         self._hinted = self._hint_features(self._sums[2] / (self._sums[2, 0] + _SOME_PROSE))
         self.chrome_hint: Floats = self._hinted[:_CHROME_GROUPS].max(axis=0)
+        self.in_landmark = np.maximum(*self._hinted[_LANDMARKS]) > 0.7
 
     def link_density(self, blocks: list[int]) -> float:
         return float(1 - self.unlinked[blocks].sum() / self.size[blocks].sum())
@@ -59,6 +62,12 @@ class Layout:
         """For each block, how much of the nearest region around it is chosen."""
         shares: Floats = self._region_sums((self.size * chosen)[None])[0] / self._sums[0]
         return shares[self._ancestors[0]]
+
+    def body_of(self, chosen: NDArray[np.bool_], purity: float) -> NDArray[np.bool_]:
+        """The smallest region with nearly all that is chosen, if it holds little else."""
+        held = self._region_sums((self.size * chosen)[None])[0]
+        fits = (held > 0.9 * held[0]) & (held > purity * self._sums[0])
+        return self._inside_best(fits / self._sums[0]) * fits.any() > 0
 
     def _read_regions(self, outline: Outline) -> None:
         """Find each block's nearest ancestors, counting wrappers of the same blocks once."""

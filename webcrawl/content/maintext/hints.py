@@ -44,7 +44,7 @@ _TAGS = {
     "article tag": "article",
     "main tag": "main",
     "table": "table",
-    "list": "ul ol dl",
+    "list": "ul ol",
 }
 GROUPS = tuple(dict.fromkeys([*_NAME_WORDS, *_TAGS]))
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}")

@@ -21,6 +21,7 @@ def joined(parts: list[str]) -> str:
 
 def code_text(pre: Element) -> str:
     """Preformatted text with its indentation, whether newlines or elements end its lines."""
+    pre.remove("button,.linenos,.lineno,.line-number")
     for line_break in pre.find_all("br"):
         line_break.append(Text("\n"))
     for line in reversed(pre.find_all(["div", "p", "li", "tr"], limit=20_000)):

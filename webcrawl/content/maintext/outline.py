@@ -79,7 +79,8 @@ class Outline:
             tag = node.tag
             role = roles.get(tag)
             if role is None:
-                self._walk(node, within, in_link, depth + 1)
+                if len(node):
+                    self._walk(node, within, in_link, depth + 1)
             elif role <= _NESTED:
                 if parts:
                     self._end_block(within)
@@ -101,15 +102,19 @@ class Outline:
                     hints = TAG_HINTS.get(tag, 0)
                     if names := node.attr("class"):
                         hints |= name_hints(names)
-                    if names := node.attr("id"):
-                        hints |= name_hints(names)
+                    if (name := node.attr("id")) and not _is_slug(name, tag, names):
+                        hints |= name_hints(name)
                     if hints or end - start > 1:
                         self.regions.append((start, end, hints))
             elif role == _LINK:
                 if parts and parts[-1] is self._link_end:
                     parts.append(" ")
                 start = len(parts)
-                self._walk(node, within, in_link or node.attr("href") is not None, depth + 1)
+                if len(node) == 1 and type(only := node[0]) is Text and node.attr("href"):
+                    parts.append(text := only.data)
+                    self._linked += len(text.strip())
+                else:
+                    self._walk(node, within, in_link or node.attr("href") is not None, depth + 1)
                 if len(parts) == start + 1 and parts[-1] in _PERMALINK_SIGNS:
                     parts.pop()
                 elif len(parts) > start:
@@ -194,6 +199,12 @@ def _is_datum(blocks: list[Block]) -> bool:
         if tag in ("pre", "tr") or (is_split and len(text) > _LONGEST_SPLIT_CELL):
             return False
     return True
+
+
+def _is_slug(name: str, tag: str, classes: str | None) -> bool:
+    """Whether an id repeats a heading, as `cookie-objects` does, and so tells only the topic."""
+    is_section = classes == "section" or (tag == "section" and not classes)
+    return tag in HEADINGS or tag == "dt" or (is_section and "-" in name)
 
 
 def _is_caption(label: str) -> bool:

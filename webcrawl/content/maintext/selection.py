@@ -9,9 +9,10 @@ Flags = NDArray[np.bool_]
 
 _THRESHOLD = 0.45  # of the belief that is typical of the page's text
 _OVERRULE = 0.7  # the same, for a block whose markup calls it chrome
+_STRAY_CHROME = 0.005
 _SHORT_PAGE = 800
 _LONGEST_GAP = 30
-_SURE_OF_REGION = 0.7
+_SURE = 0.7
 
 
 def choose(layout: Layout, belief: Floats) -> list[int]:
@@ -23,8 +24,14 @@ def choose(layout: Layout, belief: Floats) -> list[int]:
     kept &= unmarked | (belief >= _OVERRULE * typical)
     plain = unmarked & (layout.link_share < 0.5)
     if layout.unlinked.sum() < _SHORT_PAGE:
-        kept = _by_markup(layout, unmarked, plain, kept)
-    kept |= plain & layout.is_structured & (layout.share_of_region(kept) > _SURE_OF_REGION)
+        kept = _by_markup(layout, unmarked, plain, kept) | (belief > _SURE)
+    kept |= plain & layout.is_structured & (layout.share_of_region(kept) > _SURE)
+    kept |= unmarked & layout.is_code
+    # A <main> or <article> with no chrome in it was marked up with care: take it at its word.
+    landmark = layout.size * layout.in_landmark
+    if landmark[~unmarked].sum() < _STRAY_CHROME * landmark.sum():
+        kept |= plain & layout.is_structured & layout.in_landmark
+    kept |= unmarked & layout.is_structured & layout.body_of(kept, _SURE)
     kept |= unmarked & (plain | layout.is_structured) & _short_gaps(kept, unmarked)
     for _ in range(2):  # a title may stand above a subtitle
         kept[:-1] |= kept[1:] & layout.is_heading[:-1] & unmarked[:-1]

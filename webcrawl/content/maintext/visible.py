@@ -10,7 +10,7 @@ _NEVER_TEXT = (
     "noframes,title,rt,rp"
 )
 # Labels for screen readers, and the line numbers beside code.
-_ASIDES = ".sr-only,.visually-hidden,.screen-reader-text,.linenos,.lineno,td.gutter"
+_ASIDES = ".sr-only,.visually-hidden,.screen-reader-text,td.linenos,td.gutter"
 _INVISIBLE = '[hidden],[aria-hidden=true],[style*="display:none"],[style*="display: none"]'
 _CHROME_ROLES = ("navigation", "contentinfo", "dialog", "alertdialog", "menu", "menubar", "search")
 _TAG_OF_ROLE = {"main": "main", "complementary": "aside", "banner": "header"}
@@ -41,6 +41,8 @@ def _retag(body: Element) -> None:
         tag = _TAG_OF_ROLE.get(element.attr("role") or "")
         if tag == "nav" or (tag and element.tag == "div"):
             element.tag = tag
+    for note in body.select("aside[role=note],aside[class*=footnote]"):
+        note.tag = "div"
     for element in body.select(_INVISIBLE):
         if not _is_only_folded(element):
             element.tag = _HIDDEN
