@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Generator, Iterator
 
 import brotli  # type: ignore[import-untyped]
-from isal import igzip_lib, isal_zlib
+from isal import igzip_lib
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -92,7 +92,7 @@ def _stream(
         position += len(part)
         try:
             piece = decoder.decompress(part, _PIECE_BYTES)
-        except (isal_zlib.error, zstd.ZstdError):
+        except (igzip_lib.IsalError, zstd.ZstdError):  # type: ignore[misc]  # a fault in its stub
             raise Damaged("the stream is corrupt") from None
         if not (piece or part or decoder.eof) and (
             position >= len(data) or not decoder.needs_input

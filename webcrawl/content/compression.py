@@ -68,8 +68,6 @@ def _undo(coding: str, data: bytes, enough: int) -> bytes:
     decoder = _decoder(coding, data)
     if decoder is None:
         return data
-    # Brotli and raw deflate have no signature, and text can pass for the start of either.
-    may_be_plain = decoder in (inflate, unbrotli) and _TEXT.fullmatch(data, 0, _TEXT_SAMPLE_BYTES)
     pieces, size = [], 0
     try:
         for piece in decoder(data):
@@ -78,11 +76,20 @@ def _undo(coding: str, data: bytes, enough: int) -> bytes:
             if size >= enough:
                 break
     except Damaged as damage:
-        if may_be_plain:
+        # Brotli and raw deflate have no signature, and text can pass for the start of either.
+        if decoder in (inflate, unbrotli) and _is_text(data[:_TEXT_SAMPLE_BYTES]):
             return data
         if not size:
             raise BadEncoding(f"the {coding} body can't be read: {damage}") from None
     return b"".join(pieces)
+
+
+def _is_text(sample: bytes) -> bool:
+    """Compressed data has no long run without a control byte, and is not valid UTF-8."""
+    is_long = len(sample) >= _TEXT_SAMPLE_BYTES // 4
+    return bool(_TEXT.fullmatch(sample)) and (
+        is_long or "\ufffd" not in sample.decode(errors="replace")
+    )
 
 
 def _decoder(coding: str, data: bytes) -> Decoder | None:

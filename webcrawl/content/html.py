@@ -6,7 +6,9 @@ where a browser would show garbled text.
 """
 
 import re
+import time
 from collections.abc import Iterator
+from itertools import islice
 
 import turbohtml
 
@@ -22,14 +24,22 @@ from webcrawl.content.charsets import (
 from webcrawl.policy.byte_order import evident_encoding
 
 MAX_NESTING = 512  # turbohtml's, like Chromium's: deeper elements become siblings
+MAX_TAGS = 1_000_000  # bounds the tree's memory
+MAX_PARSE_SECONDS = 0.5  # of CPU, several times what 10 MB of ordinary markup takes
 
 _MAX_LABEL_CHARS = 40
+_MAX_METAS = 1000
+_HARMLESS_TAGS = 20_000
+_SHORTEST_TAG_BYTES = 3
+_SLICE_BYTES = 32 * 1024
+_SHADOW_ROOT = re.compile(rb"(<template\s[^<>]{0,200}?)(?=shadowrootmode)")
 _XML_DECLARATION = re.compile(rb"""<\?xml[^<>]{0,100}?encoding\s*=\s*["']([\w .:-]{1,40})""")
+_REFRESH = "meta[http-equiv=refresh i]"
 _JAPANESE_ESCAPE = b"\x1b$B"
 
 
 def parse_html(body: bytes, content_type: str | None) -> turbohtml.Document:
-    """The page's tree. Its `encoding` is the one that was used."""
+    """The page's tree, up to where it passes a limit. Its `encoding` is the one that was used."""
     if marked := evident_encoding(body):
         if marked != "utf-8":
             body = body.decode(marked, "replace").encode()
@@ -48,10 +58,40 @@ def parse_html(body: bytes, content_type: str | None) -> turbohtml.Document:
 
 
 def _parse(body: bytes, encoding: str) -> turbohtml.Document:
+    if len(body) > _HARMLESS_TAGS * _SHORTEST_TAG_BYTES and body.count(b"<") > _HARMLESS_TAGS:
+        return _parse_within_limits(body, encoding)
     # A shadow root would hide its links and text from every walk of the tree.
-    return turbohtml.parse(
+    document = turbohtml.parse(
         body, encoding=encoding, positions=False, allow_declarative_shadow_roots=False
     )
+    _drop_refresh_meant_for_noscript(document, body, encoding)
+    return document
+
+
+def _drop_refresh_meant_for_noscript(
+    document: turbohtml.Document, body: bytes, encoding: str
+) -> None:
+    """In the head, an image or text closes `noscript` early, and what follows falls out of it."""
+    refreshes = document.select(_REFRESH)
+    if refreshes and document.select_one("head > noscript"):
+        scripted = turbohtml.parse(body, encoding=encoding, positions=False, scripting=True)
+        obeyed = {meta.attr("content") for meta in scripted.select(_REFRESH)}
+        for meta in refreshes:
+            if meta.attr("content") not in obeyed:
+                meta.decompose()
+
+
+def _parse_within_limits(body: bytes, encoding: str) -> turbohtml.Document:
+    """Some misnested markup makes each tag cost hundreds of steps, or a copy of many elements."""
+    body = _SHADOW_ROOT.sub(rb"\1data-", body)  # this parser has no switch for them
+    parser = turbohtml.IncrementalParser(encoding=encoding, positions=False)
+    deadline, tags = time.thread_time() + MAX_PARSE_SECONDS, 0
+    for start in range(0, len(body), _SLICE_BYTES):
+        parser.feed(body[start : start + _SLICE_BYTES])
+        tags += body.count(b"<", start, start + _SLICE_BYTES)
+        if tags > MAX_TAGS or time.thread_time() > deadline:
+            break
+    return parser.close()
 
 
 def _is_credible(encoding: str, evidence: Evidence) -> bool:
@@ -65,7 +105,7 @@ def _is_credible(encoding: str, evidence: Evidence) -> bool:
 
 
 def _declared(document: turbohtml.Document, body: bytes) -> Iterator[str | None]:
-    for meta in document.iter_elements("meta"):
+    for meta in islice(document.iter_elements("meta"), _MAX_METAS):
         if label := meta.attr("charset"):
             yield encoding_named(label[:_MAX_LABEL_CHARS])
         elif (meta.attr("http-equiv") or "").strip().lower() == "content-type":

@@ -1,7 +1,8 @@
 """The URLs that a page or a style sheet leads to."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,8 +14,10 @@ from webcrawl.policy.byte_order import evident_encoding
 from webcrawl.policy.urls import resolve, resolver
 
 MAX_LINKS = 100_000  # of links, and of assets; the largest real indexes have some 20,000
-MAX_LINK_CHARS = 32 * 1024 * 1024  # in all: a long base would multiply many short references
 
+# A small page can stand for much text: its base is copied into every URL, and the parser copies an
+# unclosed element, with its attributes, into every later paragraph.
+_MAX_COPIED_CHARS = 32 * 1024 * 1024
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 _LINK_TAGS = (*_LINK_ATTRIBUTES, "meta")
 _IMAGE_TAGS = ("img", "source")
@@ -31,8 +34,6 @@ _ASSET_RELATIONS = frozenset(
 )
 _CSS_CHARSET = re.compile(rb'@charset "([ !#-~]{1,40})";')
 
-Resolver = Callable[[str], str | None]
-
 
 class PageLinks(NamedTuple):
     links: list[str]
@@ -43,21 +44,24 @@ class PageLinks(NamedTuple):
 def page_links(document: Document, url: str, *, images: bool, assets: bool) -> PageLinks:
     """The page's URLs: resolved, unique and in document order."""
     encoding = document.encoding or UTF_8
-    resolve_here = resolver(_base(document, url, encoding), encoding)
+    resolved = partial(_urls, url, _base(document, url, encoding), encoding)
     references: list[str | None] = []
-    refresh = None
+    refresh, room = None, _MAX_COPIED_CHARS
     for element in document.iter_elements(_LINK_TAGS + _IMAGE_TAGS if images else _LINK_TAGS):
         tag = element.tag
         if attribute := _LINK_ATTRIBUTES.get(tag):
-            references.append(element.attr(attribute))
+            reference = element.attr(attribute) or ""
+            references.append(reference)
+            if (room := room - len(reference)) < 0:
+                break
         elif tag != "meta":
             references += _image_references(element)
         elif refresh is None and (refresh := _refresh(element)):
             references.append(refresh)
-    targets = _urls([refresh], resolve_here, url)
+    targets = resolved([refresh]) if refresh else []
     return PageLinks(
-        _urls(references, resolve_here, url),
-        _urls(_asset_references(document), resolve_here, url) if assets else [],
+        resolved(references),
+        resolved(_asset_references(document)) if assets else [],
         targets[0] if targets and targets[0] != url else None,
     )
 
@@ -68,7 +72,7 @@ def css_links(body: bytes, url: str) -> list[str]:
     if not encoding and (charset := _CSS_CHARSET.match(body)):
         name = encoding_named(charset[1].decode())
         encoding = f"whatwg-{name}" if name and not name.startswith("UTF") else None
-    return _urls(css_references(body.decode(encoding or "utf-8", "replace")), resolver(url), url)
+    return _urls(url, url, UTF_8, css_references(body.decode(encoding or "utf-8", "replace")))
 
 
 def page_metas(document: Document) -> list[tuple[str, str]]:
@@ -80,18 +84,12 @@ def page_metas(document: Document) -> list[tuple[str, str]]:
     ]
 
 
-def _urls(references: Iterable[str | None], resolve_here: Resolver, page: str) -> list[str]:
-    # A web page must not lead the crawl to an FTP server.
-    allows_ftp = page.startswith("ftp:")
-    urls: dict[str, None] = {}
-    room = MAX_LINK_CHARS
-    for reference in islice(dict.fromkeys(references), 2 * MAX_LINKS):
-        if reference and (url := resolve_here(reference)) and (allows_ftp or url[0] != "f"):
-            urls[url] = None
-            room -= len(url)
-            if room < 0:
-                break
-    return list(islice(urls, MAX_LINKS))
+def _urls(page: str, base: str, encoding: str, references: Iterable[str | None]) -> list[str]:
+    most = min(2 * MAX_LINKS, _MAX_COPIED_CHARS // len(base))
+    written = islice(filter(None, dict.fromkeys(islice(references, 4 * MAX_LINKS))), most)
+    urls = dict.fromkeys(map(resolver(base, encoding), written))
+    allows_ftp = page.startswith("ftp:")  # a web page must not lead the crawl to an FTP server
+    return [url for url in urls if url and (allows_ftp or url[0] == "h")][:MAX_LINKS]
 
 
 def _base(document: Document, url: str, encoding: str) -> str:
@@ -118,6 +116,7 @@ def _image_references(element: Element) -> list[str | None]:
 
 
 def _asset_references(document: Document) -> Iterator[str | None]:
+    room = _MAX_COPIED_CHARS // 8  # CSS is slower to read
     for element in document.select(_ASSET_SELECTOR):
         tag = element.tag
         if tag in _IMAGE_TAGS:
@@ -130,5 +129,6 @@ def _asset_references(document: Document) -> Iterator[str | None]:
         elif not _ASSET_RELATIONS.isdisjoint((element.attr("rel") or "").lower().split()):
             yield element.attr("href")
             yield from srcset_references(element.attr("imagesrcset") or "")
-        if style := element.attr("style"):
+        if room > 0 and (style := element.attr("style")):
+            room -= len(style)
             yield from css_references(style)

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
+_MAX_CANDIDATES = 100
 _SPACE = r"[ \t\n\r\f]"
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 # Comments and other strings are matched too, so that a `url(` inside one is passed over.
@@ -50,7 +52,8 @@ def css_references(css: str) -> Iterator[str]:
 
 def srcset_references(srcset: str) -> list[str]:
     """Each candidate's URL. One may hold commas, but not end in one."""
-    return [url.rstrip(",") for url in _CANDIDATE.findall(srcset) if url]
+    candidates = islice(_CANDIDATE.finditer(srcset), _MAX_CANDIDATES)
+    return [candidate[1].rstrip(",") for candidate in candidates if candidate[1]]
 
 
 def refresh_reference(content: str) -> str | None:

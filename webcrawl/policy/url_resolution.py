@@ -14,9 +14,13 @@ from urllib.parse import quote
 from ada_url import join_url, normalize_url
 from w3lib.encoding import resolve_encoding
 
-MAX_REFERENCE_CHARS = 32 * 1024  # servers refuse far shorter ones
+MAX_URL_CHARS = 32 * 1024  # servers refuse far shorter ones
 
 _MAX_HOST_CHARS = 253
+_MAX_AUTHORITY_CHARS = 768  # as written; IDNA takes quadratic time to refuse a longer one
+_LONG_AUTHORITY = re.compile(
+    rf"[\0- ]*+(?:[a-zA-Z\s]++:|[/\\]\s*+[/\\])[/\\\s]*+[^/\\?#]{{{_MAX_AUTHORITY_CHARS}}}"
+)
 _CACHED_ORIGINS = 4096
 # The standard lets through hosts that DNS has no place for, such as `a..b` and `a,b`.
 _FETCHABLE = re.compile(
@@ -61,9 +65,10 @@ def resolver(base: str | None, encoding: str = "utf-8") -> Callable[[str], str |
     origin = f"{scheme}//{authority}"
     folders = own_path.split("/")[:-1]
     folder = "/".join([origin, *folders, ""])
+    plain_chars = _MAX_AUTHORITY_CHARS if len(page or "") < MAX_URL_CHARS // 2 else 0
 
     def resolve_reference(reference: str) -> str | None:
-        plain = _PLAIN.match(reference) if len(reference) <= MAX_REFERENCE_CHARS else None
+        plain = _PLAIN.match(reference) if len(reference) < plain_chars else None
         if not plain:
             return resolve_by_standard(reference, base, encoding)
         other_origin, ups, path, query = plain.groups("")
@@ -84,7 +89,7 @@ def resolver(base: str | None, encoding: str = "utf-8") -> Callable[[str], str |
 def resolve_by_standard(
     reference: str, base: str | None = None, encoding: str = "utf-8"
 ) -> str | None:
-    if len(reference) > MAX_REFERENCE_CHARS:
+    if len(reference) > MAX_URL_CHARS or _LONG_AUTHORITY.match(reference):
         return None
     if not reference.isascii():
         reference = _with_encoded_query(_SURROGATE.sub("\ufffd", reference), encoding)
@@ -95,7 +100,8 @@ def resolve_by_standard(
     parts = _FETCHABLE.match(url)
     if not parts or len(parts[3].removesuffix(".")) > _MAX_HOST_CHARS:
         return None
-    return parts[1] + parts[2]
+    url = parts[1] + parts[2]
+    return url if len(url) <= MAX_URL_CHARS else None
 
 
 @lru_cache(_CACHED_ORIGINS)

@@ -20,6 +20,8 @@ _HEADING_WORDS = frozenset(
     | {"home", "id", "name", "org", "organisation", "organization", "page", "root", "user"}
 )
 _WORD_BREAK = re.compile(r"[\s._-]+")
+_QUOTE_AT_SEPARATOR = re.compile(r'"[,;|]|[,;|]"')
+_NUMBER_OR_EMPTY = re.compile(r"(?:[-+]?\d[\d.,]*+(?:[eE][-+]?\d++)?%?)?")
 _PAGE_ENDING = re.compile(r"(?:/|\.(?:html?|php|aspx?|jsp|pdf|xml))\Z", re.IGNORECASE)
 _CELL_START = re.compile(r"""\Z|[\s"A-Z]|https?://|www\.|\d{4}-\d\d-\d\d|[^\s/@]++@""")
 
@@ -39,6 +41,17 @@ class _Reading(NamedTuple):
     rows: list[list[str]]  # those with a seed in the column
     heading: list[str] | None  # the row above the first of them
 
+    @property
+    def names_columns(self) -> bool:
+        cells = map(cell_text, self.heading or [])
+        return self.layout.separator != SPACES and any(map(is_heading, cells))
+
+    @property
+    def merit(self) -> tuple[bool, int, int]:
+        """A wrong separator can find as many seeds, but no header, and rows of uneven length."""
+        even_rows = sum(len(cells) == self.layout.width for cells in self.rows)
+        return self.names_columns and len(self.heading or []) > 1, self.seeds, even_rows
+
 
 def choose_layout(sample: list[Line]) -> Layout | None:
     """None if no way of splitting the sample finds a seed."""
@@ -50,7 +63,7 @@ def choose_layout(sample: list[Line]) -> Layout | None:
         and (reading := _read(sample, separator))
         and _is_table(reading, whole)
     ]
-    best = max(tables, key=lambda table: table.seeds, default=whole)
+    best = max(tables, key=lambda table: table.merit, default=whole)
     return best.layout if best else None
 
 
@@ -72,6 +85,8 @@ def _read(sample: list[Line], separator: str) -> _Reading | None:
             seed = parse_seed(text)
             if isinstance(seed, str) or (seed.bare and is_heading(text)):
                 continue
+            if '"' in text and _QUOTE_AT_SEPARATOR.search(text):
+                continue  # several cells, or a part of one
             # Names with spaces in them shift a last column about.
             is_last = separator == SPACES and 0 < column == len(cells) - 1
             place = LAST_COLUMN if is_last else column
@@ -79,7 +94,8 @@ def _read(sample: list[Line], separator: str) -> _Reading | None:
             weights[place] += _NAME_WEIGHT if seed.bare and text[0].isupper() else 1
     if not columns:
         return None
-    column = max(weights, key=weights.__getitem__)
+    # Of equals the first: a stray separator shifts a row's seed to the right.
+    column = max(sorted(weights), key=weights.__getitem__)
     seeds = columns[column]
     rivals = (
         other
@@ -109,25 +125,32 @@ def _is_table(split: _Reading, whole: _Reading | None) -> bool:
         return True
     separator = split.layout.separator
     parted = [cells for cells in split.rows if len(cells) > 1]
-    if split.seeds < whole.seeds:
-        return False
     heading = split.heading or []
-    names_columns = separator != SPACES and any(is_heading(cell_text(cell)) for cell in heading)
-    if names_columns and (len(heading) > 1 or split.seeds == whole.seeds):
-        return len(heading) > 1
+    if split.names_columns and len(heading) > 1:
+        return split.seeds * 2 > whole.seeds
+    if split.seeds < whole.seeds or (split.names_columns and split.seeds == whole.seeds):
+        return False
     if len(parted) * 2 <= split.seeds:
         return False
     if split.seeds > whole.seeds or (separator != SPACES and len(heading) == split.layout.width):
         return True
-    return sum(_looks_parted(cells[0], cells[1]) for cells in parted) * 2 >= len(parted)
+    is_even = len(parted) * 10 >= split.seeds * 9
+    return sum(_looks_parted(cells, is_even) for cells in parted) * 2 >= len(parted)
 
 
-def _looks_parted(url: str, after: str) -> bool:
-    """Whether a URL seems to end where the separator stands, though it could go on."""
+def _looks_parted(cells: list[str], is_even: bool) -> bool:
+    """Whether a URL seems to end where the separator stands, though it could go on.
+
+    The weaker signs count only if nearly every row has the separator.
+    """
+    url, after = cells[:2]
     if after.startswith(("http://", "https://")):
         return "?" not in url
     if "?" in url or "=" in after:
         return " " in after
     if _PAGE_ENDING.search(url):
         return True
-    return not _PAGE_ENDING.search(after) and bool(" " in after or _CELL_START.match(after))
+    if _PAGE_ENDING.search(after):
+        return False
+    is_cell = _CELL_START.match(after) or all(map(_NUMBER_OR_EMPTY.fullmatch, cells[1:]))
+    return " " in after or not after or (is_even and bool(is_cell))

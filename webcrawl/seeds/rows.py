@@ -15,7 +15,8 @@ _MAX_LINES_IN_CELL = 100
 _PADDING = " \t\n\x0b\x0c\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202a\u202c\u202f\u3000\ufeff"
 _WRAPPERS = {'"': '"', "'": "'", "<": ">", "“": "”", "‘": "’"}
 # A spreadsheet's error value, such as `#N/A`, starts a row and not a comment.
-_COMMENT = re.compile(r'"?(?:#(?!N/A|[A-Z/0]++[!?])|//)')
+# A Markdown fence comes along when a list is pasted.
+_COMMENT = re.compile(r'"?(?:#(?!N/A|[A-Z/0]++[!?])|//)|```\w*+\s*+\Z')
 _TRAILING_COMMENT = re.compile(r"\s(?:#|//\s).*")
 
 Row = tuple[int, list[str]]
@@ -32,7 +33,7 @@ def read_rows(lines: Iterable[Line], separator: str) -> Iterator[Row]:
     while line := ahead.popleft() if ahead else next(source, None):
         number, text = line
         start = text.lstrip(_PADDING)
-        if not start.strip(blank) or (start[0] in '#/"' and _COMMENT.match(start)):
+        if not start.strip(blank) or (start[0] in '#/"`' and _COMMENT.match(start)):
             continue
         if len(text) > MAX_LINE_CHARS:
             yield number, []
