@@ -21,6 +21,11 @@ def test_a_byte_order_mark_outweighs_the_header(encoding):
     assert text_of("я", encoding, "cp1251") == "я"
 
 
+def test_a_large_page_in_utf16_is_read_and_says_so():
+    document = parse_html(("<p>я" * 30_000).encode("utf-16"), None)
+    assert (document.encoding, document.text) == ("UTF-16LE", "я" * 30_000)
+
+
 def test_the_header_outweighs_the_meta_tag():
     assert text_of("я", "koi8-r", '"KOI8-R"', "<meta charset=cp1251>") == "я"
 
@@ -91,6 +96,11 @@ def test_legacy_text_that_happens_to_be_valid_utf8_keeps_its_charset():
 def test_a_stray_byte_or_a_cut_character_costs_only_itself(content_type):
     assert parse_html(RUSSIAN.encode() + b"\xe9.", content_type).text == f"{RUSSIAN}\ufffd."
     assert parse_html("éé".encode()[:-1], content_type).text == "é\ufffd"
+
+
+def test_a_legacy_page_cut_in_a_character_is_still_detected():
+    body = f"<p>{CHINESE}<p>{CHINESE}".encode("gbk")[:-1]
+    assert parse_html(body, None).text.startswith(CHINESE)
 
 
 def test_deep_nesting_is_flattened_and_loses_no_text():

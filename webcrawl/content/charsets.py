@@ -14,6 +14,7 @@ _CHARSET = re.compile(r"""charset\s*+[=:][\s"']*+([^;,"']{1,40})""", re.IGNORECA
 _PUNCTUATION = re.compile(r"[^a-z0-9]")
 _RESPELLINGS = (
     (re.compile(r"u[tf]{2}8.*"), "utf-8"),
+    (re.compile(r"utf(16[bl]e)"), r"utf-\1"),
     (re.compile(r"(?:x?cp|ms|ansi|win[a-z]*)?(125\d|874)"), r"windows-\1"),
     (re.compile(r"(?:iso)?8859(\d\d?)"), r"iso-8859-\1"),
     (re.compile(r"(?:cp|ms|win[a-z]*)932|x?s(?:hift)?jis"), "shift_jis"),
@@ -25,6 +26,7 @@ _RESPELLINGS = (
 )
 _UNREADABLE = ("replacement", "x-user-defined")  # these give no text, even in a browser
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
+_MAY_BE_IN_A_CHARACTER = bytes(range(0x30, 0x100))
 _DETECTED_BYTES = 256 * 1024
 _CONVINCING_BYTES = 24  # fewer bytes of a legacy encoding can be valid UTF-8 by chance
 
@@ -83,6 +85,7 @@ def detected_encoding(body: bytes) -> str:
     start = max(0, first.start() - 64) if first else 0
     # With no tags in it, the detector can't go by a declaration that was found false.
     sample = body[start : start + _DETECTED_BYTES].replace(b"<", b" ")
-    if start + _DETECTED_BYTES < len(body):
-        sample = sample[: sample.rfind(b" ") + 1] or sample  # half a character rules encodings out
+    # Half a character at the end, where the body or the sample was cut, rules its encoding out.
+    whole = sample.rstrip(_MAY_BE_IN_A_CHARACTER)
+    sample = sample if whole.isascii() else whole
     return detect(b" " + sample).encoding or WINDOWS_1252

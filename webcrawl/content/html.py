@@ -41,9 +41,9 @@ _JAPANESE_ESCAPE = b"\x1b$B"
 def parse_html(body: bytes, content_type: str | None) -> turbohtml.Document:
     """The page's tree, up to where it passes a limit. Its `encoding` is the one that was used."""
     if marked := evident_encoding(body):
-        if marked != "utf-8":
-            body = body.decode(marked, "replace").encode()
-        return _parse(body, UTF_8)
+        if marked.startswith("utf-32"):  # which the Encoding standard leaves out
+            return _parse(body.decode(marked, "replace").encode(), UTF_8)
+        return _parse(body, encoding_named(marked) or UTF_8)
     evidence = utf8_evidence(body)
     sent = charset_in(content_type)
     if sent and _is_credible(sent, evidence):

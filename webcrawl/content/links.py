@@ -49,8 +49,8 @@ def page_links(document: Document, url: str, *, images: bool, assets: bool) -> P
     refresh, room = None, _MAX_COPIED_CHARS
     for element in document.iter_elements(_LINK_TAGS + _IMAGE_TAGS if images else _LINK_TAGS):
         tag = element.tag
-        if attribute := _LINK_ATTRIBUTES.get(tag):
-            reference = element.attr(attribute) or ""
+        if tag in _LINK_ATTRIBUTES:
+            reference = element.attr(_LINK_ATTRIBUTES[tag]) or ""
             references.append(reference)
             if (room := room - len(reference)) < 0:
                 break
@@ -79,7 +79,7 @@ def page_metas(document: Document) -> list[tuple[str, str]]:
     """The lower-cased name and the content of each `<meta name>`."""
     return [
         (name.strip().lower(), meta.attr("content") or "")
-        for meta in document.iter_elements("meta")
+        for meta in document.select("meta")
         if (name := meta.attr("name"))
     ]
 
@@ -93,7 +93,7 @@ def _urls(page: str, base: str, encoding: str, references: Iterable[str | None])
 
 
 def _base(document: Document, url: str, encoding: str) -> str:
-    for base in document.iter_elements("base"):
+    for base in document.select("base"):
         href = base.attr("href")
         if href is not None:
             return url if base.closest("template") else resolve(href, url, encoding) or url

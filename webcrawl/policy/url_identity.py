@@ -15,7 +15,7 @@ from webcrawl.policy.url_parameters import is_noise, without_path_session
 
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 # An escape just after a stray `%` stays, or decoding it could spell a new one.
-_RESPELT = re.compile(r"(?<!%)(?<!%[0-9A-Fa-f])%[0-9A-Fa-f]{2}|[\[\\\]^`{|}]")
+_RESPELT = re.compile(r"[%\[\\\]^`{|}](?:(?<!%)|(?<!%%)(?<!%[0-9A-Fa-f]%)[0-9A-Fa-f]{2})")
 _MAY_CHANGE = re.compile(r"[?%;(\[\\\]^`{|}]").search
 _PLAIN_QUERY = re.compile(r"(?:[\w.~-]++=[^&;?]*+(?:&(?!\Z)|\Z))++", re.ASCII)
 _SIGN_BIT = 1 << 63
