@@ -89,14 +89,15 @@ def token_hashes(text: str) -> Hashes:
 
 def lengthen(shingles: Hashes, size: int) -> Hashes:
     """From the hashes of all runs of `size` tokens, those of runs twice as long."""
-    return shingles[:-size] * _ODD[size.bit_length() - 1] + shingles[size:]
+    longer: Hashes = shingles[:-size] * _ODD[size.bit_length() - 1] + shingles[size:]
+    return longer
 
 
 def _scrambled(values: Hashes, variant: int) -> Hashes:
-    values = values * _ODD[variant]
-    values ^= values >> 32
-    values *= _ODD[variant - 1]
-    return values
+    mixed: Hashes = values * _ODD[variant]
+    mixed ^= mixed >> 32
+    mixed *= _ODD[variant - 1]
+    return mixed
 
 
 def _minima(shingles: Hashes, bins: int) -> Hashes:

@@ -27,7 +27,7 @@ class MainText:
     link_density: float
 
 
-def main_text(document: Document, style: TextStyle = TextStyle()) -> MainText:  # noqa: B008
+def main_text(document: Document, style: TextStyle = TextStyle()) -> MainText:
     """The text is empty only for a page that shows none. The document is changed."""
     body = document.find("body")
     if body is None:

@@ -67,7 +67,7 @@ class Layout:
         """The smallest region with nearly all that is chosen, if it holds little else."""
         held = self._region_sums((self.size * chosen)[None])[0]
         fits = (held > 0.9 * held[0]) & (held > purity * self._sums[0])
-        return self._inside_best(fits / self._sums[0]) * fits.any() > 0
+        return self._inside_best(fits / self._sums[0]) > (0 if fits.any() else 1)
 
     def _read_regions(self, outline: Outline) -> None:
         """Find each block's nearest ancestors, counting wrappers of the same blocks once."""
@@ -172,7 +172,8 @@ class Layout:
         cells = len(GROUPS) * width
         steps = np.bincount(group * width + self._starts[region], strength, cells)
         steps -= np.bincount(group * width + self._ends[region], strength, cells)
-        return np.minimum(steps.cumsum().reshape(-1, width)[:, :-1], 1.0)
+        hinted: Floats = np.minimum(steps.cumsum().reshape(-1, width)[:, :-1], 1.0)
+        return hinted
 
 
 def _neighbours(values: Floats, distance: int) -> tuple[Floats, Floats]:

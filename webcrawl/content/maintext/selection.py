@@ -50,5 +50,6 @@ def _by_markup(layout: Layout, unmarked: Flags, plain: Flags, believed: Flags) -
 def _short_gaps(kept: Flags, unmarked: Flags) -> Flags:
     """Runs of dropped blocks that interrupt the text, with no sign of chrome among them."""
     gap = kept.cumsum()
-    inside: Flags = (gap > 0) & (gap < gap[-1])
-    return inside & (np.bincount(gap, np.where(unmarked, 1, _LONGEST_GAP))[gap] <= _LONGEST_GAP)
+    length = np.bincount(gap, np.where(unmarked, 1, _LONGEST_GAP))[gap]
+    short: Flags = (gap > 0) & (gap < gap[-1]) & (length <= _LONGEST_GAP)
+    return short
