@@ -134,3 +134,9 @@ def test_an_http2_connection_is_not_used_again_after_a_time_out(client, tmp_path
         assert client.failure(nginx.url("/slow"), timeout=0.5).reason is Reason.TIMEOUT
         client.get(nginx.url("/next")), client.get(nginx.url("/next"))
         assert len({line.split()[0] for line in nginx.log}) == 2
+
+
+def test_a_reset_right_after_the_handshake_is_noticed_at_once(client, web, ca):
+    urls = [web.site(tls=ca).serve("/", Reply(reset=True)) for _ in range(24)]
+    failures = client.get_all(urls, timeout=5)
+    assert {failure.reason for failure in failures} == {Reason.CONNECTION_LOST}

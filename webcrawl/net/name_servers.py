@@ -87,12 +87,12 @@ class NameServers:
 
     def _current_channel(self) -> pycares.Channel:
         if self._channel is None or time.monotonic() > self._replace_at:
+            # Never pass `lookups`: pycares frees the string before c-ares reads it.
             self._channel = pycares.Channel(
                 flags=pycares.ARES_FLAG_NOSEARCH
                 | pycares.ARES_FLAG_NOALIASES
                 | pycares.ARES_FLAG_EDNS,
                 servers=self._servers,
-                lookups="fb",  # the hosts file, then DNS
                 rotate=bool(self._servers),  # the system's list is an order of preference
                 timeout=FAIL_OVER_AFTER,
                 tries=5,

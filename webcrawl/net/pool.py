@@ -2,6 +2,7 @@
 
 import asyncio
 import resource
+import selectors
 from contextlib import suppress
 
 import pycurl
@@ -11,6 +12,11 @@ from webcrawl.net.kept import KeptSockets
 _RESERVED_FILES = 128  # for the store, the archive and DNS
 _MIN_CONNECTIONS = 256
 _SHED_FOR = 10.0
+_EVENTS: dict[int, int] = {
+    pycurl.POLL_IN: selectors.EVENT_READ,
+    pycurl.POLL_OUT: selectors.EVENT_WRITE,
+    pycurl.POLL_INOUT: selectors.EVENT_READ | selectors.EVENT_WRITE,
+}
 
 
 class Pool:
@@ -25,7 +31,10 @@ class Pool:
         self.max_open = max(2, min(wanted, spare - self.max_in_flight))
         self.kept = KeptSockets()
         self._running: dict[pycurl.Curl, asyncio.Future[tuple[int, str]]] = {}
-        self._watched: dict[int, int] = {}
+        # A selector of our own, which the loop watches: uvloop reports a reset socket only once,
+        # and with TLS libcurl may need more than one turn to reach the error.
+        self._sockets = selectors.DefaultSelector()
+        self._started = False
         self._timer: asyncio.Handle | None = None
         self._shed_until = 0.0
         self._multi = pycurl.CurlMulti()
@@ -37,7 +46,10 @@ class Pool:
 
     def start(self, curl: pycurl.Curl) -> asyncio.Future[tuple[int, str]]:
         """Run a transfer, to end with libcurl's code and message. `release` must follow."""
-        self._loop = asyncio.get_running_loop()
+        if not self._started:
+            self._started = True
+            self._loop = asyncio.get_running_loop()
+            self._loop.add_reader(self._sockets.fileno(), self._on_sockets)
         if self._shed_until and self._loop.time() > self._shed_until:
             self._shed_until = 0.0
             self._limit(self.max_open)
@@ -57,30 +69,26 @@ class Pool:
     def close(self) -> None:
         for curl in list(self._running):
             self.release(curl)
-        for descriptor in list(self._watched):
-            self._watch(pycurl.POLL_REMOVE, descriptor)
         self._multi.close()
         self._set_timer(-1)
+        if self._started:
+            self._loop.remove_reader(self._sockets.fileno())
+        self._sockets.close()
 
     def _limit(self, connections: int) -> None:
         self._multi.setopt(pycurl.M_MAXCONNECTS, connections)
         self._multi.setopt(pycurl.M_MAX_TOTAL_CONNECTIONS, connections)
 
     def _watch(self, events: int, descriptor: int, *_: object) -> None:
-        before = self._watched.pop(descriptor, 0)
-        if events == pycurl.POLL_REMOVE:
-            events = 0
-        else:
-            self._watched[descriptor] = events
-        added, dropped = events & ~before, before & ~events
-        if added & pycurl.POLL_IN:
-            self._loop.add_reader(descriptor, self._act, descriptor, pycurl.CSELECT_IN)
-        if added & pycurl.POLL_OUT:
-            self._loop.add_writer(descriptor, self._act, descriptor, pycurl.CSELECT_OUT)
-        if dropped & pycurl.POLL_IN:
-            self._loop.remove_reader(descriptor)
-        if dropped & pycurl.POLL_OUT:
-            self._loop.remove_writer(descriptor)
+        with suppress(KeyError):
+            self._sockets.unregister(descriptor)
+        if events in _EVENTS:
+            self._sockets.register(descriptor, _EVENTS[events])
+
+    def _on_sockets(self) -> None:
+        for key, _ in self._sockets.select(0):
+            self._multi.socket_action(key.fd, 0)
+        self._collect()
 
     def _set_timer(self, milliseconds: int) -> None:
         if self._timer:
@@ -93,13 +101,13 @@ class Pool:
 
     def _on_timer(self) -> None:
         self._timer = None
-        self._act(pycurl.SOCKET_TIMEOUT, 0)
+        self._multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
+        self._collect()
         # uvloop's timers can fire a little early, and libcurl doesn't ask twice for one time.
         if self._timer is None:
             self._set_timer(self._multi.timeout())
 
-    def _act(self, descriptor: int, events: int) -> None:
-        self._multi.socket_action(descriptor, events)
+    def _collect(self) -> None:
         _, succeeded, failed = self._multi.info_read()
         for curl, code, message in [(curl, 0, "") for curl in succeeded] + failed:
             with suppress(asyncio.InvalidStateError):  # cancelled, and soon to be released
