@@ -20,6 +20,7 @@ from typing import NamedTuple
 from tests.fuzz_targets import TARGETS
 
 HANG_SECONDS = 2
+SECONDS_PER_LINE = 50e-6  # on top: reporting 100,000 bad lines is work, not a hang
 MAX_INPUT_BYTES = 256 * 1024
 STUCK_SECONDS = 300  # a loop in C heeds no signal, so a watchdog ends the process
 
@@ -76,7 +77,7 @@ def inputs(name, seed):
 @contextmanager
 def cpu_limit(seconds):
     def interrupt(*_):
-        raise Hang(f"more than {seconds} s of CPU")
+        raise Hang(f"more than {seconds:.1f} s of CPU")
 
     previous = signal.signal(signal.SIGPROF, interrupt)
     signal.setitimer(signal.ITIMER_PROF, seconds)
@@ -89,7 +90,7 @@ def cpu_limit(seconds):
 
 def finding(check, data, seconds=HANG_SECONDS):
     try:
-        with cpu_limit(seconds):
+        with cpu_limit(seconds + SECONDS_PER_LINE * len(data.splitlines())):
             check(data)
     except (Exception, Hang):
         return Finding(data, traceback.format_exc(limit=-4))

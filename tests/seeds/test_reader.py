@@ -130,6 +130,7 @@ def test_a_url_in_a_table_ends_with_its_cell(content, urls):
     [
         ("a.test\n\nnot a url\nb.test", [A, 3, B]),
         ("http://[x\na.test", [1, A]),
+        (f"a.test\nhttp://c.test:0/\n{B}{'x' * 40_000}", [A, 2, 3]),
         ("ann@a.test\na.test", [1, A]),
         ("a.test\nfoo\0bar\nb.test", [A, 2, B]),
         ("a.test\nc.test,d.test\nb.test", [A, 2, B]),
@@ -140,7 +141,7 @@ def test_a_url_in_a_table_ends_with_its_cell(content, urls):
         ("a.test\nhttp://пример.рф/".encode("cp1251"), [A, 2]),
         (gzip.compress(CLEAN.encode())[:-8], [A, B, 3]),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_line_is_reported_with_its_number_and_the_rest_go_on(content, results):
     assert read(saved(content)) == results

@@ -13,6 +13,8 @@ from urllib.parse import unquote
 from ada_url import URL
 from tldextract import TLDExtract
 
+from webcrawl.policy.url_resolution import MAX_URL_CHARS, resolve_by_standard
+
 NOT_A_SEED = "not a URL or domain"
 
 _SCHEMES = ("http", "https", "ftp")
@@ -38,7 +40,6 @@ _ADDRESS_LABELS = frozenset({"contact", "e-mail", "email", "mail", "mailto", "si
 _EMAIL = re.compile(r"(?:[\w-]++:)?[^\s/:@]++@[^\s/@]++")
 _INITIALS_AND_NAME = re.compile(r"(?:(?:[A-Z]|Dr|Mrs?|Ms|St)\.)++(?!Com|Net|Org)[A-Z][a-z]++\.?")
 _HREF = re.compile(r"(\w+://)(?:([^/@]*)@)?((\[[^\]]*\]|[^/:]*)[^#]*)")
-_HOST_NAME = re.compile(r"(?:[a-z0-9_][a-z0-9_-]{0,62}+(?:\.|\Z))++")
 _SECOND_URL = re.compile(r"\s(?:https?|ftp)://", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ufffd]")
 
@@ -51,8 +52,10 @@ class Seed(NamedTuple):
 
 def parse_seed(text: str) -> Seed | str:
     """The seed, or what is wrong with the text."""
-    plain = _PLAIN.fullmatch(text)
-    if plain and len(plain[2]) <= _MAX_HOST_CHARS and (plain[1] or plain[3] in _known_suffixes()):
+    if len(text) > MAX_URL_CHARS:
+        return f"longer than {MAX_URL_CHARS:,} characters"
+    plain = _PLAIN.fullmatch(text) if len(text) <= _MAX_HOST_CHARS else None
+    if plain and (plain[1] or plain[3] in _known_suffixes()):
         scheme, host, _, path = plain.groups()
         return Seed(f"{scheme or 'https://'}{host}{path or '/'}", not scheme, None)
     if _CONTROL.search(text):
@@ -74,9 +77,7 @@ def _parse_url(text: str, *, bare: bool) -> Seed | None:
     if not parts:
         return None
     scheme, userinfo, rest, host = parts.groups()
-    # The standard lets through hosts that DNS has no place for, such as `a..b` and `a,b`.
-    is_name = len(host) <= _MAX_HOST_CHARS and _HOST_NAME.fullmatch(host) and host not in _SCHEMES
-    if not is_name and not host.startswith("["):
+    if host in _SCHEMES or host.startswith("-") or not resolve_by_standard(scheme + rest):
         return None
     user, _, password = (userinfo or "").partition(":")
     return Seed(scheme + rest, bare, f"{unquote(user)}:{unquote(password)}" if userinfo else None)
