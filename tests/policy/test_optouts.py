@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from webcrawl.policy.optouts import SIGNALS, opt_out_signals, parse_tdmrep
+from webcrawl.policy.optouts import MAX_USAGE_LINES, SIGNALS, opt_out_signals, parse_tdmrep
 from webcrawl.policy.robots import Robots
 from webcrawl.policy.tdmrep import MAX_TDMREP_RULES
 
@@ -72,6 +72,11 @@ def test_the_longest_matching_path_of_our_group_decides(field, yes, no, lines, r
 def test_a_longer_line_that_is_silent_on_training_lifts_only_content_usage():
     assert signals("Content-Usage: train-ai=n|Content-Usage: /blog/ search=y") == []
     assert signals("Content-Signal: ai-train=no|Content-Signal: /blog/ search=yes") != []
+
+
+def test_lines_past_the_limit_are_not_read():
+    others = "Content-Usage: /shop/ train-ai=y|" * (MAX_USAGE_LINES - 1)
+    assert signals(f"{others}Content-Usage: train-ai=n|Content-Usage: / train-ai=y") != []
 
 
 def test_a_refusal_wins_between_robots_txt_and_a_header():

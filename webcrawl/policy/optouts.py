@@ -10,6 +10,7 @@ from webcrawl.policy.tdmrep import TDMREP_PATH, TdmRule, is_reserved, parse_tdmr
 __all__ = ["SIGNALS", "TDMREP_PATH", "TdmRule", "opt_out_signals", "parse_tdmrep"]
 
 SIGNALS = ("content-signal", "content-usage", "tdmrep", "noai")
+MAX_USAGE_LINES = 1000  # of a robots.txt; each is matched against every page
 
 # The labels that cover training, narrowest first. The first that a statement has decides.
 # Sites mix up the two fields' words, and still use the wider labels of earlier drafts.
@@ -54,7 +55,7 @@ def _header_refuses(field: str, headers: Sequence[tuple[str, str]]) -> bool:
 def _robots_refuses(field: str, lines: Sequence[tuple[str, str]], url: str) -> bool:
     """The lines with the longest matching path decide, and among them a refusal wins."""
     ranked = []
-    for name, value in lines:
+    for name, value in lines[:MAX_USAGE_LINES]:
         if name == field and (rule := _PATH_AND_STATEMENT.match(value)):
             path, statement = rule.groups("")
             refuses = _refuses(field, statement)
