@@ -6,7 +6,7 @@ from webcrawl.content.language import identify_language
 
 TEXTS = {
     "en": "The river rose overnight, so the ferry stayed at its mooring and nobody could cross.",
-    "de": "Der Fluss stieg über Nacht, sodass die Fähre am Ufer blieb und niemand übersetzen konnte.",
+    "de": "Der Fluss stieg über Nacht, sodass die Fähre am Ufer blieb und niemand hinüberkam.",
     "es": "El río creció durante la noche, así que el barco se quedó en el muelle y nadie cruzó.",
     "ru": "За ночь река поднялась, поэтому паром остался у причала и никто не смог переправиться.",
     "he": "הנהר עלה במהלך הלילה ולכן המעבורת נשארה ברציף ואף אחד לא היה יכול לעבור.",

@@ -2,7 +2,7 @@
 
 import re
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 BREAK = "\x00"  # the parser lets no NUL into text
 _SPACES = re.compile("   *")
@@ -25,12 +25,17 @@ def code_text(pre: Element) -> str:
     for line_break in pre.find_all("br"):
         line_break.append(Text("\n"))
     for line in reversed(pre.find_all(["div", "p", "li", "tr"], limit=20_000)):
-        last: object = line
-        while isinstance(last, Element) and len(last):
-            last = last[-1]
-        if not any(isinstance(n, Text) and "\n" in n.data for n in (last, line.next_sibling)):
+        ends = (_last_within(line), line.next_sibling)
+        if not any(isinstance(end, Text) and "\n" in end.data for end in ends):
             line.append(Text("\n"))
     return pre.text.rstrip().lstrip("\n")
+
+
+def _last_within(node: Node) -> Node:
+    for _ in range(3):  # deep enough for a highlighter's spans
+        if isinstance(node, Element) and len(node):
+            node = node[-1]
+    return node
 
 
 def formula_text(math: Element) -> str:

@@ -4,6 +4,7 @@ This walk is most of the cost of extraction, so blocks and regions are plain tup
 """
 
 from contextlib import suppress
+from itertools import islice
 
 from turbohtml import Element, Text
 
@@ -15,10 +16,10 @@ Region = tuple[int, int, int]  # first block, one past the last, hints
 
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 CELL_GAP = "\t"
-MAX_BLOCKS = 100_000
+_MAX_BLOCKS, _MAX_BRANCHES = 100_000, 300_000  # the rest of a larger page is not read
 _MAX_DEPTH = 560  # past the parser's own limit, and within Python's stack
 _MAX_INDENT = 24
-_MAX_COLSPAN = 20
+_MAX_COLSPAN, _MAX_COLUMNS = 20, 500
 _LONGEST_SPLIT_CELL = 400
 _LONGEST_BUTTON = 24
 _UNSEEN = "".join(map(chr, range(33))) + "\x7f\xa0\u200b\u200c\u200d\u2060\ufeff"
@@ -53,15 +54,19 @@ class Outline:
         self._roles = _ROLES | dict.fromkeys(skipped, _SET_ASIDE)
         self._quote_mark = quote_mark
         self._parts: list[str] = []
-        self._linked = 0
+        self._linked = self._branches = 0
         self._link_end = ""  # to part a link from one straight before it
         self._prefix = self._indent = ""
         with suppress(_Full):
             self._walk(root, "div", False, 0)
+        with suppress(_Full):
             self._end_block("div")
 
     def _walk(self, parent: Element, within: str, in_link: bool, depth: int) -> None:
         parts, blocks, roles = self._parts, self.blocks, self._roles
+        self._branches += 1
+        if self._branches > _MAX_BRANCHES:
+            raise _Full
         if depth > _MAX_DEPTH:
             parts.append(" ".join(parent.strings))
             return
@@ -132,7 +137,7 @@ class Outline:
                 parts.append(formula_text(node))
             elif role == _SET_ASIDE:
                 self.skipped_any = True
-            elif within in HEADINGS or _is_caption(node.text):
+            elif within in HEADINGS or _is_caption(node):
                 self._walk(node, within, in_link, depth + 1)
 
     def _nest(self, tag: str, parent: Element, number: int) -> None:
@@ -157,7 +162,7 @@ class Outline:
         if text.strip(_UNSEEN):
             self.blocks.append((text, self._linked, tag, self._prefix))
             self._prefix = self._indent
-            if len(self.blocks) >= MAX_BLOCKS:
+            if len(self.blocks) >= _MAX_BLOCKS:
                 raise _Full
         self._linked = 0
 
@@ -178,7 +183,7 @@ class Outline:
             if len(inner) > 1:
                 names = f"{cell.attr('class', '')} {cell.attr('id', '')}"
                 self.regions.append((first, len(blocks), name_hints(names)))
-            if is_data := is_data and _is_datum(inner):
+            if is_data := is_data and len(cells) < _MAX_COLUMNS and _is_datum(inner):
                 cells.append(" ".join([block[0] for block in inner]).replace("\n", " "))
                 cells += [""] * (min(_number(cell, "colspan"), _MAX_COLSPAN) - 1)
         if is_data and len(blocks) > start and len(cells) > 1:
@@ -188,7 +193,7 @@ class Outline:
 
 
 class _Full(Exception):
-    """The page has more blocks than are read."""
+    """The page has more than is read."""
 
 
 def _is_datum(blocks: list[Block]) -> bool:
@@ -207,9 +212,9 @@ def _is_slug(name: str, tag: str, classes: str | None) -> bool:
     return tag in HEADINGS or tag == "dt" or (is_section and "-" in name)
 
 
-def _is_caption(label: str) -> bool:
+def _is_caption(button: Element) -> bool:
     """Whether a button names something, as the question of a folded answer does."""
-    label = label.strip()
+    label = "".join(islice(button.strings, 20)).strip()
     return len(label) > _LONGEST_BUTTON or label.endswith(("?", "？"))
 
 

@@ -11,7 +11,7 @@ from webcrawl.content.maintext.outline import CELL_GAP, HEADINGS, Block
 # Inline markup travels through the outline as control characters, which no output keeps.
 _STRONG, _EMPHASIS, _CODE = "\x01", "\x02", "\x03"
 _MARKS = {"b": _STRONG, "strong": _STRONG, "i": _EMPHASIS, "em": _EMPHASIS, "code": _CODE}
-_MOST_MARKED = 50_000
+_MOST_MARKED = 20_000
 _CONTROLS = bytes([*range(9), *range(11, 32), 127])
 _SPECIAL = re.compile(r"[\\`*\[\]<]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)")
 _LINE_OPENER = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[#>+=~-]))", re.MULTILINE)
@@ -25,8 +25,9 @@ def show_alt_text(body: Element) -> None:
 def mark_inline_styles(body: Element) -> None:
     for element in body.find_all([*_MARKS], limit=_MOST_MARKED):
         inner: object = element
-        while isinstance(inner, Element) and len(inner) == 1:
-            inner = inner[0]
+        for _ in range(3):
+            if isinstance(inner, Element) and len(inner) == 1:
+                inner = inner[0]
         if isinstance(inner, Text) and (core := inner.data.strip()) and not element.closest("pre"):
             mark = _MARKS[element.tag]
             core = core.strip(_STRONG + _EMPHASIS) if mark == _CODE else core

@@ -31,7 +31,7 @@ def choose(layout: Layout, belief: Floats) -> list[int]:
     landmark = layout.size * layout.in_landmark
     if landmark[~unmarked].sum() < _STRAY_CHROME * landmark.sum():
         kept |= plain & layout.is_structured & layout.in_landmark
-    kept |= unmarked & layout.is_structured & layout.body_of(kept, _SURE)
+    kept |= plain & layout.is_structured & layout.body_of(kept, _SURE)
     kept |= unmarked & (plain | layout.is_structured) & _short_gaps(kept, unmarked)
     for _ in range(2):  # a title may stand above a subtitle
         kept[:-1] |= kept[1:] & layout.is_heading[:-1] & unmarked[:-1]
