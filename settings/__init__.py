@@ -1,0 +1,1 @@
+from .default import *  # noqa: F403

@@ -1,1 +1,5 @@
 """Servers and sites that the tests start on loopback."""
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support.crawls")

@@ -27,6 +27,14 @@ class Exchange:
     def header_values(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key == name]
 
+    @property
+    def content_type(self) -> str | None:
+        return ", ".join(self.header_values("content-type")) or None
+
+    @property
+    def content_encoding(self) -> str | None:
+        return ", ".join(self.header_values("content-encoding")) or None
+
 
 class FetchFailed(Exception):
     """No whole reply came. `partial` is what did, if the headers were complete."""

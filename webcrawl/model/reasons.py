@@ -38,6 +38,7 @@ class Reason(StrEnum):
     SAME_BODY = "same_body", "archived as a copy of another page"
     SAME_TEXT = "same_text", "archived, with the same text as another page"
     NEAR_DUPLICATE = "near_duplicate", "archived, with nearly the same text as another page"
+    TEXT_OFF = "text_off", "archived, with text turned off"
     OPTED_OUT = "opted_out", "archived without text, as it refuses AI training"
     ASSET = "asset", "archived for replay"
     REDIRECTED = "redirected", "redirected"
@@ -56,6 +57,7 @@ class Reason(StrEnum):
     UNWANTED_TYPE = "unwanted_type", "of a type that accept leaves out"
     TOO_LARGE = "too_large", "over a size limit"
     NO_HTTPS = "no_https", "not served by HTTPS, so tried by HTTP"
+    BLOCKED = "blocked", "blocked by the operator"
     DROPPED = "dropped", "dropped by a Scrapy component"
 
     # Failures.
@@ -81,6 +83,7 @@ class Reason(StrEnum):
     CRAWL_DELAY = "crawl_delay", "robots.txt asks for too long a Crawl-delay"
     RETRY_AFTER = "retry_after", "the server asked for a long pause"
     SITE_BUDGET = "site_budget", "the site reached its page limit"
+    PAUSED = "paused", "paused by the operator"
     NEEDS_LOGIN = "needs_login", "the seed's credentials were not given again"
 
 

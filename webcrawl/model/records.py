@@ -51,6 +51,7 @@ class HostRecord:
     queued: int = 0  # URLs queued or leased
     waiting: int = 0
     holder: str | None = None
+    inlinks: int = 0  # from other sites
 
 
 class FileRecord(NamedTuple):
@@ -59,6 +60,8 @@ class FileRecord(NamedTuple):
     length: int  # committed bytes
     records: int
     sealed: bool
+    machine: str = ""  # its writer's host name and folder, as `name:/path`
+    uploaded: str = ""  # its URL in the bucket, once it is verified there
 
 
 class WorkerRecord(NamedTuple):

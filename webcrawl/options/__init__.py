@@ -14,6 +14,8 @@ from webcrawl.model import CrawlError
 from webcrawl.options import values as v
 from webcrawl.options.values import HostOverride, or_none, positive
 
+# ruff: noqa: RUF009  (`_option` returns a dataclass field)
+
 T = TypeVar("T")
 _NO_OVERRIDE = HostOverride()
 
@@ -66,6 +68,17 @@ class Options:
         "honour",
         "honour keeps pages that refuse AI training out of the text; record marks them",
     )
+    render: str = _option(
+        v.one_of("never", "auto", "always"),
+        "never",
+        "Run JavaScript in Chromium: never, auto or always",
+    )
+    render_timeout: float = _option(
+        positive(v.duration), "20", "Deadline for rendering a page, less polite waits"
+    )
+    chromium: str | None = _option(
+        or_none(v.path), "none", "The browser's program, if it is not on PATH", remembered=False
+    )
     max_pages: int | None = _option(
         or_none(v.count), "none", "Pages to keep over the crawl's life, exactly"
     )
@@ -116,6 +129,17 @@ class Options:
         or_none(v.path), "none", "Certificates to trust instead of the system's"
     )
     file_size: int = _option(positive(v.size), "1GB", "An output file is sealed at this size")
+    store: str | None = _option(
+        or_none(str),
+        "none",
+        "A redis://, rediss:// or redis+cluster:// URL, instead of SQLite in out",
+        remembered=False,
+    )
+    upload: str | None = _option(or_none(v.bucket), "none", "s3://bucket/prefix for sealed files")
+    keep_uploaded: bool = _option(v.switch, "on", "off removes a file here once it is uploaded")
+    stay_up: bool = _option(
+        v.switch, "off", "Wait for more seeds instead of ending", remembered=False
+    )
     lease: float = _option(positive(v.duration), "60", "How long a silent worker keeps its hosts")
 
     @classmethod

@@ -97,6 +97,12 @@ def path(text: str) -> str:
     return text
 
 
+def bucket(text: str) -> str:
+    if not re.fullmatch(r"s3://[\w.-]+(?:/.*)?", text):
+        raise ValueError("expected s3://bucket/prefix")
+    return text.rstrip("/")
+
+
 def _words(text: str) -> list[str]:
     return [] if text.strip().lower() == "none" else text.replace(",", " ").split()
 

@@ -49,11 +49,14 @@ class Batch:
     hosts: list[HostRecord] = field(default_factory=list)
     released: list[str] = field(default_factory=list)  # hosts; their leased URLs are queued again
     marks: dict[str, int] = field(default_factory=dict)  # a mark only ever rises
+    inlinks: Counter[str] = field(default_factory=Counter)  # by host, among those of `links`
+    forgotten: list[Original] = field(default_factory=list)  # fingerprints still on that card go
     originals: list[Original] = field(default_factory=list)
     unclaimed: list[int] = field(default_factory=list)  # every claim that this batch ends
     spent: Counter[str] = field(default_factory=Counter)  # of each limit; see `reserve`
     tallies: Counter[str] = field(default_factory=Counter)
-    files: list[FileRecord] = field(default_factory=list)
+    files: list[FileRecord] = field(default_factory=list)  # each replaces the one of its name
+    lost_files: list[str] = field(default_factory=list)  # their records are removed
 
     def __bool__(self) -> bool:
         return any(getattr(self, name) for name in self.__slots__)
@@ -147,8 +150,8 @@ class Store(Protocol):
     def commit(self, worker: str | None, batch: Batch) -> None:
         """Write durably, all or nothing. A command that holds nothing passes no worker."""
 
-    def unpark_hosts(self) -> None:
-        """Let every parked host be leased again, but for those that wake by themselves."""
+    def unpark_hosts(self, reason: Reason | None = None) -> None:
+        """Let parked hosts be leased again, but for those that wake by themselves."""
 
     def marks(self, names: Collection[str]) -> dict[str, int]: ...
 

@@ -44,7 +44,10 @@ class SqliteStore:
     @contextmanager
     def _writing(self, worker: str | None, *, durable: bool = False) -> Iterator[Connection]:
         with self._db.transaction(durable=durable) as db:
-            if worker and not db.execute("SELECT 1 FROM workers WHERE name = ?", [worker]).fetchall():
+            if (
+                worker
+                and not db.execute("SELECT 1 FROM workers WHERE name = ?", [worker]).fetchall()
+            ):
                 raise Fenced(worker)
             yield db
 
@@ -116,10 +119,12 @@ class SqliteStore:
         with self._writing(worker, durable=True) as db:
             writing.apply_batch(db, batch, self.now())
 
-    def unpark_hosts(self) -> None:
+    def unpark_hosts(self, reason: Reason | None = None) -> None:
         with self._writing(None) as db:
             freed = db.execute(
-                "UPDATE hosts SET parked = NULL WHERE parked IS NOT NULL AND NOT wakes RETURNING id"
+                "UPDATE hosts SET parked = NULL WHERE parked IS NOT NULL AND NOT wakes "
+                "AND parked = coalesce(?, parked) RETURNING id",
+                [reason],
             )
             writing.line_up(db, [host for (host,) in freed], self.now())
 
@@ -208,7 +213,7 @@ class SqliteStore:
     def files(self, writer: str | None = None) -> list[FileRecord]:
         where, given = ("WHERE writer = ?", [writer]) if writer else ("", [])
         rows = self._db.query(f"SELECT * FROM files {where} ORDER BY name", *given)
-        return [FileRecord(*row)._replace(sealed=bool(row[-1])) for row in rows]
+        return [FileRecord(*row)._replace(sealed=bool(row[4])) for row in rows]
 
     def workers(self) -> list[WorkerRecord]:
         rows = self._db.query("SELECT name, expires, report FROM workers ORDER BY name")

@@ -50,7 +50,7 @@ def _hold(db: Connection, worker: str, rows: list[Any]) -> list[HostRecord]:
         f"UPDATE hosts SET holder = ?, due = NULL, priority = 0 WHERE id {IN_LIST}",
         (worker, as_list(row[0] for row in rows)),
     )
-    return [host_record((*row[:-1], worker)) for row in rows]
+    return [host_record((*row[:-2], worker, row[-1])) for row in rows]
 
 
 def take_urls(
@@ -84,7 +84,9 @@ def take_urls(
 
 
 def reserve(db: Connection, worker: str, wants: Mapping[str, Want]) -> dict[str, Grant]:
-    spent = dict(db.execute(f"SELECT name, value FROM spent WHERE name {IN_LIST}", [as_list(wants)]))
+    spent = dict(
+        db.execute(f"SELECT name, value FROM spent WHERE name {IN_LIST}", [as_list(wants)])
+    )
     rows = db.execute("SELECT reserved FROM workers WHERE name != ?", [worker])
     others = [orjson.loads(reserved) for (reserved,) in rows]
     grants = {}

@@ -14,7 +14,8 @@ SELECT_URLS = """
     FROM urls u JOIN hosts h ON h.id = u.host LEFT JOIN hosts p ON p.id = u.parent_host
 """
 SELECT_HOSTS = """
-    SELECT id, name, next_at, parked, wakes, facts, rules, interrupted_at, queued, waiting, holder
+    SELECT id, name, next_at, parked, wakes, facts, rules, interrupted_at, queued, waiting,
+        holder, inlinks
     FROM hosts LEFT JOIN host_rules ON host = id
 """
 IN_LIST = "IN (SELECT value FROM json_each(?))"

@@ -16,7 +16,9 @@ CREATE TABLE files (
     writer TEXT NOT NULL,
     length INTEGER NOT NULL,
     records INTEGER NOT NULL,
-    sealed INTEGER NOT NULL
+    sealed INTEGER NOT NULL,
+    machine TEXT NOT NULL,
+    uploaded TEXT NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX files_by_writer ON files (writer);
 
@@ -32,6 +34,7 @@ CREATE TABLE hosts (
     queued INTEGER NOT NULL DEFAULT 0,
     waiting INTEGER NOT NULL DEFAULT 0,
     holder TEXT,
+    inlinks INTEGER NOT NULL DEFAULT 0,
     wanted INTEGER NOT NULL DEFAULT 0,
     priority INTEGER, -- of its best URL
     due REAL -- NULL while it is held, or has nothing to do

@@ -36,7 +36,7 @@ _LINE_UP = f"""
             WHEN queued THEN max(next_at, min(coalesce(due, ?1), ?1))
             ELSE max(next_at, (SELECT min(due) FROM urls WHERE host = hosts.id AND due IS NOT NULL))
         END
-    WHERE id {IN_LIST} AND holder IS NULL AND (queued OR waiting OR priority IS NOT NULL)
+    WHERE id {IN_LIST} AND holder IS NULL
 """
 
 
@@ -63,6 +63,12 @@ def apply_batch(db: Connection, batch: Batch, now: float) -> None:
         "INSERT INTO marks VALUES (?, ?) ON CONFLICT DO UPDATE SET value = max(value, ?2)",
         batch.marks.items(),
     )
+    db.executemany("UPDATE hosts SET inlinks = inlinks + ?2 WHERE name = ?1", batch.inlinks.items())
+    db.executemany(
+        f"DELETE FROM fingerprints WHERE fingerprint {IN_LIST} "
+        "AND (SELECT cards.card FROM cards WHERE id = fingerprints.card) = ?",
+        [(as_list(fingerprints), card) for fingerprints, card in batch.forgotten],
+    )
     _add_originals(db, batch.originals)
     db.execute(f"DELETE FROM claims WHERE fingerprint {IN_LIST}", [as_list(batch.unclaimed)])
     for table, amounts in (("spent", batch.spent), ("tallies", batch.tallies)):
@@ -70,7 +76,8 @@ def apply_batch(db: Connection, batch: Batch, now: float) -> None:
             f"INSERT INTO {table} VALUES (?, ?) ON CONFLICT DO UPDATE SET value = value + ?2",
             amounts.items(),
         )
-    db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", batch.files)
+    db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", batch.files)
+    db.execute(f"DELETE FROM files WHERE name {IN_LIST}", [as_list(batch.lost_files)])
 
 
 def host_ids(db: Connection, names: Collection[str]) -> dict[str, int]:
@@ -78,7 +85,9 @@ def host_ids(db: Connection, names: Collection[str]) -> dict[str, int]:
     ids = dict(db.execute(f"SELECT name, id FROM hosts WHERE name {IN_LIST}", [as_list(names)]))
     for name in names:
         if name not in ids:
-            added = db.execute("INSERT INTO hosts (name, site) VALUES (?, ?)", (name, site_of(name)))
+            added = db.execute(
+                "INSERT INTO hosts (name, site) VALUES (?, ?)", (name, site_of(name))
+            )
             ids[name] = added.lastrowid
     return ids
 

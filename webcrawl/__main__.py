@@ -1,0 +1,3 @@
+from webcrawl.cli.main import main
+
+main()

@@ -1,0 +1,39 @@
+"""A line of a text shard."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from webcrawl.content.page import Page
+from webcrawl.model.records import UrlRecord
+from webcrawl.policy.urls import document_id, site_of
+
+# Legal in JSON, but Python's splitlines() and some readers take them for line ends.
+_LINE_BREAKS = {chr(code).encode(): b"\\u%04x" % code for code in (0x85, 0x2028, 0x2029)}
+
+
+def new_document(
+    record: UrlRecord, page: Page, fetched_at: str, opt_outs: list[str], *, truncated: bool
+) -> dict[str, Any]:
+    """`warc` is filled in when the page is written."""
+    return {
+        "id": document_id(record.url),
+        "url": record.url,
+        "text": page.text,
+        **page.about,
+        "site": site_of(record.host),
+        "depth": record.depth,
+        "fetched_at": fetched_at,
+        "opt_outs": opt_outs,
+        "truncated": truncated,
+        "warc": None,
+    }
+
+
+def document_line(document: Mapping[str, Any]) -> bytes:
+    line = orjson.dumps(document, default=str, option=orjson.OPT_APPEND_NEWLINE)
+    if not line.isascii():
+        for character, escape in _LINE_BREAKS.items():
+            line = line.replace(character, escape)
+    return line

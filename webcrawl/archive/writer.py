@@ -1,0 +1,113 @@
+"""One worker's WARC files, indexes and text shards. Nothing counts until the store commits it."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from webcrawl.archive import cdxj, warc
+from webcrawl.archive.files import GrowingFile, seal
+from webcrawl.model.http import Exchange
+from webcrawl.model.records import FileRecord
+
+_MAX_INDEXED_RECORDS = 100_000  # an index is sorted in memory when it is sealed
+_TEXT_MEMBER_BYTES = 1 << 20
+
+
+class Capture(NamedTuple):
+    file: str
+    offset: int
+    length: int
+    record_id: str
+
+    def location(self) -> dict[str, Any]:
+        return {"file": self.file, "offset": self.offset, "length": self.length}
+
+
+class ArchiveWriter:
+    def __init__(self, out: Path, writer: str, user_agent: str) -> None:
+        self._out = out
+        self._writer = writer
+        self._user_agent = user_agent
+        self._serial = 0
+        self._warc: tuple[GrowingFile, GrowingFile] | None = None  # with its index
+        self._text: GrowingFile | None = None
+        self._lines: list[bytes] = []
+        self._line_bytes = 0
+        self._full: list[GrowingFile] = []
+
+    def add_capture(
+        self,
+        exchange: Exchange,
+        digest: str,
+        media_type: str,
+        earlier: warc.Earlier | None = None,
+        rendered: bytes | None = None,
+    ) -> Capture:
+        file, index = self._warc = self._warc or self._new_warc()
+        record_id = warc.new_record_id()
+        if exchange.request_head:
+            file.append(warc.request_record(exchange, record_id))
+        record = warc.response_record(exchange, record_id, digest, media_type, earlier)
+        capture = Capture(file.name.removeprefix("warc/"), file.length, len(record), record_id)
+        file.append(record)
+        if rendered is not None:
+            file.append(warc.conversion_record(exchange, record_id, rendered))
+        indexed_type = "warc/revisit" if earlier else media_type
+        index.append(cdxj.index_line(exchange, indexed_type, digest, *capture[:3]))
+        return capture
+
+    def add_line(self, line: bytes) -> None:
+        self._lines.append(line)
+        self._line_bytes += len(line)
+        if self._line_bytes > _TEXT_MEMBER_BYTES:
+            self._append_lines()
+
+    def sync(self, seal_at: int) -> list[FileRecord]:
+        """Put everything on the disk. Returns what the store must record, with files as sealed
+        once they have `seal_at` bytes."""
+        self._append_lines()
+        if self._warc and (
+            self._warc[0].length >= seal_at or self._warc[1].records >= _MAX_INDEXED_RECORDS
+        ):
+            self._full += reversed(self._warc)  # a sealed WARC file always has its index
+            self._warc = None
+        if self._text and self._text.length >= seal_at:
+            self._full.append(self._text)
+            self._text = None
+        for file in self._full:
+            file.sync()
+        grown = [file.record(sealed=False) for file in self._growing() if file.sync()]
+        return grown + [file.record(sealed=True) for file in self._full]
+
+    def seal_full_files(self) -> None:
+        """After the commit."""
+        while self._full:
+            file = self._full.pop(0)
+            file.close()
+            seal(self._out, file.name)
+
+    def close(self) -> None:
+        for file in (*self._growing(), *self._full):
+            file.close()
+        self._warc, self._text, self._full = None, None, []
+
+    def _growing(self) -> list[GrowingFile]:
+        return [file for file in (*(self._warc or ()), self._text) if file]
+
+    def _append_lines(self) -> None:
+        if self._lines:
+            self._text = self._text or self._new_file(f"text/{self._new_name()}.jsonl.gz")
+            self._text.append(warc.gzip_member(b"".join(self._lines)), len(self._lines))
+            self._lines, self._line_bytes = [], 0
+
+    def _new_warc(self) -> tuple[GrowingFile, GrowingFile]:
+        name = f"{self._new_name()}.warc.gz"
+        file = self._new_file(f"warc/{name}")
+        file.append(warc.warcinfo_record(name, self._user_agent))
+        return file, self._new_file(f"warc/{cdxj.index_path_name(name)}")
+
+    def _new_name(self) -> str:
+        self._serial += 1
+        return f"{self._writer}-{self._serial:05}"
+
+    def _new_file(self, name: str) -> GrowingFile:
+        return GrowingFile(self._out, name, self._writer)

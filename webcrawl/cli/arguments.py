@@ -1,0 +1,44 @@
+"""Command-line parsing, with errors of one line."""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any, NoReturn
+
+from webcrawl.options import DEFINITIONS
+from webcrawl.report.wording import printable
+
+_USAGE_ERROR = 2
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(
+            allow_abbrev=False, formatter_class=RawDescriptionHelpFormatter, **settings
+        )
+
+    def add_options(self, names: Iterable[str]) -> None:
+        """Flags for rows of the option table. One that isn't given is absent from the result."""
+        for name in names:
+            definition = DEFINITIONS[name]
+            meaning = f"{definition.meaning} (default: {definition.default})".replace("%", "%%")
+            flag = f"--{name.replace('_', '-')}"
+            self.add_argument(flag, dest=name, default=SUPPRESS, metavar="X", help=meaning)
+
+    def parse(self, words: list[str]) -> Namespace:
+        arguments, unknown = self.parse_known_intermixed_args(words)
+        if unknown:
+            word = next((word for word in unknown if word.startswith("-")), unknown[0])
+            self.reject(word.partition("=")[0], self._option_string_actions, "option")
+        return arguments
+
+    def reject(self, word: str, known: Iterable[str], what: str) -> NoReturn:
+        nearest = get_close_matches(word.replace("_", "-"), list(known), n=1, cutoff=0.5)
+        self.error(f"unknown {what} {word}" + (f"; did you mean {nearest[0]}?" if nearest else ""))
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(_USAGE_ERROR, f"{self.prog}: {printable(message)}\n")
+
+
+def options_given(arguments: Namespace) -> dict[str, str]:
+    return {name: text for name, text in vars(arguments).items() if name in DEFINITIONS}

@@ -1,0 +1,73 @@
+"""The `webcrawl` command. Each subcommand is a module with `configure` and `run`."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from webcrawl import __version__
+from webcrawl.cli.arguments import Parser
+from webcrawl.model import CrawlError
+from webcrawl.report.wording import printable
+from webcrawl.store.protocol import StoreUnavailable
+
+# Only the one that runs is imported, so that those that read start fast.
+COMMANDS = {
+    "crawl": "Start or resume a crawl",
+    "status": "Show progress, errors, and what the crawl waits for",
+    "get": "Print a URL's stored body",
+    "explain": "Say how a URL was found, where it stands, and why",
+    "list": "List URLs by state, host or reason, or the outcome of each seed",
+    "add": "Add seeds",
+    "block": "Stop crawling a site or pattern",
+    "unblock": "Lift a block",
+    "pause": "Pause the crawl or a host",
+    "resume": "Lift a pause",
+    "set": "Change an option",
+    "retry": "Queue dead, parked or cut URLs again",
+    "verify": "Check the files, indexes and store against one another",
+    "export": "Write the newest text of each page as Parquet or JSON Lines",
+    "reextract": "Make the text again from the archive",
+    "dashboard": "Serve a live page and /metrics on loopback",
+}
+_INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    logging.getLogger("webcrawl").setLevel(logging.INFO)
+    try:
+        status = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except (CrawlError, StoreUnavailable) as error:
+        sys.exit(f"webcrawl: {printable(str(error))}")
+    except BrokenPipeError:  # as into `head`; Python would complain again on exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    sys.exit(status)
+
+
+def _run(words: list[str]) -> int:
+    if not words or words[0] not in COMMANDS:
+        _explain_commands(words)
+    name, purpose = words[0], COMMANDS[words[0]]
+    module = import_module(f"webcrawl.cli.{name}")
+    parser = Parser(prog=f"webcrawl {name}", description=f"{purpose}.")
+    module.configure(parser)
+    status: int = module.run(parser.parse(words[1:]))
+    return status
+
+
+def _explain_commands(words: list[str]) -> NoReturn:
+    listed = "\n".join(f"  {name:<11}{purpose}" for name, purpose in COMMANDS.items())
+    parser = Parser(
+        prog="webcrawl",
+        description="A polite, crash-safe crawler that leaves a WARC archive and clean text.",
+        epilog=f"commands:\n{listed}\n\nexample:\n  webcrawl crawl https://example.org/",
+    )
+    parser.add_argument("--version", action="version", version=f"webcrawl {__version__}")
+    parser.add_argument("command", metavar="COMMAND", help="see below; each has --help")
+    parser.reject(parser.parse(words[:1] or ["--help"]).command, COMMANDS, "command")

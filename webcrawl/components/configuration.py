@@ -1,0 +1,105 @@
+"""Scrapy's settings for a crawl, and the options that Scrapy's settings and arguments give."""
+
+import gc
+import resource
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+
+from webcrawl.model import CrawlError
+from webcrawl.options import DEFINITIONS, as_written, suggestion
+
+_PREFIX = "WEBCRAWL_"
+_OURS = "webcrawl.components"
+_STOCK = "scrapy.downloadermiddlewares"
+_HANDLER = f"{_OURS}.downloader.CurlHandler"
+_MANY_FILES = 16_384
+
+SAFETY = {"TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False}  # both run code
+_SETTINGS = SAFETY | {
+    "SCHEDULER": f"{_OURS}.scheduler.Scheduler",
+    "DUPEFILTER_CLASS": f"{_OURS}.dupefilter.DupeFilter",
+    "DOWNLOADER": f"{_OURS}.downloader.Downloader",
+    "CONCURRENT_ITEMS": 1,  # each more costs a task per response
+    "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 100_000_000,  # one large sitemap must not stall every host
+    "WARN_ON_GENERATOR_RETURN_VALUE": False,
+    "LOGSTATS_INTERVAL": 0,
+    "FEED_EXPORT_ENCODING": "utf-8",
+    "DEFAULT_REQUEST_HEADERS": {
+        "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
+        "Accept-Encoding": "gzip, deflate, br, zstd",
+    },
+}
+# These go into the base tables, so they stay when a user sets a table of their own.
+_COMPONENTS: dict[str, dict[str, Any]] = {
+    "DOWNLOAD_HANDLERS_BASE": dict.fromkeys(("data", "file", "s3"))
+    | dict.fromkeys(("http", "https", "ftp"), _HANDLER),
+    "DOWNLOADER_MIDDLEWARES_BASE": {
+        f"{_OURS}.robots.RobotsMiddleware": 100,
+        f"{_OURS}.retry.RetryMiddleware": 550,
+        f"{_STOCK}.offsite.OffsiteMiddleware": None,
+        f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,
+        f"{_STOCK}.httpauth.HttpAuthMiddleware": None,
+        f"{_STOCK}.downloadtimeout.DownloadTimeoutMiddleware": None,
+        f"{_STOCK}.useragent.UserAgentMiddleware": None,
+        f"{_STOCK}.retry.RetryMiddleware": None,
+        f"{_STOCK}.redirect.MetaRefreshMiddleware": None,
+        f"{_STOCK}.httpcompression.HttpCompressionMiddleware": None,
+        f"{_STOCK}.redirect.RedirectMiddleware": None,
+        f"{_STOCK}.cookies.CookiesMiddleware": None,
+    },
+    "SPIDER_MIDDLEWARES_BASE": {
+        "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
+        "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
+        "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+        "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+        "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+        "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
+        f"{_OURS}.lineage.LineageMiddleware": 1000,
+    },
+    "ITEM_PIPELINES_BASE": {f"{_OURS}.pipelines.ArchivePipeline": 1000},
+}
+# Scrapy's own names for our options.
+_HABITS = {
+    "DOWNLOAD_DELAY": "delay",
+    "USER_AGENT": "user_agent",
+    "CONCURRENT_REQUESTS": "concurrency",
+    "CONCURRENT_REQUESTS_PER_DOMAIN": "host_connections",
+    "DOWNLOAD_TIMEOUT": "timeout",
+}
+
+
+def install_components(settings: BaseSettings) -> None:
+    """At the priority of an add-on, so that a project's settings and `-s` both win."""
+    settings.setdict(_SETTINGS, priority="addon")
+    for table, components in _COMPONENTS.items():
+        settings[table].update(components, priority="addon")
+
+
+def given_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dict[str, str]:
+    """An argument wins over our setting, and that over Scrapy's."""
+    given = {}
+    for setting, name in _HABITS.items():
+        if (settings.getpriority(setting) or 0) >= SETTINGS_PRIORITIES["project"]:
+            given[name] = settings[setting]
+    for setting in map(str, settings):
+        if setting.startswith(_PREFIX):
+            name = setting.removeprefix(_PREFIX).lower()
+            if name not in DEFINITIONS:
+                raise CrawlError(f"unknown setting {setting}{suggestion(name)}")
+            given[name] = settings[setting]
+    given |= {name: value for name, value in arguments.items() if not name.startswith("_")}
+    return {name: as_written(value) for name, value in given.items()}
+
+
+def tune_process() -> None:
+    """For a process that does nothing but crawl."""
+    gc.freeze()  # the imported modules
+    gc.set_threshold(20_000, 10, 20)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _MANY_FILES:
+        with suppress(ValueError, OSError):
+            wanted = _MANY_FILES if hard == resource.RLIM_INFINITY else min(hard, _MANY_FILES)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -1,0 +1,26 @@
+"""What `scrapy check` needs to run offline."""
+
+from importlib.resources import files
+from typing import Any
+
+from scrapy import Request
+from scrapy.contracts import Contract
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import HtmlResponse, Response
+
+
+class FixtureContract(Contract):
+    """`@fixture page.html` answers the request with that file of `webcrawl.spiders`."""
+
+    name = "fixture"
+
+    def adjust_request_args(self, args: dict[str, Any]) -> dict[str, Any]:
+        return args | {"meta": (args.get("meta") or {}) | {"fixture": self.args[0]}}
+
+
+class FixtureMiddleware:
+    def process_request(self, request: Request) -> Response:
+        if "fixture" not in request.meta:
+            raise IgnoreRequest("contracts run offline; name a @fixture")
+        body = files("webcrawl.spiders").joinpath(request.meta["fixture"]).read_bytes()
+        return HtmlResponse(request.url, body=body, headers={"Content-Type": "text/html"})

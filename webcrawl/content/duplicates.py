@@ -1,0 +1,63 @@
+"""Whether a page copies one that was kept before: its body, its text, or nearly its text."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import orjson
+from xxhash import xxh3_64_digest, xxh3_128_hexdigest
+
+from webcrawl.content.page import Page
+from webcrawl.content.similarity import is_near_duplicate
+from webcrawl.model.reasons import Reason
+
+
+class Card(NamedTuple):
+    """What the store keeps of an original. Fingerprints only find cards; these fields decide."""
+
+    url: str
+    body: str = ""  # the payload digest
+    text: str = ""  # a hash; empty if the page's text was not kept
+    signature: str = ""
+    date: str = ""  # of its WARC record
+    record_id: str = ""
+
+    @classmethod
+    def of(cls, url: str, digest: str, page: Page | None) -> Self:
+        """Pass no page when its text will not be kept."""
+        if page is None or not page.text:
+            return cls(url, digest)
+        return cls(url, digest, xxh3_128_hexdigest(page.text.encode()), page.signature)
+
+    @classmethod
+    def from_json(cls, stored: str) -> Self:
+        return cls(*orjson.loads(stored))
+
+    def to_json(self) -> str:
+        return orjson.dumps(list(self)).decode()
+
+    def fingerprints(self, bands: Iterable[int]) -> list[int]:
+        exact = [_fingerprint(digest) for digest in (self.body, self.text) if digest]
+        return [*exact, *bands] if self.text else exact
+
+
+class Match(NamedTuple):
+    reason: Reason
+    original: Card
+
+
+def closest_match(card: Card, candidates: list[Card]) -> Match | None:
+    for other in candidates:
+        if card.body and card.body == other.body:
+            return Match(Reason.SAME_BODY, other)
+    for other in candidates:
+        if card.text and card.text == other.text:
+            return Match(Reason.SAME_TEXT, other)
+    for other in candidates:
+        signatures = bytes.fromhex(card.signature), bytes.fromhex(other.signature)
+        if all(signatures) and is_near_duplicate(*signatures):
+            return Match(Reason.NEAR_DUPLICATE, other)
+    return None
+
+
+def _fingerprint(digest: str) -> int:
+    return int.from_bytes(xxh3_64_digest(digest.encode()), signed=True)

@@ -1,0 +1,89 @@
+"""Everything that we take from a page, in one parse."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from webcrawl.content.facts import Facts, declared_facts
+from webcrawl.content.html import parse_html
+from webcrawl.content.language import identify_language
+from webcrawl.content.links import page_links, page_metas
+from webcrawl.content.maintext import MainText, TextStyle, main_text
+from webcrawl.content.media import HTML_TYPES
+from webcrawl.content.quality import quality_signals
+from webcrawl.content.similarity import sketch
+
+READABLE_TYPES = HTML_TYPES | {"text/plain", "text/markdown"}
+
+
+class Needs(NamedTuple):
+    text: bool = True
+    links: bool = True
+    images: bool = False  # as links
+    assets: bool = False
+    style: TextStyle = TextStyle()
+
+
+@dataclass(slots=True)
+class Page:
+    """Holds only what JSON can, since it may come back from another process."""
+
+    links: list[str] = field(default_factory=list)
+    assets: list[str] = field(default_factory=list)
+    refresh: str | None = None
+    metas: list[tuple[str, str]] = field(default_factory=list)
+    was_read_for_text: bool = False
+    text: str = ""
+    about: dict[str, Any] = field(default_factory=dict)  # the document's fields that describe it
+    signature: str = ""  # hexadecimal; empty if the text is too short to compare
+    bands: list[int] = field(default_factory=list)
+
+
+def read_page(
+    url: str, body: bytes, content_type: str | None, media_type: str, needs: Needs
+) -> Page:
+    page = Page(was_read_for_text=needs.text)
+    if media_type not in HTML_TYPES:
+        if needs.text and media_type in READABLE_TYPES:
+            _describe(page, MainText(_plain_text(body, content_type), 0.0), Facts())
+        return page
+    document = parse_html(body, content_type)
+    page.metas = page_metas(document)
+    if needs.links:
+        found = page_links(document, url, images=needs.images, assets=needs.assets)
+        page.links, page.assets, page.refresh = found.links, found.assets, found.refresh
+    if needs.text:
+        facts = declared_facts(document, url)
+        _describe(page, main_text(document, needs.style), facts)  # last: it may change the tree
+    return page
+
+
+def _plain_text(body: bytes, content_type: str | None) -> str:
+    """Decoded as a browser would, which for text is as for HTML."""
+    encoding = parse_html(body[:65536].replace(b"<", b" "), content_type).encoding or "utf-8"
+    try:
+        text = body.decode(encoding, errors="replace")
+    except LookupError:
+        text = body.decode(errors="replace")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\0", "").strip()
+
+
+def _describe(page: Page, main: MainText, facts: Facts) -> None:
+    if not main.text:
+        return
+    language, confidence = identify_language(main.text)
+    quality = quality_signals(main.text, main.link_density)
+    page.text = main.text
+    page.about = {
+        "title": facts.title,
+        "language": language,
+        "language_confidence": confidence,
+        "canonical_url": facts.canonical_url,
+        "published": facts.published,
+        "license": facts.license,
+        "words": quality.words,
+        "link_density": quality.link_density,
+        "repeated_lines": quality.repeated_lines,
+        "quality": quality.score,
+    }
+    if found := sketch(main.text):
+        page.signature, page.bands = found.signature.hex(), list(found.bands)

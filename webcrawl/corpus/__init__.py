@@ -1,0 +1,1 @@
+"""The text after the crawl: made again, and exported."""

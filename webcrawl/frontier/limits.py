@@ -1,0 +1,70 @@
+"""Limits that hosts share: a rate, and counted things such as pages and connections."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Generic, TypeVar
+
+W = TypeVar("W", bound=Hashable)
+
+_BURST_SECONDS = 0.02  # enough to make up for a late timer
+
+
+class TokenBucket:
+    def __init__(self, rate: float | None = None) -> None:
+        self.rate = rate  # tokens a second; None is no limit
+        self._drawn_until = float("-inf")
+
+    def ready_at(self) -> float:
+        if self.rate is None:
+            return float("-inf")
+        return self._drawn_until + 1 / self.rate if self.rate else float("inf")
+
+    def take(self, now: float) -> None:
+        if self.rate:
+            self._drawn_until = max(self.ready_at(), now - _BURST_SECONDS)
+
+
+class Allowances(Generic[W]):
+    """This worker's share of each named limit, and who waits for one."""
+
+    def __init__(self) -> None:
+        self.in_use: Counter[str] = Counter()
+        self._granted: dict[str, int] = {}
+        self._waiting: dict[str, dict[W, None]] = {}
+
+    def grant(self, granted: Mapping[str, int]) -> list[W]:
+        """Replace every share. Returns those who should look again."""
+        self._granted = dict(granted)
+        waiters = [waiter for line in self._waiting.values() for waiter in line]
+        self._waiting.clear()
+        return waiters
+
+    def take(self, names: Iterable[str], waiter: W) -> str | None:
+        """Take one of each, or take nothing, wait in line, and return the name that is short."""
+        names = list(names)
+        for name in names:
+            if self.in_use[name] >= self._granted.get(name, 0):
+                self._waiting.setdefault(name, {})[waiter] = None
+                return name
+        for name in names:
+            self.in_use[name] += 1
+        return None
+
+    def give_back(self, name: str) -> list[W]:
+        """Returns those who should look again."""
+        self._reduce(name, 1)
+        return list(self._waiting.pop(name, ()))
+
+    def spend(self, amounts: Mapping[str, int]) -> None:
+        """What was in use is gone for good."""
+        for name, amount in amounts.items():
+            self._reduce(name, amount)
+            self._granted[name] = self._granted.get(name, 0) - amount
+
+    def is_known(self, name: str) -> bool:
+        return name in self._granted
+
+    def _reduce(self, name: str, amount: int) -> None:
+        self.in_use[name] -= amount
+        if self.in_use[name] <= 0:
+            del self.in_use[name]

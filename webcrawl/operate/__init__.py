@@ -1,0 +1,1 @@
+"""Looking into a crawl, and steering it."""

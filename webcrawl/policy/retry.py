@@ -1,0 +1,53 @@
+"""Whose failure it was, and when to try again."""
+
+from enum import Enum, auto
+
+from webcrawl.model.reasons import Reason
+
+
+class Blame(Enum):
+    FINAL = auto()  # asking again would give the same answer
+    URL = auto()  # may pass; costs the URL an attempt
+    HOST = auto()  # the request never arrived; costs no URL anything
+
+
+_BLAME = {
+    Reason.NO_SUCH_HOST: Blame.HOST,
+    Reason.DNS_FAILED: Blame.HOST,
+    Reason.CONNECT_FAILED: Blame.HOST,
+    Reason.PROXY_FAILED: Blame.HOST,
+    Reason.TLS_FAILED: Blame.HOST,
+    Reason.BAD_CERTIFICATE: Blame.HOST,
+    Reason.TIMEOUT: Blame.URL,
+    Reason.CONNECTION_LOST: Blame.URL,
+    Reason.BAD_RESPONSE: Blame.URL,
+    Reason.RATE_LIMITED: Blame.URL,
+    Reason.SERVER_ERROR: Blame.URL,
+}
+_JITTER = 0.25
+
+
+def blame_for(reason: Reason) -> Blame:
+    return _BLAME.get(reason, Blame.FINAL)
+
+
+def status_failure(status: int) -> Reason | None:
+    """None for a success or a redirect."""
+    if 200 <= status < 400:
+        return None
+    if status in (404, 410):
+        return Reason.NOT_FOUND
+    if status == 429:
+        return Reason.RATE_LIMITED
+    if status in (408, 425):
+        return Reason.TIMEOUT
+    if 500 <= status < 600:
+        return Reason.SERVER_ERROR
+    return Reason.CLIENT_ERROR
+
+
+def backoff(failures: int, first: float, cap: float, chance: float) -> float:
+    """The wait after that many failures in a row. `chance` is in [0, 1)."""
+    wait = min(first * 2.0 ** min(failures - 1, 60), cap)
+    shortest, longest = wait * (1 - _JITTER), min(wait * (1 + _JITTER), cap)
+    return shortest + chance * (longest - shortest)

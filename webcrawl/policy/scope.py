@@ -1,0 +1,65 @@
+"""Scope, as marks: a seed leaves some, and a URL is in scope if one of its own is among them.
+
+Asking for a few names costs the same with a million seeds as with one.
+"""
+
+import re
+from enum import IntEnum
+
+from webcrawl.policy.urls import canonical, host_of, origin_of, site_of
+
+ADOPTED_SITE_PAGES = 1000
+_FRONT_PAGE = re.compile(
+    r"/(?:[a-z]{2}(?:[-_][a-z]{2})?(?:/|\Z))?(?:(?:index|default|home)\.\w{3,5})?", re.IGNORECASE
+)
+
+
+class Mark(IntEnum):
+    ADOPTED = 1  # a seed redirected here
+    SEED = 2
+
+
+def site_mark(site: str) -> str:
+    return f"site {site}"
+
+
+def origin_mark(url: str) -> str:
+    return f"origin {origin_of(url)}"
+
+
+def seed_marks(url: str) -> list[str]:
+    """For every kind of scope, since the option can change between runs."""
+    path = _path_of(url)
+    folder, _, name = path.rpartition("/")
+    prefix = folder if "." in name else path.rstrip("/")
+    return [site_mark(site_of(host_of(url))), origin_mark(url), f"prefix {origin_of(url)}{prefix}"]
+
+
+def marks_that_admit(url: str, host: str, scope: str) -> list[str]:
+    """Empty when everything is in scope."""
+    if scope == "site":
+        return [site_mark(site_of(host))]
+    if scope == "origin":
+        return [origin_mark(url)]
+    if scope == "web":
+        return []
+    marks = [f"prefix {origin_of(url)}"]
+    for segment in _path_of(url).rstrip("/").split("/")[1:33]:
+        marks.append(f"{marks[-1]}/{segment}")
+    return marks
+
+
+def seed_has_moved(seed: str, target: str) -> bool:
+    """Whether the crawl goes on at a seed's redirect target, or takes only that page."""
+    if site_of(host_of(seed)) != site_of(host_of(target)):
+        return _is_front_page(target)
+    # A section that is gone often redirects to the front page, which is no call to widen a prefix.
+    return _is_front_page(seed) or _path_of(target) != "/"
+
+
+def _is_front_page(url: str) -> bool:
+    return bool(_FRONT_PAGE.fullmatch(_path_of(url)))
+
+
+def _path_of(url: str) -> str:
+    return "/" + canonical(url).partition("?")[0].split("/", 3)[3]

@@ -1,0 +1,1 @@
+"""Running a page's JavaScript in Chromium."""

@@ -1,0 +1,94 @@
+"""The progress line: live on a terminal, and now and then in a log."""
+
+import logging
+import os
+import sys
+from collections import Counter, deque
+
+from webcrawl.model.reasons import State
+from webcrawl.report.wording import counted
+from webcrawl.store.protocol import Counts, Store
+
+logger = logging.getLogger(__name__)
+
+_FIRST_LOG_SECONDS = 5.0
+_LOG_SECONDS = 30.0
+_RATE_SECONDS = 10.0
+_ERASE_LINE = "\r\x1b[K"
+
+
+def urls_by_state(counts: Counts) -> Counter[State]:
+    """With the URLs of parked hosts counted as parked, and leased ones as queued."""
+    states: Counter[State] = Counter()
+    for (state, _), urls in counts.urls.items():
+        states[State.QUEUED if state is State.LEASED else state] += urls
+    for (state, _), urls in counts.held_back.items():
+        states[state] -= urls
+        states[State.PARKED] += urls
+    return states
+
+
+class Progress(logging.Filter):
+    """As a filter on the log's handlers, it erases the live line before each message."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store = store
+        self._is_live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._is_shown = False
+        self._log_at = store.now() + _FIRST_LOG_SECONDS
+        self._samples = deque([(store.now(), store.counts().tallies.get("pages", 0))])
+        for handler in logging.getLogger().handlers:
+            handler.addFilter(self)
+
+    def update(self) -> None:
+        """Call about once a second."""
+        now = self._store.now()
+        if self._is_live:
+            columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            sys.stderr.write(_ERASE_LINE + self._line(now)[: columns - 1])
+            sys.stderr.flush()
+            self._is_shown = True
+        elif now >= self._log_at:
+            self._log_at = now + _LOG_SECONDS
+            logger.info("%s", self._line(now))
+
+    def close(self) -> None:
+        self._erase()
+        for handler in logging.getLogger().handlers:
+            handler.removeFilter(self)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        self._erase()
+        return True
+
+    def _erase(self) -> None:
+        if self._is_shown:
+            sys.stderr.write(_ERASE_LINE)
+            self._is_shown = False
+
+    def _line(self, now: float) -> str:
+        counts = self._store.counts()
+        pages, states = counts.tallies.get("pages", 0), urls_by_state(counts)
+        while len(self._samples) > 1 and self._samples[1][0] < now - _RATE_SECONDS:
+            self._samples.popleft()
+        then, pages_then = self._samples[0]
+        self._samples.append((now, pages))
+        parts = [
+            f"{counted(pages, 'page')} ({(pages - pages_then) / max(now - then, 0.001):.1f}/s)",
+            f"{states[State.QUEUED] + states[State.WAITING]:,} queued",
+            counted(counts.tallies.get("failures", 0), "error"),
+        ]
+        return ", ".join(parts) + self._waiting_for(states)
+
+    def _waiting_for(self, states: Counter[State]) -> str:
+        reports = [worker.report for worker in self._store.workers()]
+        if any(report.get("outage") for report in reports):
+            return "; waiting for our own network, which seems to be down"
+        waits = sum((Counter(report.get("waits", {})) for report in reports), Counter())
+        if waits:
+            commonest = (f"{what} ({counted(n, 'host')})" for what, n in waits.most_common(2))
+            return f"; waiting for {', '.join(commonest)}"
+        if states[State.QUEUED]:
+            return "; waiting out a long delay or back-off"
+        return "; waiting for a retry" if states[State.WAITING] else ""

@@ -1,0 +1,139 @@
+"""The closing summary: what was saved and where, what was not and why, and how to go on."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import UrlRecord
+from webcrawl.options import Options
+from webcrawl.policy.urls import host_of, site_of, url_key
+from webcrawl.report.progress import urls_by_state
+from webcrawl.report.wording import counted, printable, span
+from webcrawl.store.protocol import Counts, Store
+
+_NAMED = 5
+_MAX_HOPS = 25
+_ENDINGS = {
+    "finished": "Finished in {time}.",
+    "max_pages": "Stopped at max_pages={options.max_pages} after {time}.",
+    "max_time": "Stopped at max_time after {time}.",
+}
+REMEDIES = {
+    Reason.OUT_OF_SCOPE: "see scope",
+    Reason.TRAP: "allow_traps lifts this",
+    Reason.PRIVATE_ADDRESS: "allow_networks opens it",
+    Reason.TOO_LARGE: "see max_size",
+    Reason.BAD_CERTIFICATE: "ca_file adds an authority",
+    Reason.SITE_BUDGET: "raise max_pages_per_site, or make it a seed",
+    Reason.CRAWL_DELAY: "a delay as long in host_overrides goes on",
+}
+
+
+def summary(store: Store, options: Options, ending: str, seconds: float, pages_before: int) -> str:
+    counts = store.counts()
+    heading = _ENDINGS.get(ending, "Stopped after {time}.")
+    lines = [
+        heading.format(time=span(seconds), options=options),
+        *_saved(store, counts, options, pages_before),
+        *_not_saved(counts),
+        *_parked(store, counts),
+        *_how_to_go_on(counts, ending),
+    ]
+    return "\n".join(map(printable, lines))
+
+
+def final_record(store: Store, record: UrlRecord) -> UrlRecord:
+    """Where a URL's redirects end, as far as they have been followed."""
+    for _ in range(_MAX_HOPS):
+        if not (target := record.facts.get("target")):
+            break
+        found = store.find_urls([(host_of(target), url_key(target))])
+        if not found:
+            break
+        [record] = found.values()
+    return record
+
+
+def standing(store: Store, record: UrlRecord) -> tuple[State, Reason, str]:
+    """State, reason and detail. A URL that waits for a parked host is parked."""
+    if record.state in (State.QUEUED, State.WAITING):
+        host = store.find_host(record.host)
+        if host and host.parked:
+            return State.PARKED, host.parked, host.facts.get("detail", "")
+    return record.state, record.reason, record.facts.get("detail", "")
+
+
+def _saved(store: Store, counts: Counts, options: Options, pages_before: int) -> Iterator[str]:
+    pages, out = counts.tallies.get("pages", 0), Path(options.out)
+    if not pages:
+        yield "Nothing was saved."
+        for seed in islice(store.urls(seeds_only=True), _NAMED):
+            last = final_record(store, seed)
+            state, reason, detail = standing(store, last)
+            led = f" led to {last.url}" if last is not seed else ""
+            why = "not reached yet" if state is State.QUEUED else reason.phrase
+            yield f"  {seed.url}{led}: {why}{f' ({detail})' if detail else ''}"
+        return
+    line = f"Saved {counted(pages, 'page')} in {out / 'warc'}"
+    if options.text or counts.tallies.get("documents"):
+        line += f" and {counted(counts.tallies.get('documents', 0), 'text')} in {out / 'text'}"
+    yield line + (
+        f" ({counted(pages - pages_before, 'page')} in this run)." if pages_before else "."
+    )
+    for (state, reason), urls in _commonest_first(counts):
+        if state is State.DONE and reason not in (Reason.SAVED, Reason.TEXT_OFF):
+            yield _row(urls, reason)
+    signals = [
+        (name.partition(" ")[2], n) for name, n in counts.tallies.items() if "opt_out " in name
+    ]
+    if signals:
+        yield (
+            "Opt-outs from AI training: " + ", ".join(f"{name} {n:,}" for name, n in signals) + "."
+        )
+
+
+def _not_saved(counts: Counts) -> Iterator[str]:
+    titles = {
+        State.REFUSED: "Not fetched or not kept:",
+        State.DEAD: "Failed for good:",
+        State.WAITING: "Due for a retry later:",
+        State.PARKED: "Parked until the next run:",
+    }
+    for state, title in titles.items():
+        if rows := [_row(n, why) for (s, why), n in _commonest_first(counts) if s is state]:
+            yield from (title, *rows)
+
+
+def _parked(store: Store, counts: Counts) -> Iterator[str]:
+    if counts.parked_hosts:
+        yield "Parked hosts, with their URLs kept for the next run:"
+    for reason, hosts in counts.parked_hosts.items():
+        urls = sum(n for (_, why), n in counts.held_back.items() if why is reason)
+        yield f"{_row(hosts, reason)}; {counted(urls, 'URL')}"
+        if reason is Reason.SITE_BUDGET:
+            sites = sorted({site_of(host.name) for host in store.parked_hosts(reason)})
+            yield f"{'':11}{', '.join(sites)}"
+            continue
+        for host in islice(store.parked_hosts(reason), _NAMED):
+            yield f"{'':11}{host.name}  {host.facts.get('detail', '')}".rstrip()
+        if hosts > _NAMED:
+            yield f"{'':11}and {hosts - _NAMED:,} more"
+
+
+def _how_to_go_on(counts: Counts, ending: str) -> Iterator[str]:
+    states = urls_by_state(counts)
+    if left := states[State.QUEUED] + states[State.WAITING]:
+        change = " with a higher max_pages, or none" if ending == "max_pages" else ""
+        yield f"{counted(left, 'URL')} left. To go on, run the same command again{change}."
+    elif states[State.PARKED]:
+        yield "To try the parked URLs again, run the same command again."
+
+
+def _commonest_first(counts: Counts) -> list[tuple[tuple[State, Reason], int]]:
+    return sorted(counts.urls.items(), key=lambda item: -item[1])
+
+
+def _row(number: int, reason: Reason) -> str:
+    remedy = f" ({REMEDIES[reason]})" if reason in REMEDIES else ""
+    return f"{number:>9,}  {reason.phrase}{remedy}"

@@ -1,0 +1,1 @@
+"""A crawl on threads, with the caller's own fetch function."""

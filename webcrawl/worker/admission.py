@@ -1,0 +1,106 @@
+"""The way in for every URL. A batch is judged just before its commit, in one look-up."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from webcrawl.frontier.recent import RecentUrls
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.policy.admission import marks_needed, refusal
+from webcrawl.policy.priority import priority_of
+from webcrawl.policy.scope import Mark, seed_marks
+from webcrawl.policy.traps import trap_shape
+from webcrawl.policy.urls import host_of, site_of, url_key
+from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.ledger import Ledger
+
+_LARGE_BATCH = 20_000
+
+
+def new_record(url: str, reason: Reason, depth: int = 0, **fields: Any) -> UrlRecord:
+    return UrlRecord(url, host_of(url), url_key(url), reason, depth, **fields)
+
+
+def judge(
+    crawl: Crawl, records: Sequence[UrlRecord], new_marks: Mapping[str, int]
+) -> list[Reason | None]:
+    """Why each is refused, if it is."""
+    options = crawl.options
+    needed = {mark for record in records for mark in marks_needed(record, options)}
+    marks = (crawl.store.marks(needed) if needed else {}).keys() | new_marks.keys()
+    refusals = [refusal(record, options, marks) for record in records]
+    if crawl.steering.blocked_patterns:
+        for index, record in enumerate(records):
+            if not refusals[index] and crawl.steering.pattern_against(record.url):
+                refusals[index] = Reason.BLOCKED
+    return refusals
+
+
+def refusal_detail(record: UrlRecord, reason: Reason) -> str:
+    return (trap_shape(record.url) or "") if reason is Reason.TRAP else ""
+
+
+class Admission:
+    def __init__(self, crawl: Crawl, ledger: Ledger) -> None:
+        self._crawl = crawl
+        self._ledger = ledger
+        self._offered: list[UrlRecord] = []
+        # A URL refused as one sort of link may be welcome as another.
+        self._recent: dict[tuple[Kind, bool], RecentUrls] = defaultdict(RecentUrls)
+        self._requested = RecentUrls()
+        self.widened_sites: set[str] = set()  # whose refused URLs deserve a second look
+        self._refused_marks: dict[str, str] = {}
+
+    def offer(self, record: UrlRecord) -> None:
+        self._offered.append(record)
+
+    def offer_links(
+        self,
+        parent: UrlRecord,
+        urls: Iterable[str],
+        kind: Kind = Kind.PAGE,
+        facts: Mapping[str, Any] | None = None,
+    ) -> None:
+        reason = Reason.EMBEDDED if kind is Kind.ASSET else Reason.LINK
+        depth, parent_id, max_depth = parent.depth + 1, parent.id, self._crawl.options.max_depth
+        recent = self._recent[kind, max_depth is not None and depth > max_depth]
+        self._offered += [
+            UrlRecord(
+                url, host_of(url), url_key(url), reason, depth, parent_id, kind, {**(facts or {})}
+            )
+            for url in recent.unseen(urls)
+        ]
+        if len(self._offered) > _LARGE_BATCH:
+            self._ledger.commit_now()
+
+    def was_requested(self, url: str) -> bool:
+        """Lately, by the spider itself."""
+        return not self._requested.unseen([url])
+
+    def widen_scope(self, url: str, mark: Mark) -> None:
+        marks = self._ledger.batch.marks
+        for name in seed_marks(url):
+            marks[name] = max(mark, marks.get(name, 0))
+        self.widened_sites.add(site_of(host_of(url)))
+
+    def before_commit(self, *, has_peers: bool) -> None:
+        records, self._offered = self._offered, []
+        batch, options = self._ledger.batch, self._crawl.options
+        for record, refused in zip(records, judge(self._crawl, records, batch.marks), strict=True):
+            if refused is None:
+                record.priority = priority_of(record, options.override_for(record.host).priority)
+                continue
+            record.state, record.reason = State.REFUSED, refused
+            if detail := refusal_detail(record, refused):
+                record.facts["detail"] = detail
+            if has_peers and refused is Reason.OUT_OF_SCOPE:
+                self._refused_marks |= dict.fromkeys(marks_needed(record, options), record.host)
+        batch.links += records
+
+    def after_commit(self) -> None:
+        """Another worker may have added a seed between our look at the marks and our commit."""
+        if self._refused_marks:
+            late = self._crawl.store.marks(self._refused_marks)
+            self.widened_sites.update(site_of(self._refused_marks[mark]) for mark in late)
+            self._refused_marks = {}

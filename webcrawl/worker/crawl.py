@@ -1,0 +1,97 @@
+"""A crawl as one process sees it: its folder, its store and its options."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from webcrawl.archive.files import FOLDERS, explained
+from webcrawl.model import CrawlError
+from webcrawl.options import DEFINITIONS, Options
+from webcrawl.policy.steering import Steering
+from webcrawl.seeds.reader import read_seeds
+from webcrawl.store import create_store, find_store, state_folder
+from webcrawl.store.protocol import Store
+
+_OPTION = "option "
+
+
+class Crawl:
+    def __init__(self, store: Store, given: Mapping[str, str]) -> None:
+        self.store = store
+        self._local = {name: text for name, text in given.items() if not _is_remembered(name)}
+        self.reload()
+        self.out = Path(self.options.out).absolute()
+
+    @classmethod
+    def find(cls, given: Mapping[str, str]) -> Self:
+        """An existing crawl, for a command that reads or steers it."""
+        options = Options.parse(given)
+        store = find_store(options)
+        if store is None:
+            raise CrawlError(f"there is no crawl in {options.out}")
+        return cls(store, given)
+
+    @classmethod
+    def open(cls, given: Mapping[str, str]) -> Self:
+        """Start or resume. The options given replace the remembered ones."""
+        options = check(given)
+        with explained(Path(options.out)):
+            for folder in (state_folder(options.out), *(Path(options.out, f) for f in FOLDERS)):
+                folder.mkdir(parents=True, exist_ok=True)
+        crawl = cls(create_store(options), given)
+        crawl.set_options(given)
+        return crawl
+
+    def reload(self) -> None:
+        self.values = self.store.read_values()
+        self.remembered = _remembered(self.values)
+        self.options = Options.parse(self.remembered | self._local)
+        self.steering = Steering(self.values)
+
+    def set_values(self, values: Mapping[str, str]) -> None:
+        self.store.write_values(values)
+        self.reload()
+
+    def set_options(self, given: Mapping[str, str]) -> None:
+        given = dict(given)
+        if ca_file := Options.parse(given).ca_file:  # the next run may start in another folder
+            given["ca_file"] = str(Path(ca_file).absolute())
+        self.set_values({_OPTION + n: text for n, text in given.items() if _is_remembered(n)})
+
+
+def check(given: Mapping[str, str]) -> Options:
+    """Raise CrawlError for whatever would keep the crawl from starting, and change nothing."""
+    options = Options.parse(given)
+    if options.seeds.strip():
+        read_seeds(options.seeds)
+    _check_writable(Path(options.out))
+    if store := find_store(options):
+        try:
+            options = Options.parse(_remembered(store.read_values()) | dict(given))
+        finally:
+            store.close()
+    elif not options.seeds.strip():
+        raise CrawlError(
+            f"no seeds, and no crawl to resume in {options.out}: give URLs, domains or a seed file"
+        )
+    if options.ca_file and not Path(options.ca_file).is_file():
+        raise CrawlError(f"ca_file {options.ca_file} does not exist")
+    return options
+
+
+def _check_writable(out: Path) -> None:
+    with explained(out):
+        nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise CrawlError(f"cannot write to {out}: {nearest} is not a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise CrawlError(f"cannot write to {out}: no permission to write in {nearest}")
+
+
+def _is_remembered(name: str) -> bool:
+    return name not in DEFINITIONS or DEFINITIONS[name].remembered
+
+
+def _remembered(values: Mapping[str, str]) -> dict[str, str]:
+    return {n.removeprefix(_OPTION): text for n, text in values.items() if n.startswith(_OPTION)}

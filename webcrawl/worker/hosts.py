@@ -1,0 +1,148 @@
+"""A host that this worker holds: its back queue, and all that we know of it."""
+
+import random
+from asyncio import Future, Lock
+from collections import deque
+from dataclasses import fields
+from typing import Any
+
+from webcrawl.frontier.back_queues import BackQueue
+from webcrawl.model.reasons import Reason
+from webcrawl.model.records import HostRecord
+from webcrawl.options import Options
+from webcrawl.policy.health import Health
+from webcrawl.policy.politeness import MAX_CRAWL_DELAY, pause_after, with_jitter
+from webcrawl.policy.robots import Robots
+from webcrawl.policy.traps import Patterns
+from webcrawl.policy.urls import site_of
+
+_MAX_ORIGINS = 32  # a page can link to every port
+_HEALTH_FIELDS = [field.name for field in fields(Health)]
+PAGES = "pages"  # the name of the crawl's page budget
+
+
+class HeldHost(BackQueue):
+    def __init__(self, record: HostRecord, options: Options, now: float) -> None:
+        super().__init__(record.name, record.next_at)
+        facts = record.facts
+        self.site = site_of(record.name)
+        self.budgets = (PAGES, f"{PAGES} {self.site}")
+        self.leased_at = now
+        self.inlinks = record.inlinks
+        self.parked, self.wakes = record.parked, record.wakes
+        self.detail: str = facts.get("detail", "")  # of why it is parked
+        self.turns: int = facts.get("turns", 0)
+        self.last_end: float = facts.get("last_end", 0.0)
+        self.last_duration: float = facts.get("last_duration", 0.0)
+        self.addresses: list[str] = facts.get("addresses", [])
+        self.addresses_expire: float = facts.get("addresses_expire", 0.0)
+        self.health = {origin: Health(**kept) for origin, kept in facts.get("health", {}).items()}
+        self.patterns = Patterns(facts.get("patterns"))
+        self.notes: dict[str, Any] = facts.get("notes", {})  # whatever else is learned of it
+        self.rules: dict[str, dict[str, Any]] = record.rules or {}  # by origin
+        self._rules_changed = False
+        self._robots: dict[str, Robots] = {}
+
+        self.errands: deque[Future[str | None]] = deque()  # each gets its address limit's name
+        self.trusted_origins: set[str] = set()
+        self.open_jobs = 0
+        self.resolving = False
+        self.learning = False  # its robots.txt
+        self.asking = Lock()  # for robots.txt, so that two callers ask once
+        self.leaving = False
+        self.assets_only = False  # a page budget is spent
+        self.is_adopted = False
+        self.short_of: str | None = None  # the limit it waits for
+        if record.interrupted_at > self.last_end:  # a request may have ended just then, unseen
+            self.last_end, self.last_duration = record.interrupted_at, 0.0
+        self.configure(options)
+
+    def configure(self, options: Options) -> None:
+        override = options.override_for(self.name)
+        self.delay = options.delay if override.delay is None else override.delay
+        self.connections = override.connections or options.host_connections
+        self._factor = options.delay_factor
+        self._user_agent = options.user_agent
+        self._read_crawl_delay()
+
+    @property
+    def pause(self) -> float:
+        return pause_after(self.last_duration, self.delay, self.crawl_delay, self._factor)
+
+    @property
+    def address_limit(self) -> str | None:
+        return f"address {min(self.addresses)}" if self.addresses else None
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.open_jobs or self.errands or self.resolving or self.learning)
+
+    def ready_at(self) -> float | None:
+        if self.resolving or self.in_flight >= self.connections:
+            return None
+        if self.errands:
+            return self.next_at
+        return None if self.learning or self.leaving or self.parked else super().ready_at()
+
+    def rest_after(self, duration: float, now: float) -> None:
+        self.last_end, self.last_duration = now, duration
+        self.rest_until(now + with_jitter(self.pause, random.random()))
+
+    def rest_until(self, moment: float) -> None:
+        self.next_at = max(self.next_at, moment)
+
+    def park(self, reason: Reason, detail: str, *, wakes: bool = False) -> None:
+        self.parked, self.detail, self.wakes = reason, detail, wakes
+
+    def health_of(self, origin: str) -> Health:
+        if origin not in self.health:
+            _make_room(self.health)
+            self.health[origin] = Health()
+        return self.health[origin]
+
+    def robots(self, origin: str) -> Robots:
+        if origin not in self._robots:
+            self._robots[origin] = Robots(self.rules[origin]["robots"], self._user_agent)
+        return self._robots[origin]
+
+    def set_rules(self, origin: str, rules: dict[str, Any]) -> None:
+        if self.rules.pop(origin, None) is None:
+            _make_room(self.rules)
+        self.rules[origin] = rules
+        self._rules_changed = True
+        self._read_crawl_delay()
+
+    def to_record(self) -> HostRecord:
+        facts = {
+            "detail": self.detail if self.parked else "",
+            "turns": self.turns,
+            "last_end": self.last_end,
+            "last_duration": self.last_duration,
+            "addresses": self.addresses,
+            "addresses_expire": self.addresses_expire,
+            "health": {
+                origin: {name: getattr(health, name) for name in _HEALTH_FIELDS}
+                for origin, health in self.health.items()
+            },
+            "patterns": self.patterns.to_json(),
+            "notes": self.notes,
+        }
+        rules = self.rules if self._rules_changed else None
+        self._rules_changed = False
+        return HostRecord(self.name, self.next_at, self.parked, self.wakes, facts, rules)
+
+    def _read_crawl_delay(self) -> None:
+        """It belongs to an origin, but the pause is the host's, so the longest holds."""
+        self._robots.clear()
+        delays = (self.robots(origin).crawl_delay or 0.0 for origin in self.rules)
+        self.crawl_delay = max(delays, default=0.0)
+        self.asks_too_much = self.crawl_delay > max(MAX_CRAWL_DELAY, self.delay)
+        if self.asks_too_much:  # it will be parked; only robots.txt is asked for again, in a day
+            self.crawl_delay = 0.0
+        if self.last_end:
+            self.rest_until(self.last_end + with_jitter(self.pause, 0.0))
+
+
+def _make_room(by_origin: dict[str, Any]) -> None:
+    if len(by_origin) >= _MAX_ORIGINS:
+        del by_origin[next(iter(by_origin))]

@@ -1,0 +1,52 @@
+"""One request on its way through a worker."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from webcrawl.content.duplicates import Card, Match
+from webcrawl.content.page import Page
+from webcrawl.model.http import Exchange
+from webcrawl.model.records import UrlRecord
+from webcrawl.policy.cookies import Jar
+from webcrawl.worker.hosts import HeldHost
+
+
+class Use(Enum):
+    PAGE = auto()  # archived and counted
+    ASSET = auto()  # archived
+    LINKS = auto()  # only read
+
+
+@dataclass(slots=True)
+class Findings:
+    """A page that has been read and judged, and waits to be written."""
+
+    use: Use
+    page: Page
+    card: Card
+    match: Match | None = None
+    claimed: list[int] = field(default_factory=list)
+    opt_outs: list[str] = field(default_factory=list)
+    is_withheld: bool = False  # its text, for those opt-outs
+    rendered: bytes | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    url: str
+    host: HeldHost
+    record: UrlRecord | None  # None for an errand
+    max_size: int
+    address_limit: str | None
+    started: float
+    budgets: tuple[str, ...] = ()  # one of each is held until the page counts, or doesn't
+    cookies: Jar = field(default_factory=list)
+    wants: Callable[[Exchange, bytes | None], bool] | None = None
+    in_flight: bool = True
+    settled: bool = False  # its URL has an outcome, or is back in the queue
+
+    exchange: Exchange | None = None
+    body: bytes = b""  # less its content encoding
+    media_type: str = ""
+    findings: Findings | None = None

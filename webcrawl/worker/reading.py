@@ -1,0 +1,81 @@
+"""Reading a fetched page, and judging whether its text is new and ours to keep."""
+
+from functools import partial
+from typing import Any
+
+from webcrawl.archive.documents import new_document
+from webcrawl.archive.warc import digest_of, iso_date
+from webcrawl.content.duplicates import Card, closest_match
+from webcrawl.content.ftp_listing import listing_links
+from webcrawl.content.links import css_links
+from webcrawl.content.page import READABLE_TYPES, Needs, Page, read_page
+from webcrawl.model.http import Exchange
+from webcrawl.model.records import UrlRecord
+from webcrawl.policy.directives import robots_directives
+from webcrawl.policy.optouts import opt_out_signals
+from webcrawl.policy.robots import product_token
+from webcrawl.policy.urls import origin_of, resolve
+from webcrawl.worker.claims import Claims
+from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.isolation import Isolation
+from webcrawl.worker.jobs import Findings, Job, Use
+from webcrawl.worker.wanted import FTP_LISTING, use_of
+
+
+class Reader:
+    def __init__(self, crawl: Crawl, isolation: Isolation, claims: Claims) -> None:
+        self._crawl = crawl
+        self._isolation = isolation
+        self._claims = claims
+
+    async def read(self, job: Job, record: UrlRecord, exchange: Exchange) -> dict[str, Any] | None:
+        """Leaves its findings on the job. Returns the document, if the page gives a new one."""
+        options = self._crawl.options
+        use = use_of(record, job.media_type, options)
+        page = await self._parse(job, record, exchange, use)
+        agent = product_token(options.user_agent)
+        if "nofollow" in robots_directives(exchange.headers, page.metas, agent):
+            page.links = [page.refresh] if page.refresh else []
+
+        opt_outs = self._opt_outs(job, exchange, page) if use is Use.PAGE else []
+        is_withheld = bool(opt_outs) and options.opt_outs == "honour"
+        keeps_text = use is Use.PAGE and options.text and not is_withheld
+        card = Card.of(job.url, digest_of(exchange.body), page if keeps_text else None)
+        findings = Findings(use, page, card, opt_outs=opt_outs, is_withheld=is_withheld)
+        if use is not Use.LINKS and exchange.body:
+            findings.claimed = card.fingerprints(page.bands)
+            findings.match = closest_match(card, await self._claims.claim(findings.claimed))
+        job.findings = findings
+        if findings.match or not card.text:
+            return None
+        fetched_at = iso_date(exchange.started)
+        return new_document(record, page, fetched_at, opt_outs, truncated=bool(exchange.cut))
+
+    async def _parse(self, job: Job, record: UrlRecord, exchange: Exchange, use: Use) -> Page:
+        options = self._crawl.options
+        if job.media_type == FTP_LISTING:
+            links = (resolve(name, job.url) for name in listing_links(job.body))
+            return Page(links=[link for link in links if link])
+        if job.media_type == "text/css" and options.assets:
+            return Page(assets=css_links(job.body, job.url))
+        if job.media_type not in READABLE_TYPES or use is Use.ASSET:
+            return Page()
+        keeps_text = options.text and use is Use.PAGE
+        needs = Needs(
+            text=keeps_text or job.host.patterns.wants_sample(job.url),
+            images=any(accepted.startswith(("image/", "*/")) for accepted in options.accept),
+            assets=options.assets and use is Use.PAGE,
+        )
+        read = partial(read_page, job.url, job.body, exchange.content_type, job.media_type, needs)
+        return await self._isolation.parse(record, len(job.body), read)
+
+    def _opt_outs(self, job: Job, exchange: Exchange, page: Page) -> list[str]:
+        origin, host = origin_of(job.url), job.host
+        return opt_out_signals(
+            job.url,
+            robots_lines=host.robots(origin).other_lines if origin in host.rules else [],
+            tdmrep=host.rules.get(origin, {}).get("tdmrep", []),
+            headers=exchange.headers,
+            metas=page.metas,
+            agent=product_token(self._crawl.options.user_agent),
+        )

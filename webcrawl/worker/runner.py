@@ -1,0 +1,184 @@
+"""Keeps a worker running: times its rounds, replaces it when it is fenced, and stops it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+
+from webcrawl.model import CrawlError
+from webcrawl.model.http import Exchange
+from webcrawl.store.protocol import Fenced, StoreUnavailable
+from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.fleet import clear_up_after
+from webcrawl.worker.jobs import Job
+from webcrawl.worker.ledger import Abandoned
+from webcrawl.worker.network import Network
+from webcrawl.worker.trip import Trip
+from webcrawl.worker.worker import Worker
+
+logger = logging.getLogger(__name__)
+
+_ROUND_SECONDS = 1.0
+_WORK_PER_ROUND = 9  # a busy worker spends at most a tenth of its time on early rounds
+_LEAST_GAP = 0.002
+_STOP_GRACE = 2.0  # for requests in flight
+
+
+class Runner:
+    def __init__(
+        self,
+        crawl: Crawl,
+        download: Callable[[Trip], Awaitable[Exchange]],
+        wake: Callable[[], None],
+        on_stop: Callable[[str], None],
+    ) -> None:
+        self.crawl = crawl
+        self.network = Network(crawl.options)
+        self.wake = wake
+        self.worker: Worker | None = None
+        self.stop_reason: str | None = None
+        self.failure: str | None = None
+        self._download = download
+        self._on_stop = on_stop
+        self._loop = asyncio.get_event_loop()
+        self._started = time.monotonic()
+        self._dead: Worker | None = None  # not yet cleared up after
+        self._has_begun = False
+        self._last_round = self._round_cost = 0.0
+        self._timer: asyncio.Handle | None = None
+        self._timer_at = 0.0
+        self._wake_timer: asyncio.TimerHandle | None = None
+
+    def start(self) -> None:
+        self._round()
+
+    def next_trip(self) -> Trip | None:
+        worker, now = self.worker, self.crawl.store.now()
+        if worker is None or self.stop_reason or now > worker.fleet.may_fetch_until:
+            return None
+        if self.crawl.steering.is_paused:
+            return None
+        try:
+            if job := worker.dispatcher.next_job(now):
+                return Trip(worker, job)
+        except Exception as error:
+            self.trouble(worker, error)
+            return None
+        if self._wake_timer:
+            self._wake_timer.cancel()
+        wait = worker.dispatcher.next_due(now) - now
+        if wait < 2 * _ROUND_SECONDS:  # else a round wakes us first
+            self._wake_timer = self._loop.call_later(max(wait, 0.001), self.wake)
+        return None
+
+    async def download(self, worker: Worker, job: Job) -> Exchange:
+        return await self._download(Trip(worker, job))
+
+    def hurry(self, at_once: bool) -> None:
+        if at_once:
+            self._set_timer(0.0)
+            return
+        is_idle = self.worker is not None and not self.worker.traffic.open_jobs
+        gap = max(_LEAST_GAP, self._round_cost * (1 if is_idle else _WORK_PER_ROUND))
+        self._set_timer(self._last_round + min(gap, self._interval()))
+
+    def trouble(self, worker: Worker | None, error: Exception) -> None:
+        """The worker drops its batch, as in a crash. If the store is to blame, another begins."""
+        if worker is not self.worker or isinstance(error, Abandoned):
+            return
+        if worker:
+            self.worker, self._dead = None, worker
+            worker.die()
+            self.network.fetcher.abort_all()
+        if isinstance(error, Fenced):
+            logger.warning("This worker was silent past its lease; it starts afresh.")
+        elif isinstance(error, StoreUnavailable):
+            if worker:
+                logger.warning("Waiting for the store: %s", error)
+        else:
+            if not isinstance(error, CrawlError):
+                logger.error("Unexpected error", exc_info=error)
+            self.failure = str(error) if isinstance(error, CrawlError) else repr(error)
+            self.stop("error")
+
+    def stop(self, reason: str) -> None:
+        """Start no more requests, and give those in flight a moment."""
+        if self.stop_reason is None:
+            self.stop_reason = reason
+            self._loop.call_later(_STOP_GRACE, self._abort)
+            self._on_stop(reason)
+
+    async def close(self) -> None:
+        """After the last job has finished."""
+        for timer in (self._timer, self._wake_timer):
+            if timer:
+                timer.cancel()
+        self.stop_reason = self.stop_reason or "shutdown"
+        self._timer_at = float("-inf")  # no more rounds
+        if worker := self.worker:
+            worker.stop_background()
+        await self.network.close()
+        try:
+            if worker := self.worker:
+                worker.leave()
+                self.worker, self._dead = None, worker
+                worker.die()
+            self._clear_up()
+        except Exception as error:
+            if not self.failure:
+                self.trouble(self.worker, error)
+            if isinstance(error, StoreUnavailable):
+                self.failure = self.failure or str(error)
+
+    def _abort(self) -> None:
+        self.network.fetcher.abort_all()
+        if self.worker:
+            self.worker.stop_background()
+
+    def _interval(self) -> float:
+        return min(_ROUND_SECONDS, self.crawl.options.lease / 4)
+
+    def _set_timer(self, moment: float) -> None:
+        if self._timer_at == float("-inf") or (self._timer and self._timer_at <= moment):
+            return
+        if self._timer:
+            self._timer.cancel()
+        self._timer_at = moment
+        self._timer = self._loop.call_later(max(0.0, moment - time.monotonic()), self._round)
+
+    def _round(self) -> None:
+        self._timer = None
+        started = self._last_round = time.monotonic()
+        try:
+            if self.worker:
+                self._work(self.worker)
+            elif not self.stop_reason:
+                self._begin()
+        except Exception as error:
+            self.trouble(self.worker, error)
+        self._last_round = time.monotonic()
+        self._round_cost = self._last_round - started
+        max_time = self.crawl.options.max_time
+        if max_time and self._last_round - self._started >= max_time:
+            self.stop("max_time")
+        self._set_timer(self._last_round + self._interval())
+        if max_time and not self.stop_reason:
+            self._set_timer(self._started + max_time)
+        self.wake()
+
+    def _begin(self) -> None:
+        self._clear_up()
+        self.crawl.reload()
+        self.worker = Worker(self.crawl, self.network, self)
+        self.worker.begin(is_new_run=not self._has_begun)
+        self._has_begun = True
+
+    def _work(self, worker: Worker) -> None:
+        worker.round(refill=not self.stop_reason)
+        if not self.stop_reason and not worker.traffic.open_jobs and (ending := worker.ending()):
+            self.stop(ending)
+
+    def _clear_up(self) -> None:
+        if dead := self._dead:
+            self._dead = None  # should this fail, the lock is free for any sweep
+            clear_up_after(self.crawl, dead.lock)

@@ -1,0 +1,70 @@
+"""This worker's share of the limits that the whole crawl keeps: pages, addresses and the rate.
+
+Each is reserved in the store, so the shares of all workers never add up to more than the limit.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from math import ceil
+
+from webcrawl.frontier.limits import Allowances, TokenBucket
+from webcrawl.policy.scope import ADOPTED_SITE_PAGES
+from webcrawl.store.protocol import Grant, Want
+from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.hosts import PAGES, HeldHost
+
+_RATE = "rate"
+_WHOLE_RATE = 1_000_000  # it is shared out in millionths
+_NO_LIMIT = 10**15
+
+
+class Shares:
+    def __init__(self, crawl: Crawl, worker: str) -> None:
+        self._crawl = crawl
+        self._worker = worker
+        self._grants: dict[str, Grant] = {}
+        self._limits: dict[str, int] = {}
+        self.allowances: Allowances[HeldHost] = Allowances()
+        self.bucket = TokenBucket()
+
+    def left(self, budget: str) -> int:
+        """Of a page budget, as of the last renewal, whoever has reserved it."""
+        grant = self._grants.get(budget)
+        return self._limits[budget] - grant.spent if grant else _NO_LIMIT
+
+    def site_limit(self, host: HeldHost) -> int:
+        limit = _or_no_limit(self._crawl.options.max_pages_per_site)
+        return min(limit, ADOPTED_SITE_PAGES) if host.is_adopted else limit
+
+    def renew(self, hosts: Collection[HeldHost]) -> list[HeldHost]:
+        """Call right after a commit. Returns the hosts that were waiting for a share."""
+        options, in_use = self._crawl.options, self.allowances.in_use
+        limits = {PAGES: _or_no_limit(options.max_pages)}
+        demand: Counter[str] = Counter()
+        for host in hosts:
+            site = host.budgets[1]
+            limits[site] = self.site_limit(host)
+            demand[site] += len(host.urls)
+            demand[PAGES] += len(host.urls)
+            if address := host.address_limit:
+                limits[address] = options.ip_connections
+                demand[address] += host.connections - host.in_flight
+        for name in in_use:
+            limits.setdefault(name, self._limits[name])
+        if options.rate and hosts:
+            limits[_RATE] = demand[_RATE] = _WHOLE_RATE
+
+        wants = {}
+        for name, limit in limits.items():
+            last = self._grants.get(name)
+            fair = ceil((limit - last.spent) / (last.rivals + 1)) if last else limit
+            wants[name] = Want(max(in_use[name], min(in_use[name] + demand[name], fair)), limit)
+        self._grants, self._limits = self._crawl.store.reserve(self._worker, wants), limits
+
+        granted = {name: grant.amount for name, grant in self._grants.items()}
+        self.bucket.rate = options.rate and options.rate * granted.get(_RATE, 0) / _WHOLE_RATE
+        return self.allowances.grant(granted)
+
+
+def _or_no_limit(limit: int | None) -> int:
+    return _NO_LIMIT if limit is None else limit

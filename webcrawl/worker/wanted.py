@@ -1,0 +1,68 @@
+"""Which replies are worth reading to the end, and how large they may be."""
+
+import re
+
+from webcrawl.content.compression import peek
+from webcrawl.content.media import HTML_TYPES, declared_type, label_is_reliable, media_type
+from webcrawl.content.sitemaps import MAX_SITEMAP_BYTES, looks_like_sitemap
+from webcrawl.model.http import Exchange
+from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.options import Options
+from webcrawl.worker.jobs import Use
+from webcrawl.worker.redirects import seed_behind
+
+FTP_LISTING = "text/x-ftp-listing"
+
+_ASSET_TYPE = re.compile(r"image/|font/|text/css|.*(?:javascript|ecmascript|font)")
+_SITEMAP_NAME = re.compile(r"/[^?]*(?:sitemap|\.xml|\.gz)", re.IGNORECASE)
+_ENOUGH_TO_TELL = 256
+
+
+def size_limit(record: UrlRecord, options: Options) -> int:
+    may_be_sitemap = record.kind is Kind.SITEMAP or (
+        seed_behind(record) and _SITEMAP_NAME.match(record.url, record.url.index("/", 8))
+    )
+    return max(options.max_size, MAX_SITEMAP_BYTES) if may_be_sitemap else options.max_size
+
+
+def is_asset_type(found_type: str, options: Options) -> bool:
+    """A page may link to a file that another embeds, and a URL is fetched only once."""
+    return options.assets and bool(_ASSET_TYPE.match(found_type))
+
+
+def is_wanted(found_type: str, options: Options) -> bool:
+    return (
+        found_type in HTML_TYPES
+        or found_type == FTP_LISTING
+        or options.accepts(found_type)
+        or is_asset_type(found_type, options)
+    )
+
+
+def use_of(record: UrlRecord, found_type: str, options: Options) -> Use:
+    if record.kind is Kind.ASSET:
+        return Use.ASSET
+    if options.accepts(found_type) and found_type != FTP_LISTING:
+        return Use.PAGE
+    return Use.ASSET if is_asset_type(found_type, options) else Use.LINKS
+
+
+def wants_body(
+    record: UrlRecord, options: Options, head: Exchange, first_bytes: bytes | None
+) -> bool:
+    """Asked at the headers, and again at the first bytes."""
+    if record.kind is not Kind.PAGE or "request" in record.facts or not 200 <= head.status < 300:
+        return True
+    label = declared_type(head.content_type)
+    may_be_sitemap = seed_behind(record) is not None
+    if first_bytes is None:
+        if not label_is_reliable(label) or (may_be_sitemap and "gzip" in label):
+            return True
+        return is_wanted(label, options)
+    start = peek(first_bytes, head.content_encoding)
+    if len(start) < _ENOUGH_TO_TELL:
+        return True
+    found_type = media_type(head.content_type, start)
+    if may_be_sitemap and (found_type.endswith(("xml", "gzip")) or looks_like_sitemap(start)):
+        return True
+    return is_wanted(found_type, options)
