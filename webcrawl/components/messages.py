@@ -34,9 +34,9 @@ def trip_of(request: Request) -> Trip | None:
 def request_for(trip: Trip, spider: Spider | None) -> Request:
     job, user_agent = trip.job, trip.worker.crawl.options.user_agent_header
     meta = {TRIP: trip, "verbatim_url": True}
-    if job.record is None or "request" not in job.record.facts:
+    if not job.request:
         return Request(job.url, headers={"User-Agent": user_agent}, meta=meta)
-    kept = dict(job.record.facts["request"])
+    kept = dict(job.request)
     kept |= {
         "url": job.url,
         "body": b64decode(kept.get("body", "")),

@@ -9,7 +9,6 @@ from webcrawl.archive.files import FOLDERS, explained
 from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS, Options
 from webcrawl.policy.steering import Steering
-from webcrawl.seeds.reader import read_seeds
 from webcrawl.store import create_store, find_store, state_folder
 from webcrawl.store.protocol import Store
 
@@ -62,6 +61,8 @@ class Crawl:
 
 def check(given: Mapping[str, str]) -> Options:
     """Raise CrawlError for whatever would keep the crawl from starting, and change nothing."""
+    from webcrawl.seeds.reader import read_seeds  # slow to import, and only a start needs it
+
     options = Options.parse(given)
     if options.seeds.strip():
         read_seeds(options.seeds)
@@ -71,7 +72,7 @@ def check(given: Mapping[str, str]) -> Options:
             options = Options.parse(_remembered(store.read_values()) | dict(given))
         finally:
             store.close()
-    elif not options.seeds.strip():
+    elif not (options.seeds.strip() or options.stay_up or options.store):
         raise CrawlError(
             f"no seeds, and no crawl to resume in {options.out}: give URLs, domains or a seed file"
         )

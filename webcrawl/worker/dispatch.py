@@ -97,6 +97,7 @@ class Dispatcher:
         job = Job(record.url, host, record, size_limit(record, options), host.address_limit, now)
         job.budgets = budgets
         job.cookies = record.facts.get("cookies", [])
+        job.request = record.facts.get("request", {})
         job.wants = partial(wants_body, record, options)
         return job
 

@@ -5,6 +5,7 @@ An errand may be for a host that this worker doesn't hold. The host is then leas
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason
@@ -46,10 +47,16 @@ class Errands:
                 if not (turn := host.errands.popleft()).done():
                     turn.set_exception(Abandoned())
 
-    async def fetch(self, url: str, max_size: int, cookies: Jar | None = None) -> Exchange:
+    async def fetch(
+        self,
+        url: str,
+        max_size: int,
+        cookies: Jar | None = None,
+        request: dict[str, Any] | None = None,
+    ) -> Exchange:
         """One request, whatever robots.txt says. Raises FetchFailed."""
         job = await self.turn(url, max_size)
-        job.cookies = cookies or []
+        job.cookies, job.request = cookies or [], request or {}
         try:
             return await self._download(job)
         finally:

@@ -17,6 +17,7 @@ from webcrawl.policy.traps import Patterns
 from webcrawl.policy.urls import site_of
 
 _MAX_ORIGINS = 32  # a page can link to every port
+_MAX_RENDERING = 2
 _HEALTH_FIELDS = [field.name for field in fields(Health)]
 PAGES = "pages"  # the name of the crawl's page budget
 
@@ -46,6 +47,7 @@ class HeldHost(BackQueue):
         self.errands: deque[Future[str | None]] = deque()  # each gets its address limit's name
         self.trusted_origins: set[str] = set()
         self.open_jobs = 0
+        self.rendering = 0  # pages that wait for the browser
         self.resolving = False
         self.learning = False  # its robots.txt
         self.asking = Lock()  # for robots.txt, so that two callers ask once
@@ -82,7 +84,9 @@ class HeldHost(BackQueue):
             return None
         if self.errands:
             return self.next_at
-        return None if self.learning or self.leaving or self.parked else super().ready_at()
+        if self.learning or self.leaving or self.parked or self.rendering >= _MAX_RENDERING:
+            return None
+        return super().ready_at()
 
     def rest_after(self, duration: float, now: float) -> None:
         self.last_end, self.last_duration = now, duration

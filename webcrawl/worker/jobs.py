@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Any
 
 from webcrawl.content.duplicates import Card, Match
 from webcrawl.content.page import Page
@@ -42,6 +43,8 @@ class Job:
     started: float
     budgets: tuple[str, ...] = ()  # one of each is held until the page counts, or doesn't
     cookies: Jar = field(default_factory=list)
+    # How it differs from a plain GET: "method", "headers", "body" in base64, and Scrapy's own.
+    request: dict[str, Any] = field(default_factory=dict)
     wants: Callable[[Exchange, bytes | None], bool] | None = None
     in_flight: bool = True
     settled: bool = False  # its URL has an outcome, or is back in the queue

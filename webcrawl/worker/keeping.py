@@ -34,6 +34,7 @@ def archive_capture(
     """Write the exchange to the archive, and note on the record where it is."""
     capture = ledger.archive.add_capture(exchange, digest, media_type, earlier, rendered)
     noted = {"date": iso_date(exchange.started), "status": exchange.status, **capture.location()}
+    noted["digest"] = digest
     if earlier:
         noted["copy_of"] = earlier.url
     record.facts.setdefault("captures", []).append(noted)
@@ -98,7 +99,7 @@ class Keeper:
             ledger, record, exchange, card.body, job.media_type, earlier, findings.rendered
         )
         if document:
-            document["warc"] = capture.location()
+            document["warc"] = record.facts["document"] = capture.location()
             ledger.archive.add_line(document_line(document))
         else:
             card = card._replace(text="", signature="")
