@@ -8,8 +8,12 @@ from statistics import mean
 import trafilatura
 import turbohtml
 
-from benchmarks.corpus import f1, labelled_pages
+from benchmarks.corpus import Page, f1, labelled_pages
+from webcrawl.content.facts import declared_facts
+from webcrawl.content.language import identify_language
 from webcrawl.content.maintext import main_text
+from webcrawl.content.quality import quality_signals
+from webcrawl.content.similarity import sketch
 
 WARM_UP = "<html><body><article><p>" + "Both extractors load their data first. " * 20
 EXTRACTORS = {
@@ -19,6 +23,26 @@ EXTRACTORS = {
         trafilatura.extract(html, include_comments=False) or ""
     ),
 }
+
+
+def print_stage_times(pages: list[Page]) -> None:
+    seconds = defaultdict(float)
+
+    def timed(stage, *arguments):
+        start = time.process_time()
+        result = stage(*arguments)
+        seconds[stage.__name__] += time.process_time() - start
+        return result
+
+    for page in pages:
+        document = turbohtml.parse(page.html, positions=False)
+        timed(declared_facts, document, page.url)
+        found = main_text(document)
+        timed(identify_language, found.text)
+        timed(quality_signals, found.text, found.link_density)
+        timed(sketch, found.text)
+    for name, total in seconds.items():
+        print(f"{name}: {total / len(pages) * 1000:.2f} ms a page")
 
 
 def main() -> None:
@@ -46,6 +70,7 @@ def main() -> None:
     times = " | ".join(f"{total / len(pages) * 1000:.1f}" for total in seconds.values())
     print(f"| CPU ms a page, with the parse | | {times} |")
     print(f"\ntrafilatura takes {seconds['trafilatura'] / seconds['webcrawl']:.1f} times the CPU")
+    print_stage_times(pages)
 
 
 if __name__ == "__main__":

@@ -66,6 +66,7 @@ def test_the_same_text_comes_out_of_any_template(language, template, count):
         ("<p><ruby>漢<rt>kan</rt></ruby>字</p>", "漢字"),
         ("<p>so <math alttext='x^2'><mi>x</mi><mn>2</mn></math></p>", "so x^2"),
         ("<p>a<span hidden>b</span><i style='display: none'>c</i><script>d</script></p>", "a"),
+        ("<div>a<nav>b</nav>c</div>", "a\nc"),
         ("<p>a\x1b[31mb</p>", "a[31mb"),
         ("<section id=cookie-objects><h2>Jars</h2><p>Baked.</section>", "Jars\n\nBaked."),
         ("<aside class=footnote><p>A note.</aside>", "A note."),

@@ -29,13 +29,13 @@ _PUBLISHED = (
     "date",
 )
 _LICENSE = ("dcterms.license", "dc.rights.license", "dc.license", "license")
-_DATED_IN_BODY = "time[pubdate],time[itemprop=datePublished],time.published,time.dt-published"
+_MARKS_PUBLICATION = "[pubdate],[itemprop=datePublished],.published,.dt-published"
 _NUMERIC_DATE = re.compile(r"\s*(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d)(?!\d))", re.ASCII)
 _WORDED_DATE = re.compile(r"(?:(\d\d?) ([a-z]{3})[a-z.]*|([a-z]{3})[a-z.]* (\d\d?)\w*),? (\d{4})")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONGEST_VALUE = 2000
-_MOST_DECLARATIONS = 5000
+_MOST_DECLARATIONS, _MOST_TIMES = 5000, 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,8 +95,9 @@ def _dates(page: _Declarations, document: Document) -> Iterator[str | None]:
     yield page.meta.get(_PUBLISHED[0])
     yield page.linked_data("datePublished")
     yield from map(page.meta.get, _PUBLISHED[1:])
-    if (time := document.select_one(_DATED_IN_BODY)) is not None:
-        yield time.attr("datetime") or time.text
+    for time in document.find_all("time", limit=_MOST_TIMES):
+        if time.matches(_MARKS_PUBLICATION):
+            yield time.attr("datetime") or time.text
 
 
 def _iso_date(written: str | None) -> str | None:

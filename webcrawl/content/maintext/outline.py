@@ -137,6 +137,8 @@ class Outline:
                 parts.append(formula_text(node))
             elif role == _SET_ASIDE:
                 self.skipped_any = True
+                if parts and tag != "noscript":  # a block parts the words around it
+                    parts.append(BREAK)
             elif within in HEADINGS or _is_caption(node):
                 self._walk(node, within, in_link, depth + 1)
 
