@@ -1,6 +1,7 @@
-"""A process's way to the web: its resolver and its fetcher."""
+"""A process's way to the web: its resolver, its fetcher and its browser."""
 
 import time
+from typing import TYPE_CHECKING
 from urllib.request import getproxies, proxy_bypass
 
 from webcrawl.model.http import FetchFailed
@@ -9,6 +10,11 @@ from webcrawl.net.fetcher import Fetcher
 from webcrawl.options import Options
 from webcrawl.policy.addresses import AddressGuard
 from webcrawl.policy.urls import is_literal_host
+from webcrawl.render import check_available
+from webcrawl.render.messages import RenderStopped
+
+if TYPE_CHECKING:
+    from webcrawl.render.renderer import Renderer
 
 
 class Network:
@@ -21,6 +27,24 @@ class Network:
             ca_file=options.ca_file,
         )
         self._has_proxy = not getproxies().keys().isdisjoint(("http", "https"))
+        self._renderer: Renderer | None = None
+        self._may_render = True
+
+    def renderer(self, options: Options) -> "Renderer":
+        """Raises RenderStopped, or CrawlError if `render` was turned on without a browser."""
+        if not self._may_render:
+            raise RenderStopped
+        if self._renderer is None:
+            check_available(options)
+            from webcrawl.render.renderer import Renderer  # it needs the optional Playwright
+
+            self._renderer = Renderer()
+        return self._renderer
+
+    def stop_rendering(self) -> None:
+        self._may_render = False
+        if self._renderer:
+            self._renderer.stop()
 
     async def addresses_of(self, host: str) -> Answer:
         """Empty if a proxy resolves the name, or if nobody can: the fetch will then say why."""
@@ -32,5 +56,8 @@ class Network:
             return Answer((), time.time())
 
     async def close(self) -> None:
+        self.stop_rendering()
         await self.fetcher.close()
         self.resolver.close()
+        if self._renderer:
+            await self._renderer.close()

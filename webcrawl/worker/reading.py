@@ -19,20 +19,32 @@ from webcrawl.worker.claims import Claims
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.isolation import Isolation
 from webcrawl.worker.jobs import Findings, Job, Use
+from webcrawl.worker.rendering import RENDERED_TYPE, Rendering
 from webcrawl.worker.wanted import FTP_LISTING, use_of
 
 
 class Reader:
-    def __init__(self, crawl: Crawl, isolation: Isolation, claims: Claims) -> None:
+    def __init__(
+        self, crawl: Crawl, isolation: Isolation, claims: Claims, rendering: Rendering | None = None
+    ) -> None:
         self._crawl = crawl
         self._isolation = isolation
         self._claims = claims
+        self._rendering = rendering
 
     async def read(self, job: Job, record: UrlRecord, exchange: Exchange) -> dict[str, Any] | None:
         """Leaves its findings on the job. Returns the document, if the page gives a new one."""
         options = self._crawl.options
         use = use_of(record, job.media_type, options)
         page = await self._parse(job, record, exchange, use)
+        rendered = None
+        if (
+            use is not Use.ASSET
+            and self._rendering
+            and self._rendering.is_wanted(job, exchange, page)
+        ):
+            parse = partial(self._parse_page, job, record, use, RENDERED_TYPE, "text/html")
+            page, rendered = await self._rendering.render(job, exchange, page, parse)
         agent = product_token(options.user_agent)
         if "nofollow" in robots_directives(exchange.headers, page.metas, agent):
             page.links = [page.refresh] if page.refresh else []
@@ -42,9 +54,12 @@ class Reader:
         keeps_text = use is Use.PAGE and options.text and not is_withheld
         card = Card.of(job.url, digest_of(exchange.body), page if keeps_text else None)
         findings = Findings(use, page, card, opt_outs=opt_outs, is_withheld=is_withheld)
-        if use is not Use.LINKS and exchange.body:
-            findings.claimed = card.fingerprints(page.bands)
-            findings.match = closest_match(card, await self._claims.claim(findings.claimed))
+        findings.rendered = rendered
+        # Shells with one body render differently, so a rendered page is compared by its text alone.
+        compared = card._replace(body="") if rendered else card
+        if use is not Use.LINKS and exchange.body and (compared.body or compared.text):
+            findings.claimed = compared.fingerprints(page.bands)
+            findings.match = closest_match(compared, await self._claims.claim(findings.claimed))
         job.findings = findings
         if findings.match or not card.text:
             return None
@@ -60,14 +75,21 @@ class Reader:
             return Page(assets=css_links(job.body, job.url))
         if job.media_type not in READABLE_TYPES or use is Use.ASSET:
             return Page()
+        label = exchange.content_type
+        return await self._parse_page(job, record, use, label, job.media_type, job.body)
+
+    async def _parse_page(
+        self, job: Job, record: UrlRecord, use: Use, label: str | None, media_type: str, body: bytes
+    ) -> Page:
+        options = self._crawl.options
         keeps_text = options.text and use is Use.PAGE
         needs = Needs(
             text=keeps_text or job.host.patterns.wants_sample(job.url),
             images=any(accepted.startswith(("image/", "*/")) for accepted in options.accept),
             assets=options.assets and use is Use.PAGE,
         )
-        read = partial(read_page, job.url, job.body, exchange.content_type, job.media_type, needs)
-        return await self._isolation.parse(record, len(job.body), read)
+        read = partial(read_page, job.url, body, label, media_type, needs)
+        return await self._isolation.parse(record, len(body), read)
 
     def _opt_outs(self, job: Job, exchange: Exchange, page: Page) -> list[str]:
         origin, host = origin_of(job.url), job.host
