@@ -37,6 +37,7 @@ class Runner:
         self.wake = wake
         self.worker: Worker | None = None
         self.stop_reason: str | None = None
+        self.expects_seeds = False  # a feed has more, or has not been read yet
         self.failure: str | None = None
         self._download = download
         self._on_stop = on_stop
@@ -175,7 +176,9 @@ class Runner:
 
     def _work(self, worker: Worker) -> None:
         worker.round(refill=not self.stop_reason)
-        if not self.stop_reason and not worker.traffic.open_jobs and (ending := worker.ending()):
+        if self.stop_reason or worker.traffic.open_jobs:
+            return
+        if (ending := worker.ending()) and not (ending == "finished" and self.expects_seeds):
             self.stop(ending)
 
     def _clear_up(self) -> None:
