@@ -61,7 +61,7 @@ def _plain_text(body: bytes, content_type: str | None) -> str:
     """Decoded as a browser would, which for text is as for HTML."""
     encoding = parse_html(body[:65536].replace(b"<", b" "), content_type).encoding or "utf-8"
     try:
-        text = body.decode(encoding, errors="replace")
+        text = body.decode(f"whatwg-{encoding}", errors="replace")
     except LookupError:
         text = body.decode(errors="replace")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\0", "").strip()

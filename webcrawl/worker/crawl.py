@@ -9,6 +9,7 @@ from webcrawl.archive.files import FOLDERS, explained
 from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS, Options
 from webcrawl.policy.steering import Steering
+from webcrawl.render import check_available
 from webcrawl.store import create_store, find_store, state_folder
 from webcrawl.store.protocol import Store
 
@@ -76,6 +77,8 @@ def check(given: Mapping[str, str]) -> Options:
         raise CrawlError(
             f"no seeds, and no crawl to resume in {options.out}: give URLs, domains or a seed file"
         )
+    if options.render != "never":
+        check_available(options)
     if options.ca_file and not Path(options.ca_file).is_file():
         raise CrawlError(f"ca_file {options.ca_file} does not exist")
     return options

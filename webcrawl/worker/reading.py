@@ -25,7 +25,7 @@ from webcrawl.worker.wanted import FTP_LISTING, use_of
 
 class Reader:
     def __init__(
-        self, crawl: Crawl, isolation: Isolation, claims: Claims, rendering: Rendering | None = None
+        self, crawl: Crawl, isolation: Isolation, claims: Claims, rendering: Rendering
     ) -> None:
         self._crawl = crawl
         self._isolation = isolation
@@ -38,11 +38,7 @@ class Reader:
         use = use_of(record, job.media_type, options)
         page = await self._parse(job, record, exchange, use)
         rendered = None
-        if (
-            use is not Use.ASSET
-            and self._rendering
-            and self._rendering.is_wanted(job, exchange, page)
-        ):
+        if use is not Use.ASSET and self._rendering.is_wanted(job, exchange, page):
             parse = partial(self._parse_page, job, record, use, RENDERED_TYPE, "text/html")
             page, rendered = await self._rendering.render(job, exchange, page, parse)
         agent = product_token(options.user_agent)

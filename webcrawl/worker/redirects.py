@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from urllib.parse import quote
 
 from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason, State
@@ -10,7 +9,7 @@ from webcrawl.model.records import UrlRecord
 from webcrawl.policy.cookies import with_cookies
 from webcrawl.policy.priority import priority_of
 from webcrawl.policy.scope import ADOPTED_SITE_PAGES, Mark, seed_has_moved
-from webcrawl.policy.urls import host_of, resolve, site_of
+from webcrawl.policy.urls import host_of, resolve_header, site_of
 from webcrawl.store.protocol import Revision
 from webcrawl.worker.admission import Admission, judge, new_record
 from webcrawl.worker.crawl import Crawl
@@ -19,18 +18,12 @@ from webcrawl.worker.ledger import Ledger
 logger = logging.getLogger(__name__)
 
 MAX_HOPS = 20  # as in browsers
-_ASCII = "".join(map(chr, range(128)))
 _TRAVELLING_FACTS = ("seed", "via", "lastmod", "nesting", "request")
 
 
 def redirect_target(exchange: Exchange) -> str | None:
-    """Browsers read a Location as UTF-8, and otherwise keep its bytes."""
-    raw = (exchange.header("location") or "").encode("latin-1", errors="replace")
-    try:
-        location = raw.decode()
-    except UnicodeDecodeError:
-        location = quote(raw, safe=_ASCII)
-    return resolve(location, exchange.url) if exchange.header("location") is not None else None
+    location = exchange.header("location")
+    return None if location is None else resolve_header(location, exchange.url)
 
 
 def seed_behind(record: UrlRecord) -> str | None:

@@ -132,6 +132,7 @@ class Runner:
                 self.failure = self.failure or str(error)
 
     def _abort(self) -> None:
+        self.network.stop_rendering()
         self.network.fetcher.abort_all()
         if self.worker:
             self.worker.stop_background()

@@ -31,6 +31,7 @@ from webcrawl.worker.ledger import Ledger
 from webcrawl.worker.network import Network
 from webcrawl.worker.reading import Reader
 from webcrawl.worker.redirects import Redirects
+from webcrawl.worker.rendering import Rendering
 from webcrawl.worker.replies import Replies
 from webcrawl.worker.seeding import Seeding
 from webcrawl.worker.shares import Shares
@@ -85,7 +86,8 @@ class Worker:
         self.replies = Replies(crawl, ledger, failures, redirects)
         self.sitemaps = Sitemaps(ledger, admission)
         self._claims = Claims(ledger, self._call_soon)
-        self.reader = Reader(crawl, Isolation(lock), self._claims)
+        rendering = Rendering(crawl, network, ledger, traffic, self.errands, rules)
+        self.reader = Reader(crawl, Isolation(lock), self._claims, rendering)
         self.keeper = Keeper(crawl, ledger, admission, redirects)
 
     def begin(self, *, is_new_run: bool) -> None:
