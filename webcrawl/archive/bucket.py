@@ -79,6 +79,13 @@ def open_object(object_url: str) -> BinaryIO:
     return _open(object_url)
 
 
+def delete_object(object_url: str) -> None:
+    bucket, key = _split(object_url)
+    require_boto3()
+    with _explained("remove", object_url):
+        _client().delete_object(Bucket=bucket, Key=key)
+
+
 def _open(url: str, **arguments: Any) -> BinaryIO:
     bucket, key = _split(url)
     require_boto3()

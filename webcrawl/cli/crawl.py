@@ -1,11 +1,13 @@
 """`webcrawl crawl`: the spider `web`, from any folder."""
 
-import logging
+import os
 from argparse import Namespace
-from importlib import import_module
 
 from webcrawl.cli.arguments import Parser, options_given
+from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS
+
+_MAX_WORKERS = 512
 
 
 def configure(parser: Parser) -> None:
@@ -13,34 +15,32 @@ def configure(parser: Parser) -> None:
     parser.epilog = "example:\n  webcrawl crawl seeds.txt --out crawl --max-pages 1000"
     parser.add_argument("words", nargs="*", metavar="SEEDS", help="seed files, URLs or domains")
     parser.add_options(DEFINITIONS)
+    parser.add_argument(
+        "--workers",
+        default="1",
+        metavar="X",
+        help="Processes on this machine, or auto for one a core (default: 1)",
+    )
 
 
 def run(arguments: Namespace) -> int:
-    from scrapy.crawler import AsyncCrawlerProcess
-    from scrapy.settings import Settings
+    from webcrawl.cli.process import project_settings, run_spider
+    from webcrawl.cli.supervisor import Supervisor
+    from webcrawl.components.configuration import checked_options
 
-    from webcrawl.components.bridge import Bridge
-    from webcrawl.components.configuration import given_options, tune_process
-    from webcrawl.spiders.web import WebSpider
-    from webcrawl.worker.crawl import check
-
+    workers = _worker_count(arguments.workers)
     given = options_given(arguments)
     if arguments.words:
         given["seeds"] = " ".join([*arguments.words, given.get("seeds", "")]).strip()
-    settings = Settings()
-    settings.setmodule(import_module("webcrawl.settings"), priority="project")
-    check(given_options(settings, given))
-
-    settings.set("LOG_INSTALL_ROOT_HANDLER", False)
-    for handler in logging.getLogger().handlers:
-        handler.addFilter(_is_for_the_user)
-    process = AsyncCrawlerProcess(settings)
-    logging.getLogger("scrapy").setLevel(logging.WARNING)
-    process.crawl(WebSpider, **given)
-    tune_process()
-    process.start()
-    return int(process.bootstrap_failed or Bridge.any_failed)
+    settings = project_settings()
+    options = checked_options(settings, given)
+    return run_spider(settings, given) if workers == 1 else Supervisor(options, workers).run()
 
 
-def _is_for_the_user(record: logging.LogRecord) -> bool:
-    return record.name.startswith("webcrawl") or record.levelno >= logging.WARNING
+def _worker_count(text: str) -> int:
+    if text.strip().lower() == "auto":
+        has_affinity = hasattr(os, "sched_getaffinity")
+        return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    if not (text.strip().isdecimal() and len(text) < 10 and 1 <= int(text) <= _MAX_WORKERS):
+        raise CrawlError(f"bad value {text!r} for workers: expected 1 to {_MAX_WORKERS}, or auto")
+    return int(text)

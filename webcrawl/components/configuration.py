@@ -8,9 +8,13 @@ from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
+from webcrawl.archive.bucket import require_boto3
+from webcrawl.components.redis_settings import refuse_its_scheduler, store_url
 from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS, as_written, suggestion
+from webcrawl.worker.crawl import check
 
+SETTLED = "_settled"  # a spider argument: the settings' options are already in force
 _PREFIX = "WEBCRAWL_"
 _OURS = "webcrawl.components"
 _STOCK = "scrapy.downloadermiddlewares"
@@ -60,6 +64,7 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         f"{_OURS}.lineage.LineageMiddleware": 1000,
     },
     "ITEM_PIPELINES_BASE": {f"{_OURS}.pipelines.ArchivePipeline": 1000},
+    "EXTENSIONS_BASE": {f"{_OURS}.upload.Upload": 0},
 }
 # Scrapy's own names for our options.
 _HABITS = {
@@ -76,22 +81,43 @@ def install_components(settings: BaseSettings) -> None:
     settings.setdict(_SETTINGS, priority="addon")
     for table, components in _COMPONENTS.items():
         settings[table].update(components, priority="addon")
+        # `scrapy crawl` merges its settings in once more, replacing any table of equal priority.
+        settings.set(table, settings[table], priority=(settings.getpriority(table) or 0) + 1)
 
 
 def given_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dict[str, str]:
     """An argument wins over our setting, and that over Scrapy's."""
-    given = {}
+    given = {} if SETTLED in arguments else _options_in(settings)
+    given |= {name: value for name, value in arguments.items() if not name.startswith("_")}
+    if "workers" in given:
+        raise CrawlError(
+            "workers is for `webcrawl crawl --workers N`; under Scrapy, run the same crawl "
+            "once for each worker"
+        )
+    return {name: as_written(value) for name, value in given.items()}
+
+
+def checked_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dict[str, str]:
+    """Raise CrawlError for whatever would keep the crawl from starting, and change nothing."""
+    refuse_its_scheduler(settings)
+    given = given_options(settings, arguments)
+    if check(given).upload:
+        require_boto3()
+    return given
+
+
+def _options_in(settings: BaseSettings) -> dict[str, Any]:
+    given = {"store": url} if (url := store_url(settings)) else {}
     for setting, name in _HABITS.items():
         if (settings.getpriority(setting) or 0) >= SETTINGS_PRIORITIES["project"]:
             given[name] = settings[setting]
     for setting in map(str, settings):
         if setting.startswith(_PREFIX):
             name = setting.removeprefix(_PREFIX).lower()
-            if name not in DEFINITIONS:
+            if name not in DEFINITIONS and name != "workers":
                 raise CrawlError(f"unknown setting {setting}{suggestion(name)}")
             given[name] = settings[setting]
-    given |= {name: value for name, value in arguments.items() if not name.startswith("_")}
-    return {name: as_written(value) for name, value in given.items()}
+    return given
 
 
 def tune_process() -> None:

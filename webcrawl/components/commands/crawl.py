@@ -2,15 +2,16 @@
 
 import argparse
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 from scrapy.commands.crawl import Command as StockCommand
 
 from webcrawl.components.bridge import Bridge
-from webcrawl.components.configuration import given_options, tune_process
+from webcrawl.components.configuration import checked_options, tune_process
 from webcrawl.model import CrawlError
 from webcrawl.report.wording import printable
 from webcrawl.store.protocol import StoreUnavailable
-from webcrawl.worker.crawl import check
 
 
 class Command(StockCommand):
@@ -19,9 +20,13 @@ class Command(StockCommand):
         assert self.settings is not None
         if args == ["web"]:
             try:
-                check(given_options(self.settings, opts.spargs))
+                checked_options(self.settings, opts.spargs)
             except (CrawlError, StoreUnavailable) as error:
-                sys.exit(f"webcrawl: {printable(str(error))}")
+                line = f"webcrawl: {printable(str(error))}"
+                if log_file := self.settings["LOG_FILE"]:  # where a scrapyd user will look
+                    with suppress(OSError), Path(log_file).open("a", encoding="utf-8") as file:
+                        print(line, file=file)
+                sys.exit(line)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         tune_process()

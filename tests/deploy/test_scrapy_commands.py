@@ -1,0 +1,89 @@
+"""`scrapy crawl` and `scrapy check`, as a Scrapy user types them in the project's folder."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.crawls import Output
+from tests.support.scrapyd import ROOT, run_program
+from tests.support.web import assert_polite
+
+PIPELINE = """
+from scrapy.exceptions import DropItem
+
+class Stamp:
+    def process_item(self, item):
+        if item["url"].endswith("/unwanted"):
+            raise DropItem("not for us")
+        return item | {"stamp": "ours"}
+"""
+
+
+@pytest.fixture
+def scrapy(tmp_path):
+    for name in ("scrapy.cfg", "settings"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    return lambda *words, env=None: run_program("scrapy", *words, folder=tmp_path, env=env)
+
+
+def test_arguments_settings_feeds_pipelines_and_stats_work(web, scrapy, tmp_path):
+    site = web.site()
+    site.page("/", "/a", "/unwanted", "/excluded")
+    site.page("/a")
+    site.page("/unwanted")
+    (tmp_path / "mine.py").write_text(PIPELINE)
+
+    result = scrapy(
+        *("crawl", "web", "-a", f"seeds={site.url('/')}", "-a", "out=here", "-o", "items.jsonl"),
+        *("-s", "WEBCRAWL_OUT=overruled", "-s", "WEBCRAWL_EXCLUDE=excluded"),
+        *("-s", "DOWNLOAD_DELAY=0.1", "-s", 'ITEM_PIPELINES={"mine.Stamp": 300}'),
+    )
+
+    assert result.returncode == 0, result.stderr
+    assert not re.search("Traceback|ERROR|Deprecat", result.stderr), result.stderr
+    output = Output(tmp_path / "here")
+    items = list(map(json.loads, (tmp_path / "items.jsonl").read_text().splitlines()))
+    assert output.paths() == ["/", "/a", "/unwanted"]
+    for documents in (items, output.documents()):
+        assert [(d["url"], d["stamp"]) for d in documents] == [
+            (site.url(path), "ours") for path in ("/", "/a")
+        ]
+    for stat in ("'item_scraped_count': 2", "'webcrawl/pages': 3", "'finish_reason': 'finished'"):
+        assert stat in result.stderr
+    assert not (tmp_path / "overruled").exists()
+    assert_polite(site, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("flag", "word", "complaint"),
+    [
+        ("-a", "max_page=3", "did you mean max_pages"),
+        ("-s", "WEBCRAWL_DELAY=soon", "bad value 'soon' for delay"),
+        ("-a", "workers=2", "webcrawl crawl --workers"),
+        ("-s", "SCHEDULER=scrapy_redis.scheduler.Scheduler", "remove the setting SCHEDULER"),
+    ],
+)
+def test_a_wrong_option_is_one_line_and_changes_nothing(
+    web, scrapy, tmp_path, flag, word, complaint
+):
+    result = scrapy("crawl", "web", "-a", f"seeds={web.site().url('/')}", flag, word)
+
+    assert result.returncode == 1
+    [line] = result.stderr.splitlines()
+    assert complaint in line
+    assert not (tmp_path / "crawl").exists()
+    assert web.log == []
+
+
+def test_contracts_run_offline_and_touch_no_state(web, scrapy, tmp_path):
+    spy = web.site()  # any request would come here, as to a proxy or to the store
+    proxies = {"http_proxy": spy.origin, "https_proxy": spy.origin}
+    before = set(tmp_path.iterdir())
+
+    result = scrapy("check", "-s", f"REDIS_URL=redis://{spy.host}:{spy.port}", env=proxies)
+
+    assert result.returncode == 0, result.stderr
+    assert re.search(r"Ran 3 contracts in .*\s+OK", result.stderr), result.stderr
+    assert set(tmp_path.iterdir()) == before
+    assert spy.log == []

@@ -1,0 +1,62 @@
+"""A worker process as its supervisor sees it. The two exchange lines of JSON over a socket.
+
+To the worker: `{"options": ...}` once, then `{"stop": reason}`.
+From the worker: `{"log": ...}`, `{"begun": true}` and `{"ending": reason}`.
+"""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+
+class Child:
+    def __init__(self, early_deaths: int = 0) -> None:
+        self.early_deaths = early_deaths  # in a row, of those that it replaces
+        self.has_options = False
+        self.is_first = False
+        self.begun_at: float | None = None
+        self.ending: str | None = None
+        self._received = b""
+        self._socket, theirs = socket.socketpair()
+        # The worker inherits the mask, so a terminal's Ctrl-C reaches only the supervisor.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            with theirs:
+                self.process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "webcrawl.cli.supervised", str(theirs.fileno())],
+                    pass_fds=[theirs.fileno()],
+                )
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    @property
+    def seconds_at_work(self) -> float:
+        return time.monotonic() - self.begun_at if self.begun_at else 0.0
+
+    def tell(self, **message: Any) -> None:
+        with suppress(OSError):  # it has died, and `messages` will show that
+            self._socket.sendall(json.dumps(message).encode() + b"\n")
+
+    def messages(self) -> Iterator[dict[str, Any]]:
+        """Call when it is readable. Once it has ended, `process.returncode` is set."""
+        data = b""
+        with suppress(ConnectionError):
+            data = self._socket.recv(1 << 16)
+        if not data:
+            self.process.wait()
+        *lines, self._received = (self._received + data).split(b"\n")
+        return map(json.loads, lines)
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        self._socket.close()

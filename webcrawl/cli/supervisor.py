@@ -1,0 +1,182 @@
+"""`--workers N`: starts the workers, replaces those that die, and speaks for them all.
+
+It takes no part in the crawl: workers agree through the store, as they do across machines.
+"""
+
+import logging
+import selectors
+import signal
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from typing import Any
+
+from webcrawl.archive.locks import WriterLock, writers_in
+from webcrawl.cli.child import Child
+from webcrawl.cli.repeats import Repeats
+from webcrawl.model import CrawlError
+from webcrawl.options import DEFINITIONS
+from webcrawl.report.progress import Progress
+from webcrawl.report.summary import summary
+from webcrawl.store.protocol import StoreUnavailable
+from webcrawl.worker import seeding
+from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.fleet import clear_up_after
+
+logger = logging.getLogger(__name__)
+
+_TICK_SECONDS = 0.25
+_EARLY_SECONDS = 5.0  # a death within this, with no page saved meanwhile, is an early one
+_MAX_EARLY_DEATHS = 8
+_STOP_SECONDS = 20.0  # after a signal; then a worker is killed, which loses nothing
+
+
+class Supervisor:
+    def __init__(self, given: Mapping[str, str], workers: int) -> None:
+        for handler in logging.getLogger().handlers:
+            handler.addFilter(Repeats())
+        self._crawl = Crawl.open(given)
+        # The store has the rest, so a restart doesn't undo a `webcrawl set`.
+        self._options = {n: text for n, text in given.items() if not DEFINITIONS[n].remembered}
+        self._workers = workers
+        self._children: list[Child] = []
+        self._selector = selectors.DefaultSelector()
+        self._begun_at: float | None = None
+        self._pages = self._count_pages()
+        self._saved_at = 0.0  # when that count last rose
+        self._stop_reason: str | None = None
+        self._ending: str | None = None
+        self._has_failed = False
+        self._kill_at = float("inf")
+
+    def run(self) -> int:
+        """Returns the exit status."""
+        store, started, pages_before = self._crawl.store, time.monotonic(), self._pages
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._on_signal)
+        with closing(store):
+            try:
+                for _ in range(self._workers):
+                    self._start()
+                self._watch()
+            finally:
+                for child in self._children:
+                    child.close()
+            with suppress(CrawlError, StoreUnavailable):  # the workers have reported those
+                self._seal_what_the_dead_left()
+                if not self._has_failed:
+                    ending, seconds = self._ending or "", time.monotonic() - started
+                    options = self._crawl.options
+                    logger.info("%s", summary(store, options, ending, seconds, pages_before))
+        return int(self._has_failed)
+
+    def _watch(self) -> None:
+        with closing(Progress(self._crawl.store)) as progress:
+            shown_at = time.monotonic()
+            while self._children:
+                self._give_orders()
+                ready = {key.fileobj for key, _ in self._selector.select(_TICK_SECONDS)}
+                for child in [child for child in self._children if child in ready]:
+                    for message in child.messages():
+                        self._hear(child, message)
+                    if child.process.returncode is not None:
+                        self._bury(child)
+                if time.monotonic() - shown_at >= 1 and not self._stop_reason:
+                    shown_at = time.monotonic()
+                    with suppress(CrawlError, StoreUnavailable):
+                        self._crawl.reload()
+                        progress.update()
+                        if (pages := self._count_pages()) > self._pages:
+                            self._pages, self._saved_at = pages, shown_at
+
+    def _count_pages(self) -> int:
+        return self._crawl.store.counts().tallies.get("pages", 0)
+
+    def _start(self, early_deaths: int = 0) -> None:
+        try:
+            child = Child(early_deaths)
+        except OSError as error:
+            raise CrawlError(f"cannot start a worker: {error.strerror}") from error
+        self._children.append(child)
+        self._selector.register(child, selectors.EVENT_READ)
+
+    def _give_orders(self) -> None:
+        now, max_time = time.monotonic(), self._crawl.options.max_time
+        if self._kill_at < float("inf"):
+            self._stop("shutdown")
+        elif max_time and self._begun_at and now - self._begun_at >= max_time:
+            self._stop("max_time")
+        for child in self._children:
+            if now >= self._kill_at:
+                child.process.kill()
+            # One worker begins alone. Only it finds the store as the last run left it, so only
+            # its notices about the seeds are true.
+            may_begin = self._begun_at or not any(c.has_options for c in self._children)
+            if may_begin and not child.has_options and not self._stop_reason:
+                child.has_options, child.is_first = True, not self._begun_at
+                child.tell(options=self._options)
+
+    def _hear(self, child: Child, message: dict[str, Any]) -> None:
+        if "log" in message and (child.is_first or message["source"] != seeding.logger.name):
+            logger.log(message["level"], "%s", message["log"])
+        elif "begun" in message:
+            child.begun_at = time.monotonic()
+            self._begun_at = self._begun_at or child.begun_at
+        elif "ending" in message:
+            child.ending = message["ending"]
+
+    def _bury(self, child: Child) -> None:
+        self._selector.unregister(child)
+        self._children.remove(child)
+        child.close()
+        if child.ending == "error":
+            self._fail()
+        elif child.ending and child.ending != "shutdown":
+            self._ending = self._ending or child.ending
+        elif not self._stop_reason and self._kill_at == float("inf"):
+            self._replace(child)
+
+    def _replace(self, child: Child) -> None:
+        how = _how_it_ended(child.process.returncode)
+        was_of_use = child.begun_at and self._saved_at > child.begun_at
+        is_early = child.seconds_at_work < _EARLY_SECONDS and not was_of_use
+        deaths = child.early_deaths + 1 if is_early else 0
+        if deaths < _MAX_EARLY_DEATHS:
+            logger.warning("Worker process %d %s; starting another.", child.process.pid, how)
+            self._start(deaths)
+            return
+        logger.error(
+            "A worker died %d times in a row as it began; the last %s. Nothing is lost: "
+            "mend that, and run the same command again.",
+            deaths,
+            how,
+        )
+        self._fail()
+
+    def _fail(self) -> None:
+        self._has_failed = True
+        self._stop("shutdown")
+
+    def _stop(self, reason: str) -> None:
+        if self._stop_reason is None:
+            self._stop_reason = reason
+            self._ending = self._ending or reason
+            for child in self._children:
+                child.tell(stop=reason)
+                if not child.begun_at:
+                    child.process.terminate()
+                child.process.send_signal(signal.SIGCONT)
+
+    def _on_signal(self, *_: object) -> None:
+        is_first = self._kill_at == float("inf")
+        self._kill_at = time.monotonic() + (_STOP_SECONDS if is_first else 0)
+
+    def _seal_what_the_dead_left(self) -> None:
+        crawl = self._crawl
+        for writer in writers_in(crawl.out, crawl.store.crawl_id):
+            if lock := WriterLock.acquire(crawl.out, writer):
+                clear_up_after(crawl, lock)
+
+
+def _how_it_ended(status: int) -> str:
+    return f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
