@@ -11,6 +11,8 @@ from typing import Generic, TypeVar
 
 from webcrawl.model.records import UrlRecord
 
+_tickets = count()  # shared, so that a queue can move from one heap to another
+
 
 class BackQueue:
     def __init__(self, name: str, next_at: float = 0.0, connections: int = 1) -> None:
@@ -35,7 +37,6 @@ class BackQueues(Generic[Q]):
     def __init__(self) -> None:
         self.table: dict[str, Q] = {}
         self._heap: list[tuple[float, int, Q]] = []
-        self._tickets = count()
 
     def add(self, queue: Q) -> None:
         self.table[queue.name] = queue
@@ -49,7 +50,7 @@ class BackQueues(Generic[Q]):
         if ready_at is None or self.table.get(queue.name) is not queue:
             queue.ticket = None
             return
-        queue.ticket = next(self._tickets)
+        queue.ticket = next(_tickets)
         heapq.heappush(self._heap, (ready_at, queue.ticket, queue))
         if len(self._heap) > 4 * len(self.table) + 64:
             self._heap = [entry for entry in self._heap if entry[1] == entry[2].ticket]

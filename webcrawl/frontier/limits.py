@@ -6,12 +6,13 @@ from typing import Generic, TypeVar
 
 W = TypeVar("W", bound=Hashable)
 
-_BURST_SECONDS = 0.02  # enough to make up for a late timer
+BURST_SECONDS = 0.02  # enough to make up for a late timer
 
 
 class TokenBucket:
-    def __init__(self, rate: float | None = None) -> None:
+    def __init__(self, rate: float | None = None, burst_seconds: float = BURST_SECONDS) -> None:
         self.rate = rate  # tokens a second; None is no limit
+        self._burst_seconds = burst_seconds  # it saves this long's worth, on top of one token
         self._drawn_until = float("-inf")
 
     def ready_at(self) -> float:
@@ -21,7 +22,7 @@ class TokenBucket:
 
     def take(self, now: float) -> None:
         if self.rate:
-            self._drawn_until = max(self.ready_at(), now - _BURST_SECONDS)
+            self._drawn_until = max(self.ready_at(), now - self._burst_seconds)
 
 
 class Allowances(Generic[W]):
