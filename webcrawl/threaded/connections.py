@@ -1,0 +1,69 @@
+"""The main crawl's fetcher, on an event loop of its own, for callers on other threads."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+
+from webcrawl.model.http import Exchange
+from webcrawl.net.fetcher import Fetch, FetchAborted
+from webcrawl.options import Options
+from webcrawl.policy.cookies import Jar
+from webcrawl.worker.network import Network
+
+_MAX_JARS = 10_000
+
+
+class Connections:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._network: Network | None = None
+        self._jars: dict[str, Jar] = {}  # by the URL that a redirect leads to
+        self._lock = threading.Lock()
+        self._is_closed = False
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(
+            target=self._loop.run_forever, name="webcrawl-net", daemon=True
+        )
+        self._thread.start()
+
+    def fetch(self, fetch: Fetch) -> Exchange:
+        with self._lock:
+            if self._is_closed:
+                raise FetchAborted
+            reply: Future[Exchange] = asyncio.run_coroutine_threadsafe(
+                self._fetch(fetch), self._loop
+            )
+        return reply.result()
+
+    def take_cookies(self, url: str) -> Jar:
+        with self._lock:
+            return self._jars.pop(url, [])
+
+    def leave_cookies(self, url: str, jar: Jar) -> None:
+        with self._lock:
+            if jar:
+                self._jars[url] = jar
+            if len(self._jars) > _MAX_JARS:  # of hops that were refused
+                del self._jars[next(iter(self._jars))]
+
+    def close(self) -> None:
+        """Fetches under way raise FetchAborted."""
+        with self._lock:
+            self._is_closed = True
+        asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _fetch(self, fetch: Fetch) -> Exchange:
+        self._network = self._network or Network(self._options)
+        return await self._network.fetcher.fetch(fetch)
+
+    async def _close(self) -> None:
+        if self._network:
+            await self._network.close()
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+        await self._loop.shutdown_default_executor()
