@@ -152,7 +152,7 @@ def run_cluster(folder, **settings):
 def run_kvrocks(folder, *, password=None, sync=True):
     server = Server(folder, password)
     lines = [f"bind {server.host}", f"port {server.port}", f"dir {folder}", "workers 2"]
-    lines += ["log-dir stdout", "txn-context-enabled yes"]
+    lines += ["log-dir stdout"]
     lines += [f"rocksdb.write_options.sync {'yes' if sync else 'no'}"]
     lines += [f"requirepass {password}"] if password else []
     (folder / "kvrocks.conf").write_text("\n".join(lines) + "\n")

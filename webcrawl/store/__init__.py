@@ -1,24 +1,122 @@
 """A crawl's durable state, behind one small protocol."""
 
+import json
+import logging
+import os
+import secrets
 from pathlib import Path
+from typing import NamedTuple
 
+from webcrawl.model import CrawlError
 from webcrawl.options import Options
+from webcrawl.store.address import RedisAddress
 from webcrawl.store.protocol import Store
 from webcrawl.store.sqlite import SqliteStore
+
+logger = logging.getLogger(__name__)
+
+
+class _Remembered(NamedTuple):
+    """What `out` knows of a store that is elsewhere."""
+
+    url: str  # without its password
+    crawl_id: str
 
 
 def state_folder(out: str | Path) -> Path:
     return Path(out) / "state"
 
 
-def _sqlite_path(options: Options) -> Path:
-    return state_folder(options.out) / "crawl.sqlite"
+def redis_address(options: Options) -> RedisAddress | None:
+    """The store that was given, or else the one that `out` remembers. None means SQLite."""
+    if options.store:
+        return RedisAddress.parse(options.store)
+    remembered = _recall(options)
+    return RedisAddress.parse(remembered.url) if remembered else None
 
 
 def find_store(options: Options) -> Store | None:
     """The crawl's store if it has one. Nothing is created."""
+    if address := redis_address(options):
+        return _find_on_redis(options, address)
     return SqliteStore(_sqlite_path(options)) if _sqlite_path(options).exists() else None
 
 
 def create_store(options: Options) -> Store:
-    return SqliteStore(_sqlite_path(options))
+    """The crawl's store, made if need be."""
+    address = redis_address(options)
+    if address is None:
+        return SqliteStore(_sqlite_path(options))
+    from webcrawl.store.redis import RedisStore  # slow to import
+
+    if found := _find_on_redis(options, address):
+        found.close()
+    store = RedisStore.create(address)
+    try:
+        _remember(options, _Remembered(str(address), store.crawl_id))
+        for risk in store.risks():
+            logger.warning("%s", risk)
+    except BaseException:
+        store.close()
+        raise
+    return store
+
+
+def _find_on_redis(options: Options, address: RedisAddress) -> Store | None:
+    """A folder's files belong to one crawl. Its id decides, since a server may move."""
+    from webcrawl.store.redis import RedisStore
+
+    if _sqlite_path(options).exists():
+        raise CrawlError(
+            f"{options.out} holds a crawl on SQLite: leave store out, or give another out"
+        )
+    remembered, store = _recall(options), RedisStore.find(address)
+    if remembered is None or (store and store.crawl_id == remembered.crawl_id):
+        return store
+    if store:
+        store.close()
+    if remembered.url != str(address):
+        raise CrawlError(
+            f"{options.out} belongs to the crawl at {remembered.url}, not {address}: "
+            "give that store, or another out"
+        )
+    raise CrawlError(
+        f"the crawl in {options.out} is gone from {address}: restore the server's data, "
+        "or start afresh with another out"
+    )
+
+
+def _sqlite_path(options: Options) -> Path:
+    return state_folder(options.out) / "crawl.sqlite"
+
+
+def _note_path(options: Options) -> Path:
+    return state_folder(options.out) / "store.json"
+
+
+def _recall(options: Options) -> _Remembered | None:
+    path = _note_path(options)
+    try:
+        note = json.loads(path.read_bytes())
+        return _Remembered(str(note["url"]), str(note["crawl_id"]))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise CrawlError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, LookupError, TypeError):
+        raise CrawlError(f"{path} is damaged: remove it and give store again") from None
+
+
+def _remember(options: Options, remembered: _Remembered) -> None:
+    if _recall(options) == remembered:
+        return
+    path = _note_path(options)
+    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.new")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("w") as file:
+            print(json.dumps(remembered._asdict()), file=file, flush=True)
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise CrawlError(f"cannot write {path}: {error.strerror}") from error

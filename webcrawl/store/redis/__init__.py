@@ -1,1 +1,163 @@
-"""The store on Redis."""
+"""The store on Redis, Redis Cluster or Kvrocks, which the workers of many machines share."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Self
+
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
+from webcrawl.store.address import RedisAddress
+from webcrawl.store.protocol import Batch, Counts, Grant, Pulse, Refill, Want
+from webcrawl.store.redis import claims, counting, scans
+from webcrawl.store.redis.clock import ticks
+from webcrawl.store.redis.codec import host_record, worker_records, worker_text
+from webcrawl.store.redis.journal import Journal
+from webcrawl.store.redis.keyspace import CONTROL, Call, Keyspace
+from webcrawl.store.redis.leasing import Leasing
+from webcrawl.store.redis.risks import risks
+
+Clock = Callable[[], float]
+
+_LARGEST_EXACT = 2**53  # of Lua's numbers
+_MARKS_PER_CALL = 5000
+
+
+class RedisStore:
+    def __init__(self, keys: Keyspace, clock: Clock | None = None) -> None:
+        self._keys = keys
+        self._clock = clock or keys.clock.now
+        self._journal = Journal(keys, self._clock)
+        self._leasing = Leasing(keys, self._journal)
+        self.crawl_id = keys.crawl_id
+
+    @classmethod
+    def find(cls, address: RedisAddress, clock: Clock | None = None) -> Self | None:
+        return cls._open(address, clock, create=False)
+
+    @classmethod
+    def create(cls, address: RedisAddress, clock: Clock | None = None) -> Self:
+        """Or open, if it exists."""
+        store = cls._open(address, clock, create=True)
+        assert store
+        return store
+
+    @classmethod
+    def _open(cls, address: RedisAddress, clock: Clock | None, *, create: bool) -> Self | None:
+        keys = Keyspace(address)
+        with ExitStack() as unless_opened:
+            unless_opened.callback(keys.servers.close)
+            if not keys.open(create=create):
+                return None
+            store = cls(keys, clock)
+            store._journal.finish(store._journal.overview().journal)  # left by a crash, perhaps
+            unless_opened.pop_all()
+        return store
+
+    def risks(self) -> list[str]:
+        """A sentence for each setting of the servers that could lose the crawl."""
+        return risks(self._keys.servers)
+
+    def now(self) -> float:
+        return self._clock()
+
+    def close(self) -> None:
+        self._keys.servers.close()
+
+    def read_values(self) -> dict[str, str]:
+        return dict(self._keys.control("read_hash", hash="values"))
+
+    def write_values(self, values: Mapping[str, str]) -> None:
+        self._keys.control("write_values", values=dict(values))
+
+    def join(self, worker: WorkerRecord) -> None:
+        # The partitions first: once the control keys list a worker, its commits must apply.
+        self._keys.everywhere("join", worker=worker.name)
+        self._keys.control("join", worker=worker.name, record=worker_text(worker))
+
+    def heartbeat(self, worker: WorkerRecord) -> Pulse:
+        asked_at = ticks()
+        pulse = self._keys.control("heartbeat", worker.name, record=worker_text(worker))
+        self._keys.clock.correct(pulse["time"], asked_at)
+        self._journal.finish_overdue(pulse["journal"])
+        return Pulse(int(pulse["revision"]), worker_records(pulse["workers"]), [*pulse["wanted"]])
+
+    def retire(self, worker: str, *, only_if_expired: bool = False) -> None:
+        self._journal.retire(worker, only_if_expired=only_if_expired)
+
+    def lease_hosts(
+        self, worker: str, priorities: Sequence[int], limit: int, until: float
+    ) -> list[HostRecord]:
+        return self._leasing.lease_hosts(worker, priorities, limit, until)
+
+    def lease_named(self, worker: str, hosts: Collection[str]) -> list[HostRecord]:
+        return self._leasing.lease_named(worker, hosts)
+
+    def take_urls(self, worker: str, refills: Sequence[Refill], until: float) -> list[UrlRecord]:
+        return self._leasing.take_urls(worker, refills, until)
+
+    def reserve(self, worker: str, wants: Mapping[str, Want]) -> dict[str, Grant]:
+        exact = {
+            name: (min(amount, _LARGEST_EXACT), min(limit, _LARGEST_EXACT))
+            for name, (amount, limit) in wants.items()
+        }
+        grants = self._keys.control("reserve", worker, wants=exact)
+        return {name: Grant(*map(int, grants[name])) for name in wants}
+
+    def claim(self, worker: str, pages: Sequence[Sequence[int]]) -> list[list[str] | None]:
+        return claims.claim(self._keys, worker, pages)
+
+    def commit(self, worker: str | None, batch: Batch) -> None:
+        self._journal.commit(worker, batch)
+
+    def unpark_hosts(self, reason: Reason | None = None) -> None:
+        for parked in [reason] if reason else self.counts().parked_hosts:
+            for names in scans.parked(self._keys, parked, names_only=True):
+                self._journal.commit(
+                    None, Batch(), self._journal.builder().of_unparking(names, parked)
+                )
+
+    def marks(self, names: Collection[str]) -> dict[str, int]:
+        listed = list(names)
+        calls = [
+            Call(CONTROL, "look_up", {"hash": "marks", "fields": listed[i : i + _MARKS_PER_CALL]})
+            for i in range(0, len(listed), _MARKS_PER_CALL)
+        ]
+        values = (value for answer in self._keys.run(calls) for value in answer)
+        return {name: int(value) for name, value in zip(listed, values, strict=True) if value}
+
+    def counts(self) -> Counts:
+        return counting.count(self._keys, self._journal)
+
+    def next_due(self, priorities: Sequence[int]) -> float | None:
+        return self._leasing.next_due(priorities)
+
+    def find_urls(self, ids: Collection[UrlId]) -> dict[UrlId, UrlRecord]:
+        return scans.find_urls(self._keys, ids)
+
+    def find_host(self, name: str) -> HostRecord | None:
+        row = self._keys.ask(self._keys.partition_of(name), "find_host", name=name)
+        return host_record(row) if row else None
+
+    def urls(
+        self,
+        *,
+        states: Collection[State] = (),
+        reasons: Collection[Reason] = (),
+        sites: Collection[str] = (),
+        seeds_only: bool = False,
+    ) -> Iterator[UrlRecord]:
+        return scans.urls(self._keys, states, reasons, sites, seeds_only)
+
+    def parked_hosts(self, reason: Reason | None = None) -> Iterator[HostRecord]:
+        for parked in [reason] if reason else self.counts().parked_hosts:
+            for rows in scans.parked(self._keys, parked):
+                yield from map(host_record, rows)
+
+    def files(self, writer: str | None = None) -> list[FileRecord]:
+        found = scans.files(self._keys, writer)
+        # A file's length is written at the commit point. Let the URLs in it catch up.
+        self._journal.finish([writer] if writer else self._journal.overview().journal)
+        return found
+
+    def workers(self) -> list[WorkerRecord]:
+        return worker_records(self._keys.control("read_hash", hash="workers"))

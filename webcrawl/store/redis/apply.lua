@@ -1,0 +1,105 @@
+-- In a partition: applying one step of a journal entry, once.
+
+local function set_outcome(host, key, stored, text)
+  if stored then put_url(host, parse_url(key, stored), parse_url(key, text)) end
+end
+
+local function revise(host, key, stored, revision)
+  local old = stored and parse_url(key, stored)
+  if old and old.state == revision[1] and old.reason == revision[2] then
+    put_url(host, old, parse_url(key, revision[3]))
+  end
+end
+
+local function add_link(host, key, stored, text)
+  local link = parse_url(key, text)
+  if not stored then return put_url(host, nil, link) end
+  local old = parse_url(key, stored)
+  local is_new_seed = link.is_seed and not old.is_seed
+  local replaces = (old.state == REFUSED and LIFTABLE[old.reason])
+    or (is_new_seed and (old.state == QUEUED or old.reason == 'trap'))
+  if replaces and link.state == QUEUED then
+    put_url(host, old, link)
+  elseif is_new_seed then
+    local flagged = parse_url(key, stored)
+    flagged.is_seed = true
+    put_url(host, old, flagged)
+  end
+end
+
+local function change_urls(host, changes, change)
+  if not changes then return end
+  local hash, keys, values = urls_key(host.name), changes[1], changes[2]
+  local stored, unflushed = hash_values(hash, keys), inner(hashes, hash)
+  for i, key in ipairs(keys) do change(host, key, unflushed[key] or stored[i], values[i]) end
+end
+
+local function write_host(host, record)
+  host.next_at, host.wakes = record.next_at, record.wakes
+  park(host, record.parked)
+  set_field(prefix .. 'facts', host.name, record.facts)
+  if record.rules then set_field(prefix .. 'rules', host.name, record.rules) end
+end
+
+local function change_host(name, change, now)
+  local host = open_host(name)
+  change_urls(host, change.outcomes, set_outcome)
+  change_urls(host, change.revisions, revise)
+  change_urls(host, change.links, add_link)
+  if change.record then write_host(host, change.record) end
+  if change.unpark and change.unpark == host.parked and not host.wakes then park(host, false) end
+  if change.release then free_host(host) end
+  host.inlinks = host.inlinks + (change.inlinks or 0)
+  save_host(host, now)
+end
+
+local function change_fingerprints(step)
+  local key = prefix .. 'fingerprints'
+  if step.forgotten then
+    local fingerprints, cards = step.forgotten[1], step.forgotten[2]
+    for i, card in ipairs(hash_values(key, fingerprints)) do
+      if card == cards[i] then set_field(key, fingerprints[i], false) end
+    end
+    flush()
+  end
+  if step.originals then
+    local fingerprints, cards, added = step.originals[1], step.originals[2], inner(hashes, key)
+    for i, card in ipairs(hash_values(key, fingerprints)) do
+      if not card then added[fingerprints[i]] = added[fingerprints[i]] or cards[i] end
+    end
+  end
+  for id, card in pairs(step.cards or {}) do set_field(prefix .. 'cards', id, card) end
+end
+
+-- A writer's entries have rising numbers, and it is a member until its last one is applied. So a
+-- step that comes late, from whoever, is known and skipped. ARGV[5] is the step.
+function op.apply(args)
+  local applied = read('HGET', MEMBERS, args.writer)
+  if applied then
+    local number, steps = string.match(applied, '(%d+) (%d+)')
+    number, steps = tonumber(number), tonumber(steps)
+    if args.number > number then steps = 0 end
+    if args.number >= number and args.step >= steps then
+      if args.step > steps then return false end -- the step before it was lost on its way
+      local step = cjson.decode(ARGV[5])
+      for _, change in ipairs(step.hosts or {}) do change_host(change.name, change, step.now) end
+      change_fingerprints(step)
+      set_field(MEMBERS, args.writer, whole(args.number) .. ' ' .. whole(steps + 1))
+    end
+  end
+  return line_summary()
+end
+
+-- Frees some of a retired worker's hosts, and says whether more are left.
+function op.evict(args)
+  write('HDEL', MEMBERS, args.worker)
+  local work, names, freed = 0, read('HKEYS', held_key(args.worker)), 0
+  while freed < #names and work < 2 * AT_ONCE do
+    freed = freed + 1
+    local host = open_host(names[freed])
+    host.interrupted_at = args.now
+    work = work + 5 + free_host(host)
+    save_host(host, args.now)
+  end
+  return { has_more = freed < #names, line = line_summary() }
+end

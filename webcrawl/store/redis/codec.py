@@ -1,0 +1,115 @@
+"""Records as the text that Redis keeps, and back. Lua reads only a URL's first few fields."""
+
+from binascii import a2b_base64, b2a_base64
+from typing import Any
+
+import orjson
+
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import HostRecord, Kind, UrlRecord, WorkerRecord
+
+STATE_LETTERS = {
+    State.QUEUED: "q",
+    State.LEASED: "l",
+    State.WAITING: "w",
+    State.DONE: "d",
+    State.PARKED: "p",
+    State.DEAD: "x",
+    State.REFUSED: "r",
+}
+STATES = {letter: state for state, letter in STATE_LETTERS.items()}
+_KEY_LENGTH = 11
+_SCHEMES = {"s": "https://", "h": "http://"}
+
+
+def as_json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
+def time_text(moment: float) -> str:
+    return repr(float(moment))
+
+
+def key_text(key: int) -> str:
+    """A 64-bit number, which Lua's own numbers cannot hold."""
+    return b2a_base64(key.to_bytes(8, signed=True))[:_KEY_LENGTH].decode()
+
+
+def key_number(text: str) -> int:
+    return int.from_bytes(a2b_base64(text + "="), signed=True)
+
+
+def url_text(record: UrlRecord) -> str:
+    """The host is in the hash's name, so it is left out, as is every default."""
+    url, host, parent = record.url, record.host, ""
+    scheme, found, rest = url.partition(f"://{host}")
+    if found and scheme in ("https", "http"):
+        url = ("s" if scheme == "https" else "h") + rest
+    else:
+        url = "=" + url
+    if record.parent:
+        parent = key_text(record.parent[1]) + ("" if record.parent[0] == host else record.parent[0])
+    return (
+        f"{STATE_LETTERS[record.state]}{record.priority}{'1' if record.seed else '0'}"
+        f"{record.reason!s} {'' if record.due is None else time_text(record.due)} "
+        f"{record.depth} {record.attempts or ''} "
+        f"{'' if record.kind is Kind.PAGE else record.kind} {parent} "
+        f"{as_json(record.facts) if record.facts else ''}\n{url}"
+    )
+
+
+def url_record(host: str, key: str, text: str) -> UrlRecord:
+    fields, _, url = text.lstrip("0123456789+").partition("\n")
+    head, due, depth, attempts, kind, parent, facts = fields.split(" ", 6)
+    return UrlRecord(
+        url[1:] if url[0] == "=" else _SCHEMES[url[0]] + host + url[1:],
+        host,
+        key_number(key),
+        Reason(head[3:]),
+        int(depth),
+        (parent[_KEY_LENGTH:] or host, key_number(parent[:_KEY_LENGTH])) if parent else None,
+        Kind(kind) if kind else Kind.PAGE,
+        orjson.loads(facts) if facts else {},
+        STATES[head[0]],
+        int(head[1]),
+        head[2] == "1",
+        int(attempts or 0),
+        float(due) if due else None,
+    )
+
+
+def host_fields(host: HostRecord) -> dict[str, Any]:
+    return {
+        "next_at": time_text(host.next_at),
+        "parked": host.parked or False,
+        "wakes": bool(host.wakes),
+        "facts": as_json(host.facts),
+        "rules": host.rules is not None and as_json(host.rules),
+    }
+
+
+def host_record(row: list[Any]) -> HostRecord:
+    name, next_at, parked, wakes, facts, rules, interrupted_at, queued, waiting, *rest = row
+    holder, inlinks = rest
+    return HostRecord(
+        name,
+        float(next_at),
+        Reason(parked) if parked else None,
+        wakes,
+        orjson.loads(facts) if facts else {},
+        orjson.loads(rules) if rules else {},
+        float(interrupted_at),
+        queued,
+        waiting,
+        holder or None,
+        inlinks,
+    )
+
+
+def worker_text(worker: WorkerRecord) -> str:
+    return f"{time_text(worker.expires)} {as_json(worker.report)}"
+
+
+def worker_records(texts: dict[str, str]) -> list[WorkerRecord]:
+    parts = ((name, *texts[name].split(" ", 1)) for name in sorted(texts))
+    return [WorkerRecord(name, float(until), orjson.loads(report)) for name, until, report in parts]

@@ -1,0 +1,111 @@
+-- In a partition: hosts, and their lines, one for each priority, in which they wait for a worker.
+-- Times stay text, since cjson would round them.
+
+local HOSTS, COUNTS, NAMES = prefix .. 'hosts', prefix .. 'counts', prefix .. 'names'
+local moved_lines = {}
+
+local function line_key(priority) return prefix .. 'line:' .. priority end
+local function held_key(worker) return prefix .. 'held:' .. worker end
+local function due_key(host, priority) return prefix .. 'due' .. priority .. ':' .. host.name end
+
+local function count_parked(host, sign)
+  if host.parked then
+    add_to(COUNTS, 'hosts ' .. host.parked, sign)
+    add_to(COUNTS, 'held_queued ' .. host.parked, sign * host.queued)
+    add_to(COUNTS, 'held_waiting ' .. host.parked, sign * host.waiting)
+  end
+end
+
+-- `queues` and `dues` count the URLs in the host's front queues and due sets, by priority.
+local HOST_FIELDS = {
+  'next_at', 'parked', 'wakes', 'interrupted_at', 'queued', 'waiting', 'holder', 'inlinks',
+  'discovered', 'queues', 'dues', 'priority', 'due',
+}
+
+local function find_host(name)
+  local stored = read('HGET', HOSTS, name)
+  if not stored then return nil end
+  local host, row = { name = name, stored = stored }, cmsgpack.unpack(stored)
+  for i, field in ipairs(HOST_FIELDS) do host[field] = row[i] end
+  return host
+end
+
+-- Follow it with `save_host`. An unknown host is added.
+local function open_host(name)
+  local host = find_host(name)
+  if host then
+    count_parked(host, -1)
+    return host
+  end
+  set_score(NAMES, string.reverse(name), '0') -- reversed, a site's hosts stand together
+  return {
+    name = name, next_at = '0', interrupted_at = '0', queued = 0, waiting = 0, inlinks = 0,
+    discovered = 0, queues = {}, dues = {},
+  }
+end
+
+local function later(a, b) return tonumber(a) > tonumber(b) and a or b end
+local function earlier(a, b) return tonumber(a) < tonumber(b) and a or b end
+
+local function place_in_line(host, now)
+  if host.holder or (host.parked and not host.wakes) then return false, false end
+  local best, first = false, false
+  for priority in pairs(host.queues) do best = best and earlier(best, priority) or priority end
+  if best then return best, later(host.next_at, earlier(host.due or now, now)) end
+  for priority in pairs(host.dues) do
+    flush()
+    local due = read('ZRANGE', due_key(host, priority), 0, 0, 'WITHSCORES')[2]
+    if due and (not first or tonumber(due) < tonumber(first)) then best, first = priority, due end
+  end
+  return best, first and later(host.next_at, first)
+end
+
+local function save_host(host, now)
+  local priority, due = place_in_line(host, now)
+  if priority ~= host.priority or due ~= host.due then
+    if host.priority then
+      set_score(line_key(host.priority), host.name, false)
+      moved_lines[host.priority] = true
+    end
+    if priority then
+      set_score(line_key(priority), host.name, due)
+      moved_lines[priority] = true
+    end
+    host.priority, host.due = priority, due
+  end
+  count_parked(host, 1)
+  local row = {}
+  for i, field in ipairs(HOST_FIELDS) do row[i] = host[field] or false end
+  row = cmsgpack.pack(row)
+  if row ~= host.stored then set_field(HOSTS, host.name, row) end
+end
+
+local function park(host, reason)
+  if host.parked == reason then return end
+  if host.parked then set_score(prefix .. 'parked:' .. host.parked, host.name, false) end
+  if reason then set_score(prefix .. 'parked:' .. reason, host.name, '0') end
+  host.parked = reason
+end
+
+local function shown_host(host)
+  return {
+    host.name, host.next_at, host.parked or false, host.wakes or false,
+    read('HGET', prefix .. 'facts', host.name), read('HGET', prefix .. 'rules', host.name),
+    host.interrupted_at, host.queued, host.waiting, host.holder or false, host.inlinks,
+  }
+end
+
+-- When the first host of each line is due, as JSON for `publish_lines`.
+local function line_summary()
+  local text = read('HGET', state, 'line') or '{"version":0,"due":{}}'
+  if next(moved_lines) == nil then return text end
+  flush()
+  local line = cjson.decode(text)
+  for priority in pairs(moved_lines) do
+    line.due[priority] = read('ZRANGE', line_key(priority), 0, 0, 'WITHSCORES')[2]
+  end
+  line.version = line.version + 1
+  text = cjson.encode(line)
+  set_field(state, 'line', text)
+  return text
+end

@@ -1,0 +1,114 @@
+-- On the control keys: the commit point, and the end of a commit.
+
+local JOURNAL, CLAIMS, WANTED = prefix .. 'journal', prefix .. 'claims', prefix .. 'wanted'
+local LINES, RETIRING = prefix .. 'lines', prefix .. 'retiring'
+
+local function entry_key(writer) return prefix .. 'entry:' .. writer end
+
+-- When each partition's first hosts are due, so that nobody need ask an idle one.
+local function publish_lines(lines)
+  for partition, text in pairs(lines) do
+    local line = cjson.decode(text)
+    if line.version > tonumber(read('HGET', prefix .. 'line_versions', partition) or 0) then
+      set_field(prefix .. 'line_versions', partition, whole(line.version))
+      set_field(LINES, partition, next(line.due) ~= nil and text)
+    end
+  end
+  flush()
+end
+
+local function write_files(files, lost)
+  local function replace(name, file)
+    local old = read('HGET', prefix .. 'files', name)
+    if old then write('HDEL', prefix .. 'files:' .. cjson.decode(old)[2], name) end
+    if file then
+      write('HSET', prefix .. 'files', name, file)
+      write('HSET', prefix .. 'files:' .. cjson.decode(file)[2], name, '')
+    else
+      write('HDEL', prefix .. 'files', name)
+    end
+  end
+  for name, file in pairs(files) do replace(name, file) end
+  for _, name in ipairs(lost) do replace(name, false) end
+end
+
+local function raise_marks(names, values)
+  for i, old in ipairs(hash_values(prefix .. 'marks', names)) do
+    if not old or tonumber(old) < values[i] then
+      set_field(prefix .. 'marks', names[i], whole(values[i]))
+    end
+  end
+end
+
+local function end_claims(fingerprints)
+  write_each('HDEL', CLAIMS, fingerprints)
+end
+
+-- Once this has run, the batch counts. ARGV[5] is the entry: what the partitions must do.
+function op.commit(args)
+  local writer, entry = args.writer, ARGV[5]
+  local token, number = string.match(read('HGET', MEMBERS, writer), '(%S+) (%S+)')
+  if token == args.token then return { number = tonumber(number) } end
+  if read('HEXISTS', JOURNAL, writer) == 1 then return { must_wait = true } end
+  number = '0'
+  if entry then
+    write_unless_full('SET', entry_key(writer), entry)
+    number = whole(write('HINCRBY', state, 'entries', 1))
+    set_field(JOURNAL, writer, number .. ' ' .. args.now)
+  else
+    end_claims(args.unclaimed)
+  end
+  set_field(MEMBERS, writer, args.token .. ' ' .. number)
+  raise_marks(args.marks, args.mark_values)
+  for name, amount in pairs(args.spent) do add_to(prefix .. 'spent', name, amount) end
+  for name, amount in pairs(args.tallies) do add_to(prefix .. 'tallies', name, amount) end
+  write_files(args.files, args.lost_files)
+  return { number = tonumber(number) }
+end
+
+local function open_entry_number(writer)
+  return tonumber(string.match(read('HGET', JOURNAL, writer) or '', '^%d+') or '')
+end
+
+function op.read_entry(args)
+  local number = open_entry_number(args.writer)
+  return number and { number, read('GET', entry_key(args.writer)) }
+end
+
+-- Every partition has applied the entry.
+function op.close_entry(args)
+  publish_lines(args.lines)
+  if open_entry_number(args.writer) ~= args.number then return end
+  local ending = cjson.decode(ARGV[5])
+  end_claims(ending.unclaimed)
+  write_each('HDEL', WANTED, ending.released)
+  write('DEL', entry_key(args.writer))
+  set_field(JOURNAL, args.writer, false)
+end
+
+function op.overview(args)
+  publish_lines(args.lines)
+  return {
+    entries = read('HGET', state, 'entries'),
+    journal = whole_hash(JOURNAL),
+    retiring = whole_hash(RETIRING),
+    lines = whole_hash(LINES),
+  }
+end
+
+function op.files(args)
+  local key = prefix .. 'files'
+  if args.writer then return { '0', hash_values(key, read('HKEYS', key .. ':' .. args.writer)) } end
+  local page, files = read('HSCAN', key, args.cursor, 'COUNT', AT_ONCE), {}
+  for i = 2, #page[2], 2 do files[i / 2] = page[2][i] end
+  return { page[1], files }
+end
+
+function op.mark_ready()
+  set_field(state, 'ready', '1')
+end
+
+function op.write_values(args)
+  for name, value in pairs(args.values) do set_field(prefix .. 'values', name, value) end
+  add_to(state, 'revision', 1)
+end

@@ -1,0 +1,138 @@
+"""A crawl's keys: the control keys and the partitions, and calls to the script on them."""
+
+import secrets
+from binascii import crc_hqx
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import count
+from typing import Any, NamedTuple
+
+import orjson
+from xxhash import xxh3_64_intdigest
+
+from webcrawl.model import CrawlError
+from webcrawl.model.reasons import LIFTABLE
+from webcrawl.store.address import RedisAddress
+from webcrawl.store.protocol import FORMAT_VERSION, Fenced
+from webcrawl.store.redis.clock import ServerClock, ticks
+from webcrawl.store.redis.servers import Command, Servers
+
+CONTROL = -1  # in the place of a partition's number
+_SLOTS = 16384
+_CLUSTER_PARTITIONS = 16  # one server gains nothing from more than one
+_LUA_FILES = ("common", "journal", "workers", "hosts", "urls", "apply", "leasing", "scans")
+
+
+class Call(NamedTuple):
+    partition: int
+    op: str
+    args: dict[str, Any]
+    caller: str = ""  # the call raises Fenced unless this worker is a member
+    payload: bytes | None = None  # passed on as it is
+
+
+class Keyspace:
+    def __init__(self, address: RedisAddress) -> None:
+        self.address = address
+        self.servers = Servers(address, _script())
+        self.clock = ServerClock()
+        self.crawl_id = ""
+        self.partitions = range(0)
+        self._places = {CONTROL: _place(f"{address.crawl}:control")}
+
+    def open(self, *, create: bool) -> bool:
+        """False if the crawl is not there. Whoever meets a half-made one finishes it."""
+        asked_at = ticks()
+        described = self.control("describe")
+        self.clock.correct(described["time"], asked_at)
+        state, asked_for = described["state"], self.address.parameters.get("partitions")
+        if not state and not create:
+            return False
+        if not state:
+            self.crawl_id = secrets.token_hex(3)
+            number = asked_for or str(_CLUSTER_PARTITIONS if self.address.is_cluster else 1)
+            fields = ["format", str(FORMAT_VERSION), "partitions", number]
+            state = self.control("create", fields=fields)
+        self._check(state, asked_for)
+        self.crawl_id, self.partitions = state["id"], range(int(state["partitions"]))
+        for partition in self.partitions:
+            self._places[partition] = _spread(self.address.crawl, partition, len(self.partitions))
+        if "ready" not in state:
+            if any(made["id"] != self.crawl_id for made in self.everywhere("create", fields=[])):
+                raise CrawlError(
+                    f"{self.address} has keys left from another crawl of that name: "
+                    "remove them, or add ?crawl=NAME with a new name"
+                )
+            self.control("mark_ready")
+        return True
+
+    def partition_of(self, name: str) -> int:
+        """Of a host, a fingerprint or a card."""
+        number = len(self.partitions)
+        return xxh3_64_intdigest(name.encode()) % number if number > 1 else 0
+
+    def control(self, op: str, caller: str = "", /, **args: Any) -> Any:
+        return self.run([Call(CONTROL, op, args, caller)])[0]
+
+    def ask(self, partition: int, op: str, /, **args: Any) -> Any:
+        return self.run([Call(partition, op, args)])[0]
+
+    def everywhere(self, op: str, /, **args: Any) -> list[Any]:
+        return self.run([Call(partition, op, args) for partition in self.partitions])
+
+    def run_in_order(self, *stages: Sequence[Call]) -> list[list[Any]]:
+        """Each stage after the one before. A later one may run though an earlier one fails."""
+        if self.address.is_cluster:
+            return [self.run(calls) for calls in stages]
+        answers = iter(self.run([call for calls in stages for call in calls]))
+        return [[next(answers) for _ in calls] for calls in stages]
+
+    def run(self, calls: Sequence[Call]) -> list[Any]:
+        replies = self.servers.run([self._addressed(call) for call in calls]) if calls else []
+        if b"!vanished" in replies:
+            raise CrawlError(
+                f"the crawl is gone from {self.address}: the server was flushed, evicted its "
+                "keys or restarted without its data"
+            )
+        if b"!fenced" in replies:
+            raise Fenced(calls[replies.index(b"!fenced")].caller)
+        return [orjson.loads(reply) for reply in replies]
+
+    def _addressed(self, call: Call) -> tuple[int, Command]:
+        slot, prefix = self._places[call.partition]
+        head = (b"EVALSHA", self.servers.script_id, b"2", prefix + b"state", prefix)
+        command = (*head, self.crawl_id, call.op, call.caller, orjson.dumps(call.args))
+        return slot, command if call.payload is None else (*command, call.payload)
+
+    def _check(self, state: dict[str, str], partitions: str | None) -> None:
+        if not state.get("format", "").isdecimal():
+            raise CrawlError(f"{self.address} is not a webcrawl store")
+        if int(state["format"]) > FORMAT_VERSION:
+            raise CrawlError(
+                f"{self.address} is from a newer version of webcrawl (format {state['format']}; "
+                f"this one reads {FORMAT_VERSION}): upgrade webcrawl"
+            )
+        if partitions and partitions != state["partitions"]:
+            raise CrawlError(
+                f"the crawl at {self.address} was made with partitions={state['partitions']}, "
+                "which cannot change"
+            )
+
+
+def _place(tag: str) -> tuple[int, bytes]:
+    """The slot and the prefix of the keys with this hash tag."""
+    return crc_hqx(tag.encode(), 0) % _SLOTS, f"webcrawl:{{{tag}}}:".encode()
+
+
+def _spread(crawl: str, partition: int, partitions: int) -> tuple[int, bytes]:
+    """The first tag whose slot lies in the partition's own share, so nodes get equal parts."""
+    places = (_place(f"{crawl}:{partition}.{attempt}") for attempt in count())
+    return next(place for place in places if place[0] * partitions // _SLOTS == partition)
+
+
+@cache
+def _script() -> str:
+    liftable = ", ".join(f"['{reason}'] = true" for reason in sorted(LIFTABLE))
+    parts = [files(__package__).joinpath(f"{name}.lua").read_text() for name in _LUA_FILES]
+    return "\n".join([f"local LIFTABLE = {{ {liftable} }}", *parts, "return main()"])

@@ -1,0 +1,96 @@
+"""Finding and streaming URLs, hosts and files, in calls of bounded size."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import orjson
+
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import FileRecord, UrlId, UrlRecord
+from webcrawl.policy.urls import site_of
+from webcrawl.store.redis.codec import STATE_LETTERS, key_text, url_record
+from webcrawl.store.redis.keyspace import Call, Keyspace
+
+_AT_ONCE = 1000
+
+
+def find_urls(keys: Keyspace, ids: Collection[UrlId]) -> dict[UrlId, UrlRecord]:
+    groups: dict[tuple[int, int], dict[str, list[str]]] = defaultdict(dict)
+    for index, (host, key) in enumerate(ids):
+        group = groups[keys.partition_of(host), index // _AT_ONCE]
+        group.setdefault(host, []).append(key_text(key))
+    calls = [Call(partition, "find_urls", {"keys": g}) for (partition, _), g in groups.items()]
+    records = (
+        url_record(host, key, text)
+        for group, found in zip(groups.values(), keys.run(calls), strict=True)
+        for host in group
+        for key, text in zip(group[host], found[host], strict=True)
+        if text
+    )
+    return {record.id: record for record in records}
+
+
+def urls(
+    keys: Keyspace,
+    states: Collection[State],
+    reasons: Collection[Reason],
+    sites: Collection[str],
+    seeds_only: bool,
+) -> Iterator[UrlRecord]:
+    wanted = {
+        "states": {STATE_LETTERS[state]: True for state in states},
+        "reasons": {reason.value: True for reason in reasons},
+        "seeds_only": seeds_only,
+    }
+    for partition in keys.partitions:
+        if seeds_only and not sites:
+            yield from _seeds(keys, partition, wanted)
+            continue
+        for hosts in _host_names(keys, partition, set(sites)):
+            cursor = "0"
+            while hosts:
+                page = keys.ask(partition, "scan_urls", hosts=hosts, cursor=cursor, filter=wanted)
+                hosts, cursor = hosts[page["done"] :], page["cursor"]
+                yield from (url_record(*row) for row in page["urls"])
+
+
+def _seeds(keys: Keyspace, partition: int, wanted: dict[str, Any]) -> Iterator[UrlRecord]:
+    first: int | bool = 0
+    while first is not False:
+        page = keys.ask(partition, "scan_seeds", first=first, filter=wanted)
+        first = page["next"]
+        yield from (url_record(*row) for row in page["urls"])
+
+
+def _host_names(keys: Keyspace, partition: int, sites: set[str]) -> Iterator[list[str]]:
+    domains, done, after = sorted(sites) or [""], 0, False
+    seen: set[str] = set()  # one site may lie under another, as under a public suffix
+    while some := domains[done : done + _AT_ONCE]:
+        page = keys.ask(partition, "host_names", domains=some, after=after)
+        done, after, names = done + page["done"], page["after"], list(page["names"])
+        if sites:
+            names = [n for n in dict.fromkeys(names) if n not in seen and site_of(n) in sites]
+            seen.update(names)
+        yield names
+
+
+def parked(keys: Keyspace, reason: Reason, *, names_only: bool = False) -> Iterator[list[Any]]:
+    """Pages of hosts' rows, or of their names."""
+    after: dict[int, Any] = dict.fromkeys(keys.partitions, False)
+    args = {"reason": reason, "names_only": names_only}
+    while after:
+        calls = [Call(p, "parked_hosts", args | {"after": last}) for p, last in after.items()]
+        pages = {p: page for p, page in zip(after, keys.run(calls), strict=True) if page}
+        after = {p: page[-1] if names_only else page[-1][0] for p, page in pages.items()}
+        yield from pages.values()
+
+
+def files(keys: Keyspace, writer: str | None) -> list[FileRecord]:
+    found, cursor = {}, None
+    while cursor != "0":
+        cursor, texts = keys.control("files", writer=writer or False, cursor=cursor or "0")
+        for text in texts:
+            file = FileRecord(*orjson.loads(text))
+            found[file.name] = file
+    return sorted(found.values())
