@@ -20,8 +20,9 @@ _AT_ONCE = 6
 _MAX_DESTINATIONS = 10
 _MAX_SENT_BYTES = 1_000_000
 _CODE = ("Script", "Stylesheet")
-_DATA = ("XHR", "Fetch", "Preflight")
+_DATA = ("XHR", "Fetch", "Preflight", "Other")  # the last for a worker's script
 _METHODS = ("GET", "HEAD", "POST", "OPTIONS")  # a crawler has no business with PUT or DELETE
+_NOT_ASKED_FOR = ("image/", "text/event-stream")  # the icon, and replies that never end
 _NOT_SENT = ("user-agent", "accept-encoding", "host", "sec-ch-", "proxy-")
 _NOT_SHOWN = ("content-encoding", "content-length", "transfer-encoding", "content-disposition")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -107,7 +108,7 @@ def _ask_for(event: dict[str, Any]) -> Ask | None:
     headers = {name.lower(): value for name, value in request["headers"].items()}
     if kind not in (*_CODE, *_DATA) or request["method"] not in _METHODS:
         return None
-    if "sec-purpose" in headers or headers.get("accept") == "text/event-stream":
+    if "sec-purpose" in headers or headers.get("accept", "").startswith(_NOT_ASKED_FOR):
         return None
     body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", []))
     if len(body) > _MAX_SENT_BYTES:
