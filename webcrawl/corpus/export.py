@@ -1,0 +1,95 @@
+"""Writing an export and its data card. Each appears whole or not at all."""
+
+import fcntl
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from webcrawl.archive.files import FOLDERS, explained, sync_folder
+from webcrawl.archive.replacement import replacing_writers
+from webcrawl.archive.warc import iso_date
+from webcrawl.corpus.card import WITHOUT_TEXT, data_card
+from webcrawl.corpus.formats import WRITERS
+from webcrawl.corpus.recovery import clear_up
+from webcrawl.corpus.selection import Filters, Row, selected_rows
+from webcrawl.model import CrawlError
+from webcrawl.model.reasons import State
+from webcrawl.worker.crawl import Crawl
+
+
+def export(crawl: Crawl, target: Path, file_format: str, filters: Filters) -> dict[str, Any]:
+    """Returns what the card says."""
+    for folder in (*FOLDERS, "state"):
+        if target.resolve().is_relative_to((crawl.out / folder).resolve()):
+            raise CrawlError(f"cannot export into {crawl.out / folder}, which is the crawl's own")
+    with suppress(CrawlError):  # the folder may be read-only, and the store's list is right anyway
+        clear_up(crawl, replacing_writers(crawl.out))
+    card_path = target.with_name(f"{target.name}.card.md")
+    dropped: Counter[str] = Counter()
+    languages: Counter[str] = Counter()
+    opt_outs: Counter[str] = Counter()
+    urls = crawl.store.counts().urls
+    report: dict[str, Any] = {
+        "file": str(target),
+        "card": str(card_path),
+        "format": file_format,
+        "made_at": iso_date(time.time()),
+        "documents": 0,
+        "words": 0,
+        "first_fetched": None,
+        "last_fetched": None,
+        "filters": {name: v for name, v in asdict(filters).items() if v not in (None, ())},
+        "without_text": {r.value: n for r in WITHOUT_TEXT if (n := urls.get((State.DONE, r)))},
+    }
+
+    def counted_rows() -> Iterator[Row]:
+        for row in selected_rows(crawl, filters, dropped):
+            report["documents"] += 1
+            report["words"] += row["words"] or 0
+            languages[row["language"] or "und"] += 1
+            opt_outs.update(row["opt_outs"])
+            if date := row["fetched_at"]:
+                report["first_fetched"] = min(report["first_fetched"] or date, date)
+                report["last_fetched"] = max(report["last_fetched"] or date, date)
+            yield row
+
+    with _whole(card_path) as card, _whole(target) as file:
+        WRITERS[file_format](counted_rows(), file)
+        counters = {"languages": languages, "dropped": dropped, "opt_outs": opt_outs}
+        report |= {name: dict(counter.most_common()) for name, counter in counters.items()}
+        card.write(data_card(report).encode())
+        card.flush()
+        card_path.unlink(missing_ok=True)  # a crash must not leave the old card by the new file
+    return report
+
+
+@contextmanager
+def _whole(path: Path) -> Iterator[BinaryIO]:
+    """The draft has a fixed name, so the next export clears up after one that was killed."""
+    draft = path.with_name(f".{path.name}.partial")
+    with explained(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("ab") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                is_ours = os.path.samestat(os.fstat(file.fileno()), draft.stat())
+            except (BlockingIOError, FileNotFoundError):
+                is_ours = False
+            if not is_ours:
+                raise CrawlError(f"another export is writing {path}")
+            try:
+                file.truncate(0)
+                file.seek(0)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+                draft.replace(path)
+            except BaseException:
+                draft.unlink(missing_ok=True)
+                raise
+        sync_folder(path.parent)

@@ -1,0 +1,99 @@
+"""Replacing the sealed shards: the same documents with their text made again, in one commit.
+
+No page is judged again, so the duplicate that the crawl kept is the one that stays.
+"""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from webcrawl.archive.documents import document_line, new_document
+from webcrawl.archive.replacement import note_replaced
+from webcrawl.archive.writer import ArchiveWriter
+from webcrawl.corpus.pool import Pool
+from webcrawl.corpus.rereading import Reading, Source, Unread
+from webcrawl.corpus.survey import Place, Survey, batches
+from webcrawl.model import CrawlError
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import UrlRecord
+from webcrawl.policy.urls import host_of, url_key
+from webcrawl.store import redis_address
+from webcrawl.store.protocol import Batch, Revision
+from webcrawl.worker.crawl import Crawl
+
+Document = dict[str, Any]
+
+_DOCUMENTS_PER_SYNC = 200
+
+
+def document_for(record: UrlRecord, place: Place, reading: Reading) -> Document:
+    opt_outs, date = record.facts.get("opt_outs", []), reading.card.date
+    document = new_document(record, reading.page, date, opt_outs, truncated=reading.is_truncated)
+    return document | {"warc": place}
+
+
+def remake_shards(crawl: Crawl, survey: Survey, pool: Pool, writer: str) -> None:
+    """The caller clears up after the writer, which removes the old shards and names the new."""
+    archive, switch = ArchiveWriter(crawl.out, writer, ""), Batch()
+    try:
+        for documents in batches(_remade(crawl, survey, pool, switch), _DOCUMENTS_PER_SYNC):
+            for document in documents:
+                archive.add_line(document_line(document))
+            survey.counts["remade"] += len(documents)
+            archive.sync(crawl.options.file_size)
+        switch.files = archive.sync(seal_at=0)
+    finally:
+        archive.close()
+    _switch_over(crawl, survey, writer, switch)
+
+
+def _remade(crawl: Crawl, survey: Survey, pool: Pool, switch: Batch) -> Iterator[Document]:
+    def old_documents() -> Iterator[tuple[Document, Source]]:
+        for shard in survey.sealed_shards:
+            for document in survey.documents_in(shard):
+                yield document, survey.source_of(document["warc"])
+
+    for old, reading in pool.reread(old_documents()):
+        if isinstance(reading, Unread):
+            survey.note_unread(reading)
+            yield old
+        elif reading.page.text:
+            yield old | {"text": reading.page.text} | reading.page.about
+        else:  # such as a page whose only text was its images' alt text
+            found = crawl.store.find_urls([(host_of(old["url"]), url_key(old["url"]))])
+            for record in found.values():
+                switch.revisions += _without_text(record, old["warc"])
+
+    lost = ((page, survey.source_of(page[1])) for page in survey.pages([Reason.SAVED]))
+    for (record, place), reading in pool.reread(lost):
+        if isinstance(reading, Unread):
+            survey.note_unread(reading)
+        elif reading.page.text:
+            yield document_for(record, place, reading)
+        else:
+            switch.revisions += _without_text(record, place)
+
+
+def _without_text(record: UrlRecord, place: Place) -> list[Revision]:
+    if record.state is not State.DONE or record.facts.get("document") != place:
+        return []
+    facts = {name: value for name, value in record.facts.items() if name != "document"}
+    return [Revision(State.DONE, Reason.SAVED, replace(record, reason=Reason.NO_TEXT, facts=facts))]
+
+
+def _switch_over(crawl: Crawl, survey: Survey, writer: str, switch: Batch) -> None:
+    switch.lost_files = [shard.name for shard in survey.sealed_shards]
+    with ExitStack() as locks:
+        # An upload that ended after the switch would put its shard back on the store's list.
+        for shard in survey.sealed_shards if crawl.options.upload else []:
+            if not shard.uploaded and (file := survey.shelf.open_local(shard)):
+                fcntl.flock(locks.enter_context(file), fcntl.LOCK_SH)
+        current = {file.name: file for file in crawl.store.files()}
+        if not all(name in current for name in switch.lost_files):
+            raise CrawlError("another reextract replaced the text meanwhile; this one is dropped")
+        old = [current[name] for name in switch.lost_files]
+        switch.tallies["documents"] = survey.counts["remade"] - sum(file.records for file in old)
+        note_replaced(crawl.out, writer, old, is_shared=bool(redis_address(crawl.options)))
+        crawl.store.commit(None, switch)

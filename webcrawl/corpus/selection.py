@@ -1,0 +1,82 @@
+"""Which documents an export takes, and why it drops the rest."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from webcrawl.archive.reader import documents
+from webcrawl.corpus.columns import as_row
+from webcrawl.corpus.survey import batches, shelf_of, text_shards
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import UrlRecord
+from webcrawl.policy.urls import host_of, url_key
+from webcrawl.worker.crawl import Crawl
+
+Row = dict[str, Any]
+
+DROPS = {
+    "superseded": "No longer the page's newest text",
+    "blocked": "Blocked by the operator",
+    "opt_out": "Refuses AI training",
+    "site": "Of another site",
+    "language": "In another language",
+    "since": "Fetched too early",
+    "min_words": "Too short",
+    "max_words": "Too long",
+    "min_quality": "Quality score too low",
+}
+_LOOKUP_SIZE = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    opt_outs: str = "honour"
+    site: tuple[str, ...] = ()  # each with its subdomains
+    language: tuple[str, ...] = ()
+    since: str | None = None  # in the form of `fetched_at`
+    min_words: int | None = None
+    max_words: int | None = None
+    min_quality: float | None = None
+
+    def objection(self, row: Row, host: str) -> str | None:
+        """The first of DROPS that applies."""
+        words = row["words"] or 0
+        failed = {
+            "opt_out": row["opt_outs"] and self.opt_outs == "honour",
+            "site": self.site and not f".{host}".endswith(tuple(f".{s}" for s in self.site)),
+            "language": self.language and row["language"] not in self.language,
+            "since": self.since and (row["fetched_at"] or "") < self.since,
+            "min_words": self.min_words and words < self.min_words,
+            "max_words": self.max_words is not None and words > self.max_words,
+            "min_quality": self.min_quality and (row["quality"] or 0) < self.min_quality,
+        }
+        return next((name for name, has_failed in failed.items() if has_failed), None)
+
+
+def selected_rows(crawl: Crawl, filters: Filters, dropped: Counter[str]) -> Iterator[Row]:
+    for rows in batches(_committed_rows(crawl), _LOOKUP_SIZE):
+        ids = [(host_of(row["url"]), url_key(row["url"])) for row in rows]
+        records = crawl.store.find_urls(set(ids))
+        for row, (host, key) in zip(rows, ids, strict=True):
+            if not is_newest(row, records.get((host, key))):
+                dropped["superseded"] += 1
+            elif crawl.steering.blocks(row["url"], host):
+                dropped["blocked"] += 1
+            elif objection := filters.objection(row, host):
+                dropped[objection] += 1
+            else:
+                yield row
+
+
+def is_newest(row: Row, record: UrlRecord | None) -> bool:
+    if record is None or (record.state, record.reason) != (State.DONE, Reason.SAVED):
+        return False
+    return bool(record.facts.get("document") == row["warc"])
+
+
+def _committed_rows(crawl: Crawl) -> Iterator[Row]:
+    shelf = shelf_of(crawl)
+    for shard in text_shards(crawl.store.files()):
+        with shelf.open(shard) as stream:
+            yield from map(as_row, documents(stream, shard.length))

@@ -1,0 +1,122 @@
+"""What there is to reextract, as of one moment. Its lists are on disk, so memory stays flat."""
+
+import logging
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
+
+from webcrawl.archive.reader import Damage, documents
+from webcrawl.archive.shelf import Missing, Shelf
+from webcrawl.corpus.rereading import Source, Unread
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import FileRecord, UrlRecord
+from webcrawl.report.wording import printable
+from webcrawl.store import redis_address
+from webcrawl.worker.crawl import Crawl
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Place = dict[str, Any]  # of a WARC record: file, offset and length
+
+_LOOKUP_SIZE = 500
+_MAX_WARNINGS = 10
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    items = iter(items)
+    while batch := list(islice(items, size)):
+        yield batch
+
+
+def shelf_of(crawl: Crawl) -> Shelf:
+    return Shelf(crawl.out, is_only_folder=not redis_address(crawl.options))
+
+
+def text_shards(files: Iterable[FileRecord]) -> list[FileRecord]:
+    return sorted(file for file in files if file.name.startswith("text/"))
+
+
+def place_of(record: UrlRecord) -> Place | None:
+    """Where the body is that the page's text comes from."""
+    if record.reason is Reason.SAVED and "document" in record.facts:
+        return dict(record.facts["document"])
+    for capture in reversed(record.facts.get("captures", [])):
+        if "copy_of" not in capture and capture["status"] < 300:
+            return {name: capture[name] for name in ("file", "offset", "length")}
+    return None
+
+
+class Survey:
+    def __init__(self, crawl: Crawl) -> None:
+        self._store = crawl.store
+        self.shelf = shelf_of(crawl)
+        self._files = {file.name: file for file in crawl.store.files()}
+        shards = text_shards(self._files.values())
+        self.sealed_shards = [shard for shard in shards if shard.sealed]
+        self.counts: Counter[str] = Counter()
+        self._db = sqlite3.connect("")  # a temporary file, gone when we are
+        self._db.executescript("""
+            CREATE TABLE written (file, offset, PRIMARY KEY (file, offset)) WITHOUT ROWID;
+            CREATE TABLE pages (date, file, offset, host, key);
+        """)
+        for shard in shards:
+            if not shard.sealed:
+                self.counts["left"] += sum(1 for _ in self.documents_in(shard))
+
+    def close(self) -> None:
+        self._db.close()
+
+    def documents_in(self, shard: FileRecord) -> Iterator[dict[str, Any]]:
+        """Each is noted as written. Those of a lost shard are found again through the store."""
+        try:
+            with self.shelf.open(shard) as stream:
+                for document in documents(stream, shard.length):
+                    place = document["warc"]["file"], document["warc"]["offset"]
+                    self._db.execute("INSERT OR IGNORE INTO written VALUES (?, ?)", place)
+                    yield document
+        except (Missing, Damage) as trouble:
+            if not shard.sealed:
+                raise
+            logger.warning("%s; its pages are taken from the archive.", trouble)
+
+    def is_written(self, place: Place) -> bool:
+        found = "SELECT 1 FROM written WHERE file = :file AND offset = :offset"
+        return bool(self._db.execute(found, place).fetchone())
+
+    def source_of(self, place: Place, *, wants_card: bool = False) -> Source:
+        name = f"warc/{place['file']}"
+        if name not in self._files:
+            raise Missing(f"{name} is not among the crawl's files; see `webcrawl verify`")
+        return Source(self._files[name], place["offset"], wants_card)
+
+    def pages(self, reasons: Collection[Reason]) -> Iterator[tuple[UrlRecord, Place]]:
+        """Those in sealed files, in the order they were fetched. Saved ones, only if unwritten."""
+        self._db.execute("DELETE FROM pages")
+        for record in self._store.urls(states=[State.DONE], reasons=reasons):
+            place = place_of(record)
+            if place is None or (record.reason is Reason.SAVED and self.is_written(place)):
+                continue
+            if self._is_sealed(place):
+                row = record.facts["captures"][-1]["date"], place["file"], place["offset"]
+                self._db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", (*row, *record.id))
+            else:
+                self.counts["left"] += 1
+        in_order = self._db.execute("SELECT host, key FROM pages ORDER BY date, file, offset")
+        for ids in batches(in_order, _LOOKUP_SIZE):
+            found = self._store.find_urls(ids)
+            for record in (found[id_] for id_ in ids if id_ in found):
+                place = place_of(record)
+                if record.reason in reasons and place and self._is_sealed(place):
+                    yield record, place
+
+    def note_unread(self, unread: Unread) -> None:
+        self.counts["unreadable"] += 1
+        if self.counts["unreadable"] <= _MAX_WARNINGS:
+            logger.warning("%s", printable(unread.why))
+
+    def _is_sealed(self, place: Place) -> bool:
+        file = self._files.get(f"warc/{place['file']}")
+        return file is not None and file.sealed
