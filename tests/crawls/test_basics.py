@@ -210,10 +210,10 @@ def test_a_second_crawl_on_the_same_folder_joins_the_first(web, crawl):
     sites = [web.site() for _ in range(6)]
     urls = [site.page(f"/{n}", f"/{(n + 1) % 30}") for site in sites for n in range(30)]
     seeds = [site.url("/0") for site in sites]
-    first = crawl.start(*seeds, delay=0.1)
+    first = crawl.start(*seeds, delay=0.1, max_depth="none")
     wait_until(lambda: len(web.log) > 20)
 
-    second = crawl.start(*seeds, delay=0.1)
+    second = crawl.start(*seeds, delay=0.1, max_depth="none")
 
     first.succeeds()
     second.succeeds().output.assert_whole(urls)

@@ -4,12 +4,14 @@ import os
 from pathlib import Path
 
 from webcrawl.archive.files import FOLDERS, OPEN, explained, open_path, seal
+from webcrawl.archive.replacement import remove_replaced
 from webcrawl.model import CrawlError
 from webcrawl.store.protocol import Batch, Store
 
 
 def repair_files(out: Path, store: Store, writer: str) -> None:
     """The caller holds the writer's lock, and has retired it. Safe to interrupt and repeat."""
+    remove_replaced(out, store, writer)
     committed = {file.name: file for file in store.files(writer)}
     found = []
     for folder in FOLDERS:

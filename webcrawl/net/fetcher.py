@@ -39,7 +39,7 @@ class Fetcher:
         ca_file: str | None = None,
     ) -> None:
         self._resolver = resolver
-        self._guard = guard
+        self.guard = guard
         self._authorities = Authorities(ca_file)
         self._pool = Pool(max_connections)
         self._slots = asyncio.Semaphore(self._pool.max_in_flight)
@@ -134,7 +134,7 @@ class Fetcher:
                 transfer.close()
 
     async def _route(self, request: Request) -> Route:
-        guard = None if request.fetch.trusted else self._guard
+        guard = None if request.fetch.trusted else self.guard
         proxy = request.fetch.proxy
         if proxy and "://" in proxy and not proxy.lower().startswith(("http://", "https://")):
             raise FetchFailed(Reason.PROXY_FAILED, "only http and https proxies are supported")

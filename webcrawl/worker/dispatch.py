@@ -151,8 +151,8 @@ class Dispatcher:
     async def _resolve(self, host: HeldHost) -> None:
         """Only to count connections by address. The fetcher resolves and guards by itself."""
         try:
-            answer = await self._network.addresses_of(host.name)
-            host.addresses, host.addresses_expire = list(answer.addresses), answer.expires
+            host.addresses, seconds = await self._network.addresses_of(host.name)
+            host.addresses_expire = self._crawl.store.now() + seconds
         finally:
             host.resolving = False
             self._traffic.reschedule(host)

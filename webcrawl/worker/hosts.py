@@ -29,6 +29,7 @@ class HeldHost(BackQueue):
         self.site = site_of(record.name)
         self.budgets = (PAGES, f"{PAGES} {self.site}")
         self.leased_at = now
+        self.backlog = record.queued + record.waiting  # as last counted
         self.inlinks = record.inlinks
         self.parked, self.wakes = record.parked, record.wakes
         self.detail: str = facts.get("detail", "")  # of why it is parked

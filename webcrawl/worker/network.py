@@ -46,14 +46,25 @@ class Network:
         if self._renderer:
             self._renderer.stop()
 
-    async def addresses_of(self, host: str) -> Answer:
-        """Empty if a proxy resolves the name, or if nobody can: the fetch will then say why."""
+    def configure(self, options: Options) -> None:
+        self.fetcher.guard = AddressGuard(options.allow_networks)
+
+    async def addresses_of(self, host: str) -> tuple[list[str], float]:
+        """With the seconds that they last, since the store's clock may not be ours.
+
+        Empty if a proxy resolves the name, or if nobody can: the fetch will then say why.
+        """
         if self._has_proxy and not is_literal_host(host) and not proxy_bypass(host):
-            return Answer((), time.time() + 3600)
+            return [], 3600
         try:
-            return await self.resolver.resolve(host)
+            answer = await self.resolver.resolve(host)
         except FetchFailed:
-            return Answer((), time.time())
+            return [], 0
+        return list(answer.addresses), max(0, answer.expires - time.time())
+
+    def remember(self, host: str, addresses: list[str], seconds: float) -> None:
+        """An answer that came with the host from the store, so that the fleet asks once."""
+        self.resolver.remember(host, Answer(tuple(addresses), time.time() + seconds))
 
     async def close(self) -> None:
         self.stop_rendering()

@@ -40,6 +40,8 @@ class Trip:
             fetch.trusted = self._is_trusted(fetch.url)
         if not worker.is_alive:
             raise Abandoned
+        host = job.host
+        worker.network.remember(host.name, host.addresses, host.addresses_expire - job.started)
         fetch.timeout, fetch.max_size = worker.crawl.options.timeout, job.max_size
         fetch.credentials = worker.seeding.logins.get(origin_of(fetch.url))
         fetch.wants = job.wants
@@ -57,7 +59,7 @@ class Trip:
         """Whether there is something for the spider."""
         worker, job = self.worker, self.job
         if not worker.is_alive or not job.in_flight:
-            return False
+            return worker.is_alive and not job.settled
         with self._guarded():
             if isinstance(result, Abandoned):
                 job.settled = True  # the store queues it again when its host is released

@@ -38,7 +38,7 @@ from webcrawl.worker.shares import Shares
 from webcrawl.worker.site_rules import SiteRules
 from webcrawl.worker.sitemaps import Sitemaps
 from webcrawl.worker.traffic import Traffic, patience
-from webcrawl.worker.waits import describe_waits
+from webcrawl.worker.waits import Watch
 from webcrawl.worker.working_set import WorkingSet
 
 _JUDGED_WITH = "judged_with"  # the options that the refused URLs were last judged by
@@ -62,6 +62,7 @@ class Worker:
         self._tasks: set[asyncio.Task[None]] = set()
         self._second_looks = 0
         self._revision = -1
+        self._watch = Watch(crawl)
         self.is_alive = True
 
         lock = None
@@ -182,6 +183,7 @@ class Worker:
         self.admission.before_commit(has_peers=bool(self.fleet.peers))
         batch = self.ledger.commit(seal_at)
         self.shares.allowances.spend(batch.spent)
+        self._watch.count(batch.tallies)
         self.admission.after_commit()
         if not seal_at:
             return
@@ -194,6 +196,7 @@ class Worker:
     def _apply_options(self) -> None:
         crawl = self.crawl
         self._in_force = crawl.remembered, crawl.steering
+        self.network.configure(crawl.options)
         now = second_look.rules_in_force(crawl)
         lifted = second_look.lifted_reasons(json.loads(crawl.values.get(_JUDGED_WITH, "{}")), now)
         if lifted:
@@ -226,5 +229,5 @@ class Worker:
             "full": self.working_set.is_full,
             "in_flight": self.traffic.in_flight,
             "outage": self.traffic.outage.is_on(now),
-            "waits": describe_waits(self.working_set.hosts.values(), self.traffic, now),
+            **self._watch.report(self.working_set.hosts, self.traffic, now),
         }

@@ -100,9 +100,12 @@ class WorkingSet:
             self._mind_steering(host)
 
     def _mind_steering(self, host: HeldHost) -> None:
-        if (hold := self._crawl.steering.hold_on(host.name)) and not host.parked:
+        hold = self._crawl.steering.hold_on(host.name)
+        if hold and not host.parked:
             host.park(*hold)
             self._ledger.commit_soon()
+        elif not hold and host.parked in (Reason.BLOCKED, Reason.PAUSED):
+            host.parked = None
 
     def _give_up(self, host: HeldHost) -> None:
         self.queues.remove(host)
@@ -131,7 +134,7 @@ class WorkingSet:
                 self._ledger.commit_soon()
             else:
                 self.hosts[record.host].urls.append(record)
-        self._schedule(self.hosts[name] for name in {record.host for record in records})
+        self._schedule(self.hosts[name] for name in dict.fromkeys(r.host for r in records))
 
     def _schedule(self, hosts: Iterable[HeldHost]) -> None:
         for host in hosts:

@@ -1,0 +1,36 @@
+"""The job done with stock parts, tuned as Scrapy's guide to broad crawls advises.
+
+It writes text only. It has no archive, language or duplicates to pay for.
+"""
+
+from pathlib import Path
+from typing import ClassVar
+
+import scrapy
+import trafilatura
+from scrapy.linkextractors import LinkExtractor
+
+
+class StockSpider(scrapy.Spider):
+    name = "stock"
+    links = LinkExtractor()
+    custom_settings: ClassVar = {
+        "CONCURRENT_REQUESTS": 256,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
+        "CONCURRENT_ITEMS": 1,
+        "DOWNLOAD_DELAY": 0,
+        "ROBOTSTXT_OBEY": True,
+        "COOKIES_ENABLED": False,
+        "LOG_LEVEL": "WARNING",
+        "TELNETCONSOLE_ENABLED": False,
+        "REMOTE_CONTROL_ENABLED": False,
+    }
+
+    async def start(self):
+        for url in Path(self.seeds).read_text().split():
+            yield scrapy.Request(url)
+
+    def parse(self, response):
+        yield {"url": response.url, "text": trafilatura.extract(response.text, fast=True)}
+        for link in self.links.extract_links(response):
+            yield scrapy.Request(link.url)

@@ -1,0 +1,109 @@
+import pytest
+
+from webcrawl.policy.cookies import cookie_header, with_cookies
+from webcrawl.policy.scope import marks_that_admit, seed_has_moved, seed_marks
+from webcrawl.policy.traps import Patterns, Standing, pattern_of, trap_shape
+from webcrawl.policy.urls import host_of
+
+
+@pytest.mark.parametrize(
+    ("scope", "seed", "url", "is_in"),
+    [
+        ("prefix", "https://a.org/docs", "https://a.org/docs/x", True),
+        ("prefix", "https://a.org/docs/index.html", "https://a.org/docs/x/y?z", True),
+        ("prefix", "https://a.org/docs/", "https://a.org/docs2", False),
+        ("prefix", "https://a.org/~me/", "https://a.org/%7Eme/x", True),
+        ("prefix", "https://a.org/", "https://a.org/x", True),
+        ("origin", "https://a.org/", "http://a.org/", False),
+        ("origin", "https://a.org/", "https://a.org:444/", False),
+        ("site", "https://www.a.co.uk/", "http://shop.a.co.uk:81/", True),
+        ("site", "https://a.co.uk/", "https://b.co.uk/", False),
+        ("site", "https://a.github.io/", "https://b.github.io/", False),
+        ("site", "http://192.0.2.1/", "http://198.51.2.1/", False),
+    ],
+)
+def test_scope(scope, seed, url, is_in):
+    assert (
+        not set(seed_marks(seed)).isdisjoint(marks_that_admit(url, host_of(url), scope))
+    ) is is_in
+
+
+@pytest.mark.parametrize(
+    ("seed", "target", "has_moved"),
+    [
+        ("http://a.org/", "https://www.a.org/start/here", True),
+        ("http://a.org/", "https://b.org/?from=a", True),
+        ("http://a.org/", "https://b.org/en-gb/index.html", True),
+        ("http://a.org/", "https://social.org/a", False),
+        ("http://a.org/docs/", "https://docs.a.org/latest/", True),
+        ("http://a.org/docs/", "http://a.org/", False),
+    ],
+)
+def test_where_a_seed_redirects_to(seed, target, has_moved):
+    assert seed_has_moved(seed, target) is has_moved
+
+
+@pytest.mark.parametrize(
+    ("path", "is_trap"),
+    [
+        ("/more/more/more/more/", True),
+        ("/one/two/one/two/one/two/one/two", True),
+        ("/" + "x" * 5000, True),
+        ("/?" + "&".join(f"p{n}=1" for n in range(40)), True),
+        ("/docs/api/docs/api/docs", False),
+        ("/0/0/0/0/17.html", False),
+        ("/2011/11/11/11", False),
+    ],
+)
+def test_traps_by_shape(path, is_trap):
+    assert bool(trap_shape(f"https://a.org{path}")) is is_trap
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_same"),
+    [
+        ("/item?id=1", "/item?id=22", True),
+        ("/item?id=1", "/search?id=1", False),
+        ("/cal/2030/01/02", "/cal/2031/11/12", True),
+        ("/tag/red", "/tag/blue", True),
+        ("/tag/red", "/post/red", False),
+        ("/x/a/b/c/d", "/x/d/c/b/a/e/f", True),
+    ],
+)
+def test_patterns(first, second, is_same):
+    assert (pattern_of(f"http://a.org{first}") == pattern_of(f"http://a.org{second}")) is is_same
+
+
+def test_a_pattern_is_demoted_then_cut_but_a_gap_in_a_large_real_one_never_cuts_it():
+    url, barren, real = "http://a.org/item?id=1", Patterns(), Patterns()
+    for _ in range(300):
+        real.good(pattern_of(url))
+    standings = []
+    for _ in range(1000):
+        for patterns in (barren, real):
+            patterns.barren(pattern_of(url))
+        standings.append(Patterns(barren.to_json()).standing(url))
+
+    assert list(dict.fromkeys(standings)) == [Standing.SOUND, Standing.DEMOTED, Standing.CUT]
+    assert real.standing(url) is Standing.DEMOTED
+
+
+@pytest.mark.parametrize(
+    ("set_cookie", "url", "sent"),
+    [
+        ("a=1", "https://www.a.org/dir/next", "a=1"),
+        ("a=1", "https://www.a.org/other", ""),
+        ("a=1; Path=/", "https://a.org/", ""),
+        ("a=1; Path=/; Domain=.a.org", "https://shop.a.org/", "a=1"),
+        ("a=1; Path=/; Domain=org", "https://b.org/", ""),
+        ("a=1; Path=/; Domain=b.org", "https://b.org/", ""),
+        ("a=1; Path=/; Secure", "http://www.a.org/", ""),
+        ("a=1; Path=/; Max-Age=0", "https://www.a.org/", ""),
+        ("a=1; Path=/; Expires=Thu, 01 Jan 1970 00:00:01 GMT", "https://www.a.org/", ""),
+        ("a=1\rX: y; Path=/", "https://www.a.org/", ""),
+    ],
+)
+def test_a_cookie_goes_only_where_a_browser_would_send_it(set_cookie, url, sent):
+    jar = with_cookies([], "https://www.a.org/dir/page", [set_cookie], now=1000)
+
+    assert cookie_header(jar, url) == sent
