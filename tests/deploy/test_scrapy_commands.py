@@ -6,7 +6,6 @@ import re
 import pytest
 
 from tests.support.crawls import Output
-from tests.support.scrapyd import ROOT, run_program
 from tests.support.web import assert_polite
 
 PIPELINE = """
@@ -18,13 +17,6 @@ class Stamp:
             raise DropItem("not for us")
         return item | {"stamp": "ours"}
 """
-
-
-@pytest.fixture
-def scrapy(tmp_path):
-    for name in ("scrapy.cfg", "settings"):
-        (tmp_path / name).symlink_to(ROOT / name)
-    return lambda *words, env=None: run_program("scrapy", *words, folder=tmp_path, env=env)
 
 
 def test_arguments_settings_feeds_pipelines_and_stats_work(web, scrapy, tmp_path):

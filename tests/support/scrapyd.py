@@ -12,6 +12,8 @@ from urllib.error import URLError
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
+import pytest
+
 from tests.support.crawls import QUICK, wait_until
 from tests.support.servers import free_port
 from tests.support.web import new_host
@@ -39,6 +41,14 @@ def run_program(name, *words, folder, env=None):
         text=True,
         timeout=200,
     )
+
+
+@pytest.fixture
+def scrapy(tmp_path):
+    """Runs `scrapy` in the test's folder, which looks like the project's."""
+    for name in ("scrapy.cfg", "settings"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    return lambda *words, env=None: run_program("scrapy", *words, folder=tmp_path, env=env)
 
 
 class Scrapyd:

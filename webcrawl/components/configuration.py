@@ -12,6 +12,7 @@ from webcrawl.archive.bucket import require_boto3
 from webcrawl.components.redis_settings import refuse_its_scheduler, store_url
 from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS, as_written, suggestion
+from webcrawl.store.address import RedisAddress
 from webcrawl.worker.crawl import check
 
 SETTLED = "_settled"  # a spider argument: the settings' options are already in force
@@ -64,7 +65,7 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         f"{_OURS}.lineage.LineageMiddleware": 1000,
     },
     "ITEM_PIPELINES_BASE": {f"{_OURS}.pipelines.ArchivePipeline": 1000},
-    "EXTENSIONS_BASE": {f"{_OURS}.upload.Upload": 0},
+    "EXTENSIONS_BASE": {f"{_OURS}.upload.Upload": 0, f"{_OURS}.start_urls.StartUrls": 0},
 }
 # Scrapy's own names for our options.
 _HABITS = {
@@ -100,6 +101,8 @@ def given_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dict[
 def checked_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dict[str, str]:
     """Raise CrawlError for whatever would keep the crawl from starting, and change nothing."""
     refuse_its_scheduler(settings)
+    if url := store_url(settings):
+        RedisAddress.parse(url)  # the lists use it even when `store` names another
     given = given_options(settings, arguments)
     if check(given).upload:
         require_boto3()

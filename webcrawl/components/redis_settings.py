@@ -1,4 +1,4 @@
-"""scrapy-redis's `REDIS_*` settings, as a store and as a connection."""
+"""scrapy-redis's `REDIS_*` settings, as the URL of a store."""
 
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
@@ -7,7 +7,7 @@ from scrapy.settings import BaseSettings
 
 from webcrawl.model import CrawlError
 
-_TLS_PARAMETERS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs")
+_TLS_PARAMETERS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 
 
 def store_url(settings: BaseSettings) -> str | None:

@@ -1,0 +1,3 @@
+from tests.support.scrapyd import scrapy
+
+__all__ = ["scrapy"]
