@@ -120,3 +120,11 @@ def test_a_page_of_many_tags_is_read_like_a_small_one():
 def test_a_page_is_read_up_to_where_it_passes_a_limit(limit, value, monkeypatch):
     monkeypatch.setattr(html, limit, value)
     assert 0 < len(parse_html(b"<p>x" * 50_000, None).text) < 50_000
+
+
+@pytest.mark.parametrize("padding", [0, 30_000])
+def test_a_shadow_root_at_the_nesting_limit_does_not_crash_the_parser(padding):
+    head = "<head><noscript></noscript><meta http-equiv=refresh content=5></head>"
+    deep = "<div>" * 512 + f"<TEMPLATE id={'x' * 300}/ SHADOWROOTMODE = open>x"
+
+    assert parse_html((head + "<br>" * padding + deep).encode(), None).find("template") is not None

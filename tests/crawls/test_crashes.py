@@ -102,10 +102,11 @@ def test_max_pages_is_exact_across_crashes(web, crawl):
 
 
 @pytest.mark.parametrize("how", ["crash", "hang"])
-def test_a_page_that_breaks_the_parser_stops_the_crawl_only_once(web, crawl, how):
+def test_a_host_that_breaks_the_parser_stops_the_crawl_only_once(web, crawl, how):
     site = web.site()
-    site.page("/", "/poison", "/good")
+    site.page("/", "/poison", "/more", "/good")
     site.page("/poison", text="POISON")
+    site.page("/more", text="more POISON")
     site.page("/good")
     poison = partial(faults.poison_parser, how)
 

@@ -16,6 +16,7 @@ from webcrawl.model.http import Exchange
 _GZIP_LEVEL = 2
 _GZIP_WRAPPER = 31
 _IDENTICAL_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+_NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 _CHUNKED = re.compile(rb"^(?=transfer-encoding[ \t]*:)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -25,6 +26,7 @@ class Earlier(NamedTuple):
     url: str
     date: str
     record_id: str
+    is_trusted: bool = False  # the server said that it is the same, and sent no body
 
 
 def gzip_member(data: bytes) -> bytes:
@@ -86,7 +88,7 @@ def response_record(
     # The body is stored de-chunked, so readers must not be told that it is chunked.
     head = _CHUNKED.sub(b"X-Crawler-", exchange.response_head)
     if earlier:
-        fields["WARC-Profile"] = _IDENTICAL_PAYLOAD
+        fields["WARC-Profile"] = _NOT_MODIFIED if earlier.is_trusted else _IDENTICAL_PAYLOAD
         fields["WARC-Refers-To"] = earlier.record_id
         fields["WARC-Refers-To-Target-URI"] = earlier.url
         fields["WARC-Refers-To-Date"] = earlier.date

@@ -27,6 +27,7 @@ COMMANDS = {
     "set": "Change an option",
     "retry": "Queue dead, parked or cut URLs again",
     "verify": "Check the files, indexes and store against one another",
+    "changes": "List the pages that are new, changed or gone since a date",
     "export": "Write the newest text of each page as Parquet or JSON Lines",
     "reextract": "Make the text again from the archive",
     "dashboard": "Serve a live page and /metrics on loopback",

@@ -1,6 +1,6 @@
 """Whether a page copies one that was kept before: its body, its text, or nearly its text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import orjson
@@ -20,13 +20,15 @@ class Card(NamedTuple):
     signature: str = ""
     date: str = ""  # of its WARC record
     record_id: str = ""
+    bands: Sequence[int] = ()  # so that they can be forgotten once the text is gone
 
     @classmethod
     def of(cls, url: str, digest: str, page: Page | None) -> Self:
         """Pass no page when its text will not be kept."""
         if page is None or not page.text:
             return cls(url, digest)
-        return cls(url, digest, xxh3_128_hexdigest(page.text.encode()), page.signature)
+        text = xxh3_128_hexdigest(page.text.encode())
+        return cls(url, digest, text, page.signature, bands=page.bands)
 
     @classmethod
     def from_json(cls, stored: str) -> Self:

@@ -32,7 +32,8 @@ _MAX_METAS = 1000
 _HARMLESS_TAGS = 20_000
 _SHORTEST_TAG_BYTES = 3
 _SLICE_BYTES = 32 * 1024
-_SHADOW_ROOT = re.compile(rb"(<template\s[^<>]{0,200}?)(?=shadowrootmode)")
+_SHADOW_ROOT = re.compile(rb"(?=shadowrootmode\s*+=)", re.IGNORECASE)
+_TEMPLATE = re.compile(rb"<template", re.IGNORECASE)
 _XML_DECLARATION = re.compile(rb"""<\?xml[^<>]{0,100}?encoding\s*=\s*["']([\w .:-]{1,40})""")
 _REFRESH = "meta[http-equiv=refresh i]"
 _JAPANESE_ESCAPE = b"\x1b$B"
@@ -74,7 +75,13 @@ def _drop_refresh_meant_for_noscript(
     """In the head, an image or text closes `noscript` early, and what follows falls out of it."""
     refreshes = document.select(_REFRESH)
     if refreshes and document.select_one("head > noscript"):
-        scripted = turbohtml.parse(body, encoding=encoding, positions=False, scripting=True)
+        scripted = turbohtml.parse(
+            body,
+            encoding=encoding,
+            positions=False,
+            scripting=True,
+            allow_declarative_shadow_roots=False,
+        )
         obeyed = {meta.attr("content") for meta in scripted.select(_REFRESH)}
         for meta in refreshes:
             if meta.attr("content") not in obeyed:
@@ -83,7 +90,8 @@ def _drop_refresh_meant_for_noscript(
 
 def _parse_within_limits(body: bytes, encoding: str) -> turbohtml.Document:
     """Some misnested markup makes each tag cost hundreds of steps, or a copy of many elements."""
-    body = _SHADOW_ROOT.sub(rb"\1data-", body)  # this parser has no switch for them
+    # This parser has no switch for shadow roots, and one at the nesting limit crashes it.
+    body = _SHADOW_ROOT.sub(b"data-", body) if _TEMPLATE.search(body) else body
     parser = turbohtml.IncrementalParser(encoding=encoding, positions=False)
     deadline, tags = time.thread_time() + MAX_PARSE_SECONDS, 0
     for start in range(0, len(body), _SLICE_BYTES):

@@ -30,6 +30,7 @@ class Reason(StrEnum):
     IN_SITEMAP = "in_sitemap", "listed in a sitemap"
     IN_ROBOTS = "in_robots", "named in robots.txt"
     EMBEDDED = "embedded", "needed to replay a page"
+    REVISIT = "revisit", "due for another look"
     REQUESTED = "requested", "requested by the spider"
 
     # How it was done.
@@ -82,6 +83,7 @@ class Reason(StrEnum):
     ROBOTS_UNREACHABLE = "robots_unreachable", "robots.txt could not be read"
     CRAWL_DELAY = "crawl_delay", "robots.txt asks for too long a Crawl-delay"
     RETRY_AFTER = "retry_after", "the server asked for a long pause"
+    PAGE_BUDGET = "page_budget", "new, and max_pages is spent"
     SITE_BUDGET = "site_budget", "the site reached its page limit"
     PAUSED = "paused", "paused by the operator"
     NEEDS_LOGIN = "needs_login", "the seed's credentials were not given again"

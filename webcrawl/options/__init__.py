@@ -79,6 +79,24 @@ class Options:
     chromium: str | None = _option(
         or_none(v.path), "none", "The browser's program, if it is not on PATH", remembered=False
     )
+    recrawl: str = _option(
+        v.one_of("off", "once", "continuous"),
+        "off",
+        "once checks every known page again; continuous revisits each when due",
+    )
+    revisit: float = _option(
+        positive(v.duration),
+        "1h",
+        "The pace: a good page that changes this often is seen this often",
+    )
+    revisit_min: float = _option(positive(v.duration), "5m", "Shortest time between visits")
+    revisit_max: float = _option(positive(v.duration), "30d", "Longest time between visits")
+    prioritiser: str | None = _option(
+        or_none(str),
+        "none",
+        "Your own function for a URL's priority, as module.name",
+        remembered=False,
+    )
     max_pages: int | None = _option(
         or_none(v.count), "none", "Pages to keep over the crawl's life, exactly"
     )
@@ -100,7 +118,7 @@ class Options:
     host_overrides: dict[str, HostOverride] = _option(
         v.host_overrides,
         "none",
-        "For a host and its subdomains: example.org:delay=5,connections=2,priority=1",
+        "For a host and its subdomains: example.org:delay=5,connections=2,priority=1,revisit=5m",
     )
     rate: float | None = _option(
         or_none(positive(v.number)), "none", "Requests a second for the whole crawl"

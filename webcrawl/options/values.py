@@ -138,11 +138,13 @@ class HostOverride:
     delay: float | None = None
     connections: int | None = None
     priority: int = 0  # front queues to move up, or down if negative
+    revisit: float | None = None
 
 
 _OVERRIDE_FIELDS: dict[str, Callable[[str], Any]] = {
     "delay": duration,
     "connections": positive(count),
+    "revisit": positive(duration),
     "priority": lambda text: -count(text[1:]) if text.startswith("-") else count(text.lstrip("+")),
 }
 _OVERRIDE_FORM = "expected example.org:delay=5,connections=2,priority=1 or the same in JSON"

@@ -1,5 +1,10 @@
 """Which front queue a URL joins. Lower numbers are served more."""
 
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import PRIORITIES, Kind, UrlRecord
 
@@ -7,14 +12,61 @@ ASSETS = 0  # a queue of their own, which is drained even after the last page of
 REDIRECTS = 1
 SEEDS = 2
 DEEPEST = PRIORITIES - 2
-SUSPECTED_TRAPS = PRIORITIES - 1
+POOR = PRIORITIES - 1  # suspected traps too
+
+POOR_QUALITY = 0.25
+_GOOD_QUALITY = 0.7
+_WELL_LINKED = 3
+_RECENT_SECONDS = 7 * 86_400
+
+
+class Prospect(NamedTuple):
+    """What is known of a page before it is fetched. None is unknown."""
+
+    url: str
+    depth: int
+    boost: int = 0  # from host_overrides
+    inlinks: int = 0  # to its host, from good pages of other sites
+    modified_ago: float | None = None  # seconds, by a sitemap
+    quality: float | None = None  # 0 to 1: its own, or its pattern's, host's or parent's host's
+    change_rate: float | None = None  # a second
+
+
+def prioritise(page: Prospect) -> int:
+    """Depths 0, 1, 2-3, 4-7 and 8 on each share a queue. Good signs move a page up by one."""
+    if page.quality is not None and page.quality < POOR_QUALITY and page.boost <= 0:
+        return POOR  # however often it changes
+    priority = min(SEEDS + page.depth.bit_length(), DEEPEST)
+    is_good = page.quality is not None and page.quality >= _GOOD_QUALITY
+    is_lively = is_good and (page.change_rate or 0) * _RECENT_SECONDS > 2
+    is_recent = page.modified_ago is not None and page.modified_ago < _RECENT_SECONDS
+    if is_lively or is_recent or page.inlinks >= _WELL_LINKED:
+        priority = max(priority - 1, SEEDS)
+    return priority - page.boost
+
+
+def load_prioritiser(name: str | None) -> Callable[[Prospect], int]:
+    try:
+        function: Callable[[Prospect], int] = resolve_name(name) if name else prioritise
+        int(function(Prospect("https://example.org/", 0)))
+    except Exception as error:
+        raise CrawlError(f"cannot use the prioritiser {name}: {error}") from error
+    return function
+
+
+def fixed_priority(record: UrlRecord) -> int | None:
+    if record.kind is Kind.ASSET:
+        return ASSETS
+    return REDIRECTS if record.reason is Reason.REDIRECT_TARGET else None
+
+
+def as_front_queue(priority: int) -> int:
+    return max(REDIRECTS, min(priority, POOR))
 
 
 def priority_of(record: UrlRecord, boost: int = 0) -> int:
-    """Depths 0, 1, 2-3, 4-7 and 8 on each share a queue; `boost` moves a page up."""
-    if record.kind is Kind.ASSET:
-        return ASSETS
-    if record.reason is Reason.REDIRECT_TARGET:
-        return REDIRECTS
-    by_depth = min(SEEDS + record.depth.bit_length(), DEEPEST)
-    return max(REDIRECTS, min(by_depth - boost, SUSPECTED_TRAPS))
+    """From the record alone."""
+    fixed = fixed_priority(record)
+    if fixed is not None:
+        return fixed
+    return as_front_queue(prioritise(Prospect(record.url, record.depth, boost)))

@@ -19,6 +19,8 @@ _CREDIT_PER_GOOD_PAGE = 10  # so a gap in a large pattern of real pages never cu
 _MAX_PATTERNS = 100  # for each host
 _EMPTY_WORDS = 5
 _SHORT_WORDS = 25
+_ENOUGH_RATINGS = 3
+_RATINGS_REMEMBERED = 10
 _RECENT_GISTS = 12
 
 _NUMBERED = re.compile(r"[A-Za-z0-9%]*\d[A-Za-z0-9%]*")
@@ -76,6 +78,10 @@ def gist_of(text: str) -> int:
     return xxh32_intdigest(" ".join(words).encode())
 
 
+def moving_mean(mean: float, newest: float, count: int) -> float:
+    return round(mean + (newest - mean) / min(count, _RATINGS_REMEMBERED), 3)
+
+
 class Standing(Enum):
     SOUND = auto()
     DEMOTED = auto()
@@ -87,6 +93,8 @@ class _Yield:
     good: int = 0
     barren_in_a_row: int = 0
     gists: list[int] = field(default_factory=list)
+    rated: int = 0
+    quality: float = 0.0
 
 
 class Patterns:
@@ -97,7 +105,10 @@ class Patterns:
         self._suspicious = any(y.barren_in_a_row >= DEMOTE_AFTER for y in self._yields.values())
 
     def to_json(self) -> dict[str, Any]:
-        return {p: [y.good, y.barren_in_a_row, y.gists] for p, y in self._yields.items()}
+        return {
+            p: [y.good, y.barren_in_a_row, y.gists, y.rated, y.quality]
+            for p, y in self._yields.items()
+        }
 
     def standing(self, url: str) -> Standing:
         found = self._yields.get(pattern_of(url)) if self._suspicious else None
@@ -123,6 +134,15 @@ class Patterns:
             return True
         gists[:] = [*gists[1 - _RECENT_GISTS :], gist]
         return False
+
+    def rate(self, pattern: str, quality: float) -> None:
+        found = self._yield(pattern)
+        found.rated += 1
+        found.quality = moving_mean(found.quality, quality, found.rated)
+
+    def quality(self, url: str) -> float | None:
+        found = self._yields.get(pattern_of(url))
+        return found.quality if found and found.rated >= _ENOUGH_RATINGS else None
 
     def barren(self, pattern: str) -> None:
         found = self._yield(pattern)

@@ -6,14 +6,15 @@ from typing import Any
 
 from webcrawl.frontier.recent import RecentUrls
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.model.records import Kind, UrlId, UrlRecord
 from webcrawl.policy.admission import marks_needed, refusal
-from webcrawl.policy.priority import priority_of
+from webcrawl.policy.priority import POOR_QUALITY
 from webcrawl.policy.scope import Mark, seed_marks
 from webcrawl.policy.traps import trap_shape
 from webcrawl.policy.urls import host_of, site_of, url_key
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.ledger import Ledger
+from webcrawl.worker.prioritising import Prioritiser
 
 _LARGE_BATCH = 20_000
 
@@ -42,7 +43,9 @@ def refusal_detail(record: UrlRecord, reason: Reason) -> str:
 
 
 class Admission:
-    def __init__(self, crawl: Crawl, ledger: Ledger) -> None:
+    def __init__(self, crawl: Crawl, ledger: Ledger, prioritiser: Prioritiser) -> None:
+        self._prioritiser = prioritiser
+        self._parent_quality: dict[UrlId | None, float | None] = {}
         self._crawl = crawl
         self._ledger = ledger
         self._offered: list[UrlRecord] = []
@@ -61,9 +64,11 @@ class Admission:
         urls: Iterable[str],
         kind: Kind = Kind.PAGE,
         facts: Mapping[str, Any] | None = None,
+        quality: float | None = None,
     ) -> None:
         reason = Reason.EMBEDDED if kind is Kind.ASSET else Reason.LINK
         depth, parent_id, max_depth = parent.depth + 1, parent.id, self._crawl.options.max_depth
+        self._parent_quality[parent_id] = quality
         recent = self._recent[kind, max_depth is not None and depth > max_depth]
         self._offered += [
             UrlRecord(
@@ -86,10 +91,14 @@ class Admission:
 
     def before_commit(self, *, has_peers: bool) -> None:
         records, self._offered = self._offered, []
+        qualities, self._parent_quality = self._parent_quality, {}
         batch, options = self._ledger.batch, self._crawl.options
         for record, refused in zip(records, judge(self._crawl, records, batch.marks), strict=True):
             if refused is None:
-                record.priority = priority_of(record, options.override_for(record.host).priority)
+                quality = qualities.get(record.parent)
+                record.priority = self._prioritiser.priority(record, quality)
+                if (quality or 0) >= POOR_QUALITY and _crosses_sites(record):
+                    batch.inlinks[record.host] += 1
                 continue
             record.state, record.reason = State.REFUSED, refused
             if detail := refusal_detail(record, refused):
@@ -104,3 +113,8 @@ class Admission:
             late = self._crawl.store.marks(self._refused_marks)
             self.widened_sites.update(site_of(self._refused_marks[mark]) for mark in late)
             self._refused_marks = {}
+
+
+def _crosses_sites(link: UrlRecord) -> bool:
+    source = link.parent[0] if link.parent else link.host
+    return source != link.host and site_of(source) != site_of(link.host)

@@ -8,6 +8,7 @@ from typing import Self
 from webcrawl.archive.files import FOLDERS, explained
 from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS, Options
+from webcrawl.policy.priority import load_prioritiser
 from webcrawl.policy.steering import Steering
 from webcrawl.render import check_available
 from webcrawl.store import create_store, find_store, state_folder
@@ -53,11 +54,12 @@ class Crawl:
         self.store.write_values(values)
         self.reload()
 
-    def set_options(self, given: Mapping[str, str]) -> None:
+    def set_options(self, given: Mapping[str, str], also: Mapping[str, str] | None = None) -> None:
         given = dict(given)
         if ca_file := Options.parse(given).ca_file:  # the next run may start in another folder
             given["ca_file"] = str(Path(ca_file).absolute())
-        self.set_values({_OPTION + n: text for n, text in given.items() if _is_remembered(n)})
+        values = {_OPTION + name: text for name, text in given.items() if _is_remembered(name)}
+        self.set_values(values | dict(also or {}))
 
 
 def check(given: Mapping[str, str]) -> Options:
@@ -79,6 +81,7 @@ def check(given: Mapping[str, str]) -> Options:
         )
     if options.render != "never":
         check_available(options)
+    load_prioritiser(options.prioritiser)
     if options.ca_file and not Path(options.ca_file).is_file():
         raise CrawlError(f"ca_file {options.ca_file} does not exist")
     return options

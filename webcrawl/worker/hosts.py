@@ -12,8 +12,10 @@ from webcrawl.model.records import HostRecord
 from webcrawl.options import Options
 from webcrawl.policy.health import Health
 from webcrawl.policy.politeness import MAX_CRAWL_DELAY, pause_after, with_jitter
+from webcrawl.policy.priority import POOR_QUALITY
+from webcrawl.policy.revisit import Evidence
 from webcrawl.policy.robots import Robots
-from webcrawl.policy.traps import Patterns
+from webcrawl.policy.traps import Patterns, moving_mean
 from webcrawl.policy.urls import site_of
 
 _MAX_ORIGINS = 32  # a page can link to every port
@@ -79,6 +81,30 @@ class HeldHost(BackQueue):
     @property
     def is_busy(self) -> bool:
         return bool(self.open_jobs or self.errands or self.resolving or self.learning)
+
+    @property
+    def quality(self) -> float | None:
+        return self.notes.get("quality") if self.notes.get("rated", 0) >= 2 else None
+
+    @property
+    def has_poor_pages(self) -> bool:
+        return "has_poor_pages" in self.notes
+
+    @property
+    def change_rate(self) -> float:
+        return Evidence(*self.notes.get("evidence", ())).rate()
+
+    def rate_page(self, pattern: str, quality: float) -> None:
+        notes = self.notes
+        notes["rated"] = notes.get("rated", 0) + 1
+        notes["quality"] = moving_mean(notes.get("quality", 0.0), quality, notes["rated"])
+        if quality < POOR_QUALITY:
+            notes["has_poor_pages"] = True
+        self.patterns.rate(pattern, quality)
+
+    def expected_quality(self, url: str) -> float | None:
+        of_pattern = self.patterns.quality(url) if self.has_poor_pages else None
+        return self.quality if of_pattern is None else of_pattern
 
     def ready_at(self) -> float | None:
         if self.resolving or self.in_flight >= self.connections:

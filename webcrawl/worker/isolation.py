@@ -17,10 +17,12 @@ import orjson
 from webcrawl.archive.locks import WriterLock
 from webcrawl.content.page import Page
 from webcrawl.model.records import UrlId, UrlRecord
+from webcrawl.worker.hosts import HeldHost
 
 LARGE_PAGE_BYTES = 1_000_000
 MAX_PARSE_SECONDS = 20.0  # of CPU time, so a frozen or busy machine is no evidence
 _TRIES_ALONE = 2
+_HOSTILE = "breaks_parser"  # the rest of such a host's pages are suspects too
 
 
 class Unreadable(Exception):
@@ -38,14 +40,21 @@ class Isolation:
         self._lock = lock
         self._one_at_a_time = asyncio.Lock()
 
-    async def parse(self, record: UrlRecord, size: int, read: Callable[[], Page]) -> Page:
-        if size <= LARGE_PAGE_BYTES and "suspect" not in record.facts:
+    async def parse(
+        self, host: HeldHost, record: UrlRecord, size: int, read: Callable[[], Page]
+    ) -> Page:
+        if (
+            size <= LARGE_PAGE_BYTES
+            and "suspect" not in record.facts
+            and _HOSTILE not in host.notes
+        ):
             return self._parse_here(record, read)
         async with self._one_at_a_time:
             for _ in range(_TRIES_ALONE):
                 output, status = await _run_in_child(read)
                 if status == 0:
                     return Page(**orjson.loads(output))
+        host.notes[_HOSTILE] = True
         if status == -signal.SIGVTALRM:
             raise Unreadable(f"not parsed in {MAX_PARSE_SECONDS:g} s, twice")
         raise Unreadable(f"the parser ended with status {status}, twice")

@@ -10,6 +10,7 @@ from webcrawl.content.page import Page
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.cookies import Jar
+from webcrawl.policy.validators import Check
 from webcrawl.worker.hosts import HeldHost
 
 
@@ -30,6 +31,11 @@ class Findings:
     claimed: list[int] = field(default_factory=list)
     opt_outs: list[str] = field(default_factory=list)
     is_withheld: bool = False  # its text, for those opt-outs
+    text_hash: str = ""
+    # Against its last visit.
+    is_same_body: bool = False
+    has_changed: bool = False
+    keeps_its_text: bool = False
     rendered: bytes | None = None
 
 
@@ -46,6 +52,7 @@ class Job:
     # How it differs from a plain GET: "method", "headers", "body" in base64, and Scrapy's own.
     request: dict[str, Any] = field(default_factory=dict)
     wants: Callable[[Exchange, bytes | None], bool] | None = None
+    check: Check = Check.FULL
     in_flight: bool = True
     settled: bool = False  # its URL has an outcome, or is back in the queue
 

@@ -28,6 +28,7 @@ class Ledger:
         self.worker = worker
         self.archive = archive
         self.batch = Batch()
+        self.on_settle: Callable[[UrlRecord], None] = lambda record: None
         self._hurry = hurry
         self._changed_hosts: set[HeldHost] = set()
         self._committed = asyncio.Event()
@@ -45,6 +46,7 @@ class Ledger:
         record.facts.pop("detail", None)
         if detail:
             record.facts["detail"] = detail[:_MAX_DETAIL_CHARS]
+        self.on_settle(record)
         self.batch.outcomes.append(record)
 
     def save_host(self, host: HeldHost) -> None:

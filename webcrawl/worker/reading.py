@@ -5,31 +5,31 @@ from typing import Any
 
 from webcrawl.archive.documents import new_document
 from webcrawl.archive.warc import digest_of, iso_date
-from webcrawl.content.duplicates import Card, closest_match
+from webcrawl.content.duplicates import Card
 from webcrawl.content.ftp_listing import listing_links
 from webcrawl.content.links import css_links
 from webcrawl.content.page import READABLE_TYPES, Needs, Page, read_page
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.directives import robots_directives
-from webcrawl.policy.optouts import opt_out_signals
 from webcrawl.policy.robots import product_token
-from webcrawl.policy.urls import origin_of, resolve
-from webcrawl.worker.claims import Claims
+from webcrawl.policy.urls import resolve
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.isolation import Isolation
 from webcrawl.worker.jobs import Findings, Job, Use
+from webcrawl.worker.opt_outs import opt_outs_of
+from webcrawl.worker.originals import Originals
 from webcrawl.worker.rendering import RENDERED_TYPE, Rendering
 from webcrawl.worker.wanted import FTP_LISTING, use_of
 
 
 class Reader:
     def __init__(
-        self, crawl: Crawl, isolation: Isolation, claims: Claims, rendering: Rendering
+        self, crawl: Crawl, isolation: Isolation, originals: Originals, rendering: Rendering
     ) -> None:
         self._crawl = crawl
         self._isolation = isolation
-        self._claims = claims
+        self._originals = originals
         self._rendering = rendering
 
     async def read(self, job: Job, record: UrlRecord, exchange: Exchange) -> dict[str, Any] | None:
@@ -45,19 +45,24 @@ class Reader:
         if "nofollow" in robots_directives(exchange.headers, page.metas, agent):
             page.links = [page.refresh] if page.refresh else []
 
-        opt_outs = self._opt_outs(job, exchange, page) if use is Use.PAGE else []
+        opt_outs = opt_outs_of(self._crawl, job, exchange, page.metas) if use is Use.PAGE else []
         is_withheld = bool(opt_outs) and options.opt_outs == "honour"
         keeps_text = use is Use.PAGE and options.text and not is_withheld
-        card = Card.of(job.url, digest_of(exchange.body), page if keeps_text else None)
+        card = Card.of(job.url, digest_of(exchange.body), page)
         findings = Findings(use, page, card, opt_outs=opt_outs, is_withheld=is_withheld)
-        findings.rendered = rendered
+        findings.rendered, findings.text_hash = rendered, card.text
+        if not keeps_text:
+            findings.card = card = card._replace(text="", signature="", bands=())
+        if "visits" in record.facts:
+            _compare_with_last_visit(record, findings)
         # Shells with one body render differently, so a rendered page is compared by its text alone.
         compared = card._replace(body="") if rendered else card
-        if use is not Use.LINKS and exchange.body and (compared.body or compared.text):
+        is_comparable = use is not Use.LINKS and exchange.body and (compared.body or compared.text)
+        if is_comparable and not findings.keeps_its_text:
             findings.claimed = compared.fingerprints(page.bands)
-            findings.match = closest_match(compared, await self._claims.claim(findings.claimed))
+            findings.match = await self._originals.match(record, compared, findings.claimed)
         job.findings = findings
-        if findings.match or not card.text:
+        if findings.match or findings.keeps_its_text or not card.text:
             return None
         fetched_at = iso_date(exchange.started)
         return new_document(record, page, fetched_at, opt_outs, truncated=bool(exchange.cut))
@@ -85,15 +90,20 @@ class Reader:
             assets=options.assets and use is Use.PAGE,
         )
         read = partial(read_page, job.url, body, label, media_type, needs)
-        return await self._isolation.parse(record, len(body), read)
+        return await self._isolation.parse(job.host, record, len(body), read)
 
-    def _opt_outs(self, job: Job, exchange: Exchange, page: Page) -> list[str]:
-        origin, host = origin_of(job.url), job.host
-        return opt_out_signals(
-            job.url,
-            robots_lines=host.robots(origin).other_lines if origin in host.rules else [],
-            tdmrep=host.rules.get(origin, {}).get("tdmrep", []),
-            headers=exchange.headers,
-            metas=page.metas,
-            agent=product_token(self._crawl.options.user_agent),
-        )
+
+def _compare_with_last_visit(record: UrlRecord, findings: Findings) -> None:
+    """What counts as a change is the main text, or the body if there is no text to go by."""
+    visits = record.facts["visits"]
+    findings.is_same_body = findings.card.body == visits["body"][0]
+    is_same_text = bool(findings.text_hash) and findings.text_hash == visits.get("text")
+    findings.has_changed = not is_same_text and not (
+        findings.is_same_body and not findings.rendered
+    )
+    is_as_marked = findings.opt_outs == record.facts.get("opt_outs", [])
+    findings.keeps_its_text = (
+        "document" in record.facts
+        and is_as_marked
+        and not (findings.has_changed or findings.is_withheld)
+    )

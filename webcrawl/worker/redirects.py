@@ -61,13 +61,19 @@ class Redirects:
             again = _once_more(record, hop)
             self._ledger.settle(again, State.QUEUED, again.reason)
             return
+        is_detour = "visits" in record.facts and "gone" not in record.facts["visits"]
         record.facts["target"] = url
         self._ledger.settle(record, State.DONE, Reason.REDIRECTED, f"HTTP {exchange.status}")
-        if hop.key not in chain:
-            self._admission.offer(hop)
-        elif earlier := self._crawl.store.find_urls([hop.id]).get(hop.id):
-            again = _once_more(earlier, hop)
-            self._ledger.batch.revisions.append(Revision(State.DONE, Reason.REDIRECTED, again))
+        self._admission.offer(hop)
+        # On a revisit, the hops of a detour for a cookie are all known already.
+        if hop.key in chain or is_detour:
+            for known in self._crawl.store.find_urls([hop.id]).values():
+                if (
+                    known.reason in (Reason.REDIRECTED, Reason.REVISIT)
+                    and known.state is not State.LEASED
+                ):
+                    again = _once_more(known, hop)
+                    self._ledger.batch.revisions.append(Revision(known.state, known.reason, again))
 
     def follow_refresh(self, record: UrlRecord, url: str) -> None:
         """A seed may move by a meta refresh too. On other pages that is just a link."""

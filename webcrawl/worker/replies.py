@@ -13,10 +13,11 @@ from webcrawl.policy.priority import priority_of
 from webcrawl.policy.retry import Blame, blame_for, status_failure
 from webcrawl.policy.urls import origin_of
 from webcrawl.worker.admission import judge
+from webcrawl.worker.captures import archive_capture
+from webcrawl.worker.checks import Checks
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.failures import Failures
 from webcrawl.worker.jobs import Job
-from webcrawl.worker.keeping import archive_capture
 from webcrawl.worker.ledger import Ledger
 from webcrawl.worker.redirects import Redirects, seed_behind
 from webcrawl.worker.wanted import FTP_LISTING, is_wanted
@@ -24,12 +25,13 @@ from webcrawl.worker.wanted import FTP_LISTING, is_wanted
 
 class Replies:
     def __init__(
-        self, crawl: Crawl, ledger: Ledger, failures: Failures, redirects: Redirects
+        self, crawl: Crawl, ledger: Ledger, failures: Failures, redirects: Redirects, checks: Checks
     ) -> None:
         self._crawl = crawl
         self._ledger = ledger
         self._failures = failures
         self._redirects = redirects
+        self._checks = checks
 
     def sort(self, job: Job, record: UrlRecord, result: Exchange | FetchFailed) -> None:
         """Settle the job, or leave it with a body to read."""
@@ -39,6 +41,8 @@ class Replies:
             failure = status_failure(exchange.status)
             if not failure or blame_for(failure) is Blame.FINAL:
                 health.recover()
+            if self._checks.answers(job, record, exchange):
+                return
             if failure:
                 raise FetchFailed(failure, f"HTTP {exchange.status}")
             if exchange.status >= 300:

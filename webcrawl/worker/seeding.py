@@ -55,7 +55,6 @@ class Seeding:
             if loaded and len(self.logins) == logins:  # else each run must read it again
                 crawl.set_values({f"{_FILE}{path}": stamp})
         self.is_done = True
-        self._ledger.commit_soon()
 
     async def _load(self, source: str, place: str) -> bool:
         try:

@@ -18,6 +18,7 @@ from webcrawl.worker.errands import Errands
 from webcrawl.worker.failures import Failures
 from webcrawl.worker.hosts import HeldHost
 from webcrawl.worker.ledger import Ledger
+from webcrawl.worker.passes import PASS_STARTED
 from webcrawl.worker.redirects import redirect_target
 
 _FRESH_SECONDS = 86_400
@@ -42,7 +43,8 @@ class SiteRules:
         self._failures = failures
 
     def has_robots(self, host: HeldHost, origin: str, now: float) -> bool:
-        return origin in host.rules and now - host.rules[origin]["read_at"] < _FRESH_SECONDS
+        stale_before = max(now - _FRESH_SECONDS, float(self._crawl.values.get(PASS_STARTED, 0)))
+        return origin in host.rules and host.rules[origin]["read_at"] > stale_before
 
     def has_all(self, host: HeldHost, origin: str, record: UrlRecord) -> bool:
         """Given robots.txt. Assets and a spider's own requests need no more than that."""

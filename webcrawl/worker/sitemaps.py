@@ -1,11 +1,13 @@
 """Queueing a sitemap's entries, a few thousand to a commit."""
 
 import asyncio
+from dataclasses import replace
 
 from webcrawl.content.sitemaps import Entry, SitemapTooLarge, read_sitemap
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.policy.urls import resolve
+from webcrawl.store.protocol import Revision
 from webcrawl.worker.admission import Admission, new_record
 from webcrawl.worker.ledger import Ledger
 
@@ -21,14 +23,17 @@ class Sitemaps:
 
     async def read(self, sitemap: UrlRecord, body: bytes) -> None:
         """Its own outcome comes last, so after a crash it is read again and nothing is missed."""
-        entries = 0
+        entries, dated = 0, []
         async with self._one_at_a_time:
             try:
                 for entry in read_sitemap(body):
                     if record := _record_for(entry, sitemap):
                         self._admission.offer(record)
                         entries += 1
+                        if "lastmod" in record.facts and "checked" in sitemap.facts:
+                            dated.append(record)
                         if entries % _STEP == 0:
+                            self._bring_forward(dated)
                             self._ledger.commit_now()
                             await self._ledger.next_commit()
             except SitemapTooLarge as error:
@@ -36,6 +41,23 @@ class Sitemaps:
                 self._ledger.settle(sitemap, State.REFUSED, Reason.TOO_LARGE, detail)
             else:
                 self._ledger.settle(sitemap, State.DONE, Reason.SITEMAP, f"{entries:,} entries")
+            self._bring_forward(dated)
+
+    def _bring_forward(self, dated: list[UrlRecord]) -> None:
+        """Pages that wait for their next visit, though the sitemap says that they have changed."""
+        lastmods = {entry.id: entry.facts["lastmod"] for entry in dated}
+        dated.clear()
+        for known in self._ledger.store.find_urls(lastmods).values():
+            lastmod, facts = lastmods[known.id], known.facts
+            # A date with no time of day can be newer than the last one, yet older than our visit.
+            if (
+                known.state is State.DONE
+                and known.due
+                and lastmod > facts.get("lastmod", facts["checked"])
+            ):
+                again = replace(known, state=State.QUEUED, reason=Reason.REVISIT, due=None)
+                again.facts = facts | {"lastmod": lastmod}
+                self._ledger.batch.revisions.append(Revision(known.state, known.reason, again))
 
 
 def _record_for(entry: Entry, sitemap: UrlRecord) -> UrlRecord | None:

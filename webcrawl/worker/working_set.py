@@ -41,7 +41,16 @@ class WorkingSet:
     def capacity(self) -> int:
         hosts = max(_MIN_HOSTS, _HOSTS_PER_CONNECTION * self._crawl.options.concurrency)
         pages_left = self._shares.left(PAGES)  # don't read a thousand robots.txt for ten pages
-        return min(hosts, 32 + 4 * pages_left) if pages_left > 0 else hosts
+        return (
+            min(hosts, 32 + 4 * pages_left)
+            if pages_left > 0 and self._crawl.options.recrawl == "off"
+            else hosts
+        )
+
+    @property
+    def wants_pages(self) -> bool:
+        """A revisit is not a new page, so a recrawl goes on past the budget."""
+        return self._shares.left(PAGES) > 0 or self._crawl.options.recrawl != "off"
 
     def release(self, now: float, wanted: Collection[str], fair_share: float | None) -> None:
         """Before a commit, give up the hosts that have nothing to do soon, or that others need."""
@@ -69,7 +78,7 @@ class WorkingSet:
         room = min(self.capacity, self.capacity if fair_share is None else ceil(fair_share))
         if (room := room - len(self.hosts)) > 0:
             self._turns += 1
-            order = front_queue_order(self._turns) if self._shares.left(PAGES) > 0 else [ASSETS]
+            order = front_queue_order(self._turns) if self.wants_pages else [ASSETS]
             self.hold(store.lease_hosts(worker, order, room, now + _LOOK_AHEAD), now)
         self.is_full = len(self.hosts) >= self.capacity
 
@@ -148,7 +157,11 @@ class WorkingSet:
     def _mind_budgets(self, host: HeldHost) -> None:
         """Past a page budget, a host still fetches the assets of the pages that were kept."""
         crawl_left, site_left = map(self._shares.left, host.budgets)
-        if (crawl_left > 0 and site_left > 0) or host.leaving:
+        if (
+            (crawl_left > 0 and site_left > 0)
+            or host.leaving
+            or self._crawl.options.recrawl != "off"
+        ):
             return
         if not host.assets_only:
             host.assets_only = True

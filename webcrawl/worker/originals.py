@@ -1,0 +1,83 @@
+"""Finding the page that a new one copies, when pages can change and go.
+
+A card stays in the store after its page has changed. It is found out, and forgotten, by the next
+page that matches it. A page also leaves a few slots for its copies, so that one of them is fetched
+again to take its place when it goes.
+"""
+
+from dataclasses import replace
+
+from xxhash import xxh3_64_digest
+
+from webcrawl.content.duplicates import Card, Match, closest_match
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import UrlId, UrlRecord
+from webcrawl.policy.urls import host_of, url_key
+from webcrawl.store.protocol import Original, Revision
+from webcrawl.worker.claims import Claims
+from webcrawl.worker.ledger import Ledger
+
+_HEIR_SLOTS = 8
+
+
+def _id_of(url: str) -> UrlId:
+    return host_of(url), url_key(url)
+
+
+def _slot(original: UrlId, number: int) -> int:
+    name = f"heir {original[0]} {original[1]} {number}"
+    return int.from_bytes(xxh3_64_digest(name.encode()), signed=True)
+
+
+def _whole(card: Card) -> Original:
+    return Original(card.fingerprints(card.bands), card.to_json())
+
+
+class Originals:
+    def __init__(self, ledger: Ledger, claims: Claims) -> None:
+        self._ledger = ledger
+        self._claims = claims
+
+    async def match(self, record: UrlRecord, card: Card, fingerprints: list[int]) -> Match | None:
+        """The fingerprints are left claimed. A page is never a copy of its own past."""
+        while True:
+            found = await self._claims.claim(fingerprints)
+            own = [other for other in found if _id_of(other.url) == record.id]
+            match = closest_match(card, [other for other in found if other not in own])
+            batch = self._ledger.batch
+            if match is None or self.still_has(match.original.url, match.original.text):
+                batch.forgotten += map(_whole, own)
+                return match
+            batch.forgotten.append(_whole(match.original))
+            batch.unclaimed += fingerprints
+            self._ledger.commit_soon()
+            await self._ledger.next_commit()
+
+    def still_has(self, url: str, text: str) -> bool:
+        """Whether that text, by its hash, is still the page's."""
+        if not text:
+            return True
+        record = self._ledger.store.find_urls([_id_of(url)]).get(_id_of(url))
+        visits = record.facts.get("visits", {}) if record else {}
+        if "changed" not in visits and "gone" not in visits:
+            return True
+        return record is not None and "document" in record.facts and visits.get("text") == text
+
+    def name_heir(self, copy: UrlRecord, original_url: str) -> None:
+        slot = _slot(_id_of(original_url), copy.key % _HEIR_SLOTS)
+        self._ledger.batch.originals.append(Original([slot], Card(copy.url).to_json()))
+
+    async def call_heirs(self, gone: UrlId) -> None:
+        """Once the page's loss is committed, so that its heirs see it."""
+        await self._ledger.next_commit()
+        slots = [_slot(gone, number) for number in range(_HEIR_SLOTS)]
+        heirs = await self._claims.claim(slots)
+        batch = self._ledger.batch
+        batch.unclaimed += slots
+        batch.forgotten += [Original(slots, heir.to_json()) for heir in heirs]
+        for record in self._ledger.store.find_urls([_id_of(heir.url) for heir in heirs]).values():
+            if record.state is State.DONE and "duplicate_of" in record.facts:
+                again = replace(record, state=State.QUEUED, reason=Reason.REVISIT, due=None)
+                batch.revisions.append(Revision(record.state, record.reason, again))
+        self._ledger.commit_soon()
+        await self._ledger.next_commit()

@@ -1,0 +1,120 @@
+"""The last look at a URL before it is fetched: its host's health, robots.txt, traps and budgets."""
+
+from collections.abc import Callable, Coroutine
+
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.policy.priority import POOR
+from webcrawl.policy.traps import Standing, pattern_of
+from webcrawl.policy.urls import origin_of
+from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.failures import Failures
+from webcrawl.worker.hosts import HeldHost
+from webcrawl.worker.ledger import Ledger
+from webcrawl.worker.prioritising import Prioritiser
+from webcrawl.worker.seeding import LOGIN, Seeding
+from webcrawl.worker.shares import Shares
+from webcrawl.worker.site_rules import SiteRules
+
+# Runs work for a host in the background, and schedules the host again when it is done.
+Background = Callable[[HeldHost, Coroutine[None, None, None]], None]
+
+
+def is_new_page(record: UrlRecord) -> bool:
+    return record.kind is Kind.PAGE and "visits" not in record.facts
+
+
+class Screen:
+    def __init__(
+        self,
+        crawl: Crawl,
+        ledger: Ledger,
+        shares: Shares,
+        site_rules: SiteRules,
+        failures: Failures,
+        seeding: Seeding,
+        prioritiser: Prioritiser,
+        background: Background,
+    ) -> None:
+        self._crawl = crawl
+        self._ledger = ledger
+        self._shares = shares
+        self._site_rules = site_rules
+        self._failures = failures
+        self._seeding = seeding
+        self._prioritiser = prioritiser
+        self._background = background
+
+    def clears(self, host: HeldHost, now: float) -> bool:
+        """Whether its first URL may be fetched. If not, that URL or the host is dealt with."""
+        record = host.urls[0]
+        origin = origin_of(record.url)
+        if (
+            self._is_over_budget(host, record)
+            or self._failures.holds_back(host, origin, now)
+            or self._lacks_login(host, origin, now)
+        ):
+            pass
+        elif not self._site_rules.has_robots(host, origin, now):
+            self._learn(host, origin, record)
+        elif host.asks_too_much:
+            asked = max(host.robots(known).crawl_delay or 0 for known in host.rules)
+            host.park(Reason.CRAWL_DELAY, f"Crawl-delay: {asked:g}")
+        elif not (robots := host.robots(origin)).allows(record.url):
+            rule = robots.deciding_rule(record.url) or ""
+            self._ledger.settle(host.urls.popleft(), State.REFUSED, Reason.ROBOTS, rule)
+        elif not self._site_rules.has_all(host, origin, record):
+            self._learn(host, origin, record)
+        elif not self._is_cut_or_demoted(host, record):
+            return True
+        if host.parked or not host.urls:
+            self._ledger.commit_soon()
+        return False
+
+    def _is_over_budget(self, host: HeldHost, record: UrlRecord) -> bool:
+        """In a recrawl the host goes on with its revisits, so its new pages must make way."""
+        if self._crawl.options.recrawl == "off" or not is_new_page(record):
+            return False
+        for budget, reason in zip(
+            host.budgets, (Reason.PAGE_BUDGET, Reason.SITE_BUDGET), strict=True
+        ):
+            if self._shares.left(budget) <= 0:
+                self._ledger.settle(host.urls.popleft(), State.PARKED, reason)
+                return True
+        return False
+
+    def _is_cut_or_demoted(self, host: HeldHost, record: UrlRecord) -> bool:
+        if record.seed or not is_new_page(record):
+            return False
+        standing, allowed = host.patterns.standing(record.url), self._crawl.options.allow_traps
+        if "listed" in record.facts or (allowed and allowed.search(record.url)):
+            standing = Standing.SOUND
+        if standing is Standing.CUT:
+            detail = f"{pattern_of(record.url)} kept giving empty or duplicate pages"
+            self._ledger.settle(host.urls.popleft(), State.REFUSED, Reason.TRAP, detail)
+            return True
+        is_suspected = standing is Standing.DEMOTED and record.priority != POOR
+        if not is_suspected and not self._prioritiser.has_sunk(host, record):
+            return False
+        record.priority = POOR
+        self._ledger.settle(host.urls.popleft(), State.QUEUED, record.reason)
+        return True
+
+    def _lacks_login(self, host: HeldHost, origin: str, now: float) -> bool:
+        if origin in self._seeding.logins or LOGIN + origin not in self._crawl.values:
+            return False
+        if self._seeding.is_done:
+            self._ledger.settle(host.urls.popleft(), State.PARKED, Reason.NEEDS_LOGIN)
+        else:
+            host.rest_until(now + 0.5)
+        return True
+
+    def _learn(self, host: HeldHost, origin: str, record: UrlRecord) -> None:
+        async def learn() -> None:
+            try:
+                await self._site_rules.learn(host, origin, record)
+            finally:
+                host.learning = False
+
+        host.learning = True
+        self._background(host, learn())
