@@ -14,7 +14,7 @@ from webcrawl.content.duplicates import Card, closest_match
 from webcrawl.corpus.pool import Pool
 from webcrawl.corpus.remaking import document_for
 from webcrawl.corpus.rereading import Reading, Unread
-from webcrawl.corpus.survey import Place, Survey, batches, place_of
+from webcrawl.corpus.survey import Place, Survey, batches, newest_body
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.store.protocol import Batch, Original, Revision
@@ -89,7 +89,7 @@ class Adding:
             batch.unclaimed += candidate.fingerprints
             record = fresh[candidate.record.id]
             is_as_it_was = (record.state, record.reason) == (State.DONE, candidate.record.reason)
-            if is_as_it_was and place_of(record) == candidate.place:
+            if is_as_it_was and newest_body(record) == candidate.place:
                 judged = replace(record, facts=dict(record.facts))
                 judged.reason = self._judge(judged, candidate, answer, batch)
                 batch.revisions.append(Revision(State.DONE, record.reason, judged))

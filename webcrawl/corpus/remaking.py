@@ -66,7 +66,7 @@ def _remade(crawl: Crawl, survey: Survey, pool: Pool, switch: Batch) -> Iterator
             for record in found.values():
                 switch.revisions += _without_text(record, old["warc"])
 
-    lost = ((page, survey.source_of(page[1])) for page in survey.pages([Reason.SAVED]))
+    lost = ((page, survey.source_of(page[1])) for page in survey.lost_documents())
     for (record, place), reading in pool.reread(lost):
         if isinstance(reading, Unread):
             survey.note_unread(reading)

@@ -8,7 +8,6 @@ from typing import Any
 from webcrawl.archive.reader import documents
 from webcrawl.corpus.columns import as_row
 from webcrawl.corpus.survey import batches, shelf_of, text_shards
-from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.urls import host_of, url_key
 from webcrawl.worker.crawl import Crawl
@@ -70,9 +69,8 @@ def selected_rows(crawl: Crawl, filters: Filters, dropped: Counter[str]) -> Iter
 
 
 def is_newest(row: Row, record: UrlRecord | None) -> bool:
-    if record is None or (record.state, record.reason) != (State.DONE, Reason.SAVED):
-        return False
-    return bool(record.facts.get("document") == row["warc"])
+    """Whatever its state: a page keeps its text while it waits for a revisit."""
+    return record is not None and bool(record.facts.get("document") == row["warc"])
 
 
 def _committed_rows(crawl: Crawl) -> Iterator[Row]:

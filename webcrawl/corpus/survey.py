@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -39,10 +39,9 @@ def text_shards(files: Iterable[FileRecord]) -> list[FileRecord]:
     return sorted(file for file in files if file.name.startswith("text/"))
 
 
-def place_of(record: UrlRecord) -> Place | None:
-    """Where the body is that the page's text comes from."""
-    if record.reason is Reason.SAVED and "document" in record.facts:
-        return dict(record.facts["document"])
+def newest_body(record: UrlRecord) -> Place | None:
+    if record.facts.get("visits", {}).get("gone"):
+        return None
     for capture in reversed(record.facts.get("captures", [])):
         if "copy_of" not in capture and capture["status"] < 300:
             return {name: capture[name] for name in ("file", "offset", "length")}
@@ -57,6 +56,7 @@ class Survey:
         shards = text_shards(self._files.values())
         self.sealed_shards = [shard for shard in shards if shard.sealed]
         self.counts: Counter[str] = Counter()
+        self._has_lost_shard = False
         self._db = sqlite3.connect("")  # a temporary file, gone when we are
         self._db.executescript("""
             CREATE TABLE written (file, offset, PRIMARY KEY (file, offset)) WITHOUT ROWID;
@@ -80,6 +80,7 @@ class Survey:
         except (Missing, Damage) as trouble:
             if not shard.sealed:
                 raise
+            self._has_lost_shard = True
             logger.warning("%s; its pages are taken from the archive.", trouble)
 
     def is_written(self, place: Place) -> bool:
@@ -92,24 +93,43 @@ class Survey:
             raise Missing(f"{name} is not among the crawl's files; see `webcrawl verify`")
         return Source(self._files[name], place["offset"], wants_card)
 
+    def lost_documents(self) -> Iterator[tuple[UrlRecord, Place]]:
+        """Those that the store names and no shard held. Ask after reading every shard."""
+
+        def place_of(record: UrlRecord) -> Place | None:
+            place: Place | None = record.facts.get("document")
+            return None if place is None or self.is_written(place) else place
+
+        # The frontier may be vast, so the pages that wait there for a revisit are seldom sought.
+        states = [] if self._has_lost_shard else [State.DONE]
+        return self._in_order(self._store.urls(states=states), place_of)
+
     def pages(self, reasons: Collection[Reason]) -> Iterator[tuple[UrlRecord, Place]]:
-        """Those in sealed files, in the order they were fetched. Saved ones, only if unwritten."""
+        def place_of(record: UrlRecord) -> Place | None:
+            return newest_body(record) if record.reason in reasons else None
+
+        return self._in_order(self._store.urls(states=[State.DONE], reasons=reasons), place_of)
+
+    def _in_order(
+        self, records: Iterable[UrlRecord], place_of: Callable[[UrlRecord], Place | None]
+    ) -> Iterator[tuple[UrlRecord, Place]]:
+        """Those in sealed files, in the order they were fetched."""
         self._db.execute("DELETE FROM pages")
-        for record in self._store.urls(states=[State.DONE], reasons=reasons):
-            place = place_of(record)
-            if place is None or (record.reason is Reason.SAVED and self.is_written(place)):
+        for record in records:
+            if (place := place_of(record)) is None:
                 continue
             if self._is_sealed(place):
-                row = record.facts["captures"][-1]["date"], place["file"], place["offset"]
-                self._db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", (*row, *record.id))
+                captures = record.facts.get("captures", [])
+                date = next((c["date"] for c in captures if place.items() <= c.items()), "")
+                row = date, place["file"], place["offset"], *record.id
+                self._db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", row)
             else:
                 self.counts["left"] += 1
         in_order = self._db.execute("SELECT host, key FROM pages ORDER BY date, file, offset")
         for ids in batches(in_order, _LOOKUP_SIZE):
             found = self._store.find_urls(ids)
             for record in (found[id_] for id_ in ids if id_ in found):
-                place = place_of(record)
-                if record.reason in reasons and place and self._is_sealed(place):
+                if (place := place_of(record)) and self._is_sealed(place):
                     yield record, place
 
     def note_unread(self, unread: Unread) -> None:
