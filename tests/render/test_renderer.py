@@ -137,6 +137,8 @@ def test_the_browser_has_no_way_out_but_the_callback(bench):
             f"""const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{by_udp}'}},
                 {{urls: 'turn:{there}?transport=tcp', username: 'u', credential: 'c'}}]}});
                 peer.createDataChannel('c'); peer.setLocalDescription()""",
+            """const frame = document.body.appendChild(document.createElement('iframe'));
+                document.body.append('WebRTC is ' + frame.contentWindow.RTCPeerConnection)""",
             "download.click()",
             "fetch('/hop')",
         ]
@@ -153,6 +155,7 @@ def test_the_browser_has_no_way_out_but_the_callback(bench):
         shown = bench.render(html, table, pause=0.5, url=f"http://{there}/")
 
         assert f"tried {len(attempts)}" in shown
+        assert "WebRTC is undefined" in shown
         assert select.select([tcp, udp], [], [], 0)[0] == []
         assert [ask.url for ask in bench.asked] == [
             f"http://{there}/{p}" for p in ("hop", "landing")

@@ -16,6 +16,8 @@ MAX_PAGES = 6  # most of a page's time is polite waiting
 
 _TRIES = 2  # the death of the browser may be another page's doing
 _BROWSER_SECONDS = 60  # to open or close a page; past that the browser has hung
+# The flags keep WebRTC from sending, but it would still open multicast DNS sockets.
+_NO_WEBRTC = "delete globalThis.RTCPeerConnection; delete globalThis.webkitRTCPeerConnection"
 
 
 class Renderer:
@@ -97,6 +99,7 @@ async def _in_fresh_context(browser: Browser, visit: Visit, user_agent: str) -> 
                 context = await browser.chromium.new_context(
                     user_agent=user_agent, service_workers="block", accept_downloads=False
                 )
+                await context.add_init_script(_NO_WEBRTC)
                 await visit.open(context)
         except Exception as error:  # Playwright raises a bare Exception when its driver dies
             browser.is_broken = True
