@@ -22,7 +22,7 @@ def claim(keys: Keyspace, worker: str, pages: Sequence[Sequence[int]]) -> list[l
     )
     card_ids = _found(look_ups, answers)
 
-    # The script has claimed too much: what is committed, and pages that lose to an earlier one here.
+    # The script claimed too much: what is committed, and pages that lose to an earlier one here.
     needed: set[str] = set()
     taken: set[str] = set()
     matches: list[list[str] | None] = []
@@ -47,7 +47,8 @@ def _look_ups(keys: Keyspace, hash_name: str, fields: Iterable[str]) -> list[Cal
     by_partition = defaultdict(list)
     for field in fields:
         by_partition[keys.partition_of(field)].append(field)
-    return [Call(p, "look_up", {"hash": hash_name, "fields": f}) for p, f in by_partition.items()]
+    args = {"hash": hash_name, "unless_full": True}
+    return [Call(p, "look_up", args | {"fields": some}) for p, some in by_partition.items()]
 
 
 def _found(look_ups: list[Call], answers: list[Any]) -> dict[str, str]:

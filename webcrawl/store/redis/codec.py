@@ -79,12 +79,12 @@ def url_record(host: str, key: str, text: str) -> UrlRecord:
 
 
 def host_fields(host: HostRecord) -> dict[str, Any]:
-    return {
+    rules: dict[str, Any] = {} if host.rules is None else {"rules": as_json(host.rules)}
+    return rules | {
         "next_at": time_text(host.next_at),
         "parked": host.parked or False,
         "wakes": bool(host.wakes),
         "facts": as_json(host.facts),
-        "rules": host.rules is not None and as_json(host.rules),
     }
 
 

@@ -8,16 +8,17 @@ local read = redis.call
 local op = {}
 
 -- A full Redis refuses only a script's first write, and never a DEL. So work that was accepted
--- can always be finished, and only what begins with `write_unless_full` is refused.
+-- can always be finished, and only what begins with `refuse_if_full` is refused.
 local has_written = false
 
-local function write_unless_full(...)
+local function refuse_if_full()
   has_written = true
-  return redis.call(...)
+  redis.call('HSETNX', state, 'id', crawl_id)
 end
 
 local function write(...)
-  if not has_written then write_unless_full('DEL', prefix) end
+  if not has_written then redis.call('DEL', prefix) end
+  has_written = true
   return redis.call(...)
 end
 
@@ -108,7 +109,8 @@ local COMMANDS = '*' -- the one member that all writers without a name share
 
 function op.create(args)
   if read('EXISTS', state) == 0 then
-    write_unless_full('HSET', state, 'id', crawl_id, unpack(args.fields))
+    refuse_if_full()
+    write('HSET', state, 'id', crawl_id, unpack(args.fields))
     write('HSET', MEMBERS, COMMANDS, '0 0')
   end
   return whole_hash(state)
@@ -119,6 +121,7 @@ function op.describe()
 end
 
 function op.look_up(args)
+  if args.unless_full then refuse_if_full() end
   return hash_values(prefix .. args.hash, args.fields)
 end
 

@@ -61,7 +61,8 @@ class EntryBuilder:
         links = (*distinct_links(batch.links), *flags)
         self._add_urls("links", ((link, url_text(link)) for link in links))
         for host in batch.hosts:
-            self._change(host.name, 1)["record"] = host_fields(host)
+            change = self._change(host.name, 1)
+            change["record"] = change.get("record", {}) | host_fields(host)
         for name, number in batch.inlinks.items():
             self._change(name, 1)["inlinks"] = number
         self._add_fingerprints("forgotten", batch.forgotten)

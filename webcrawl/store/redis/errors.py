@@ -24,8 +24,8 @@ _LOGIN_WORDS = ("invalid password", "invalid username-password", "no password is
 
 def explain(error: Exception, address: RedisAddress) -> Exception:
     said = " ".join(str(error).split())
-    if address.password:  # a server that lacks AUTH repeats its arguments
-        said = said.replace(address.password, "***")
+    # A server that lacks AUTH repeats its arguments.
+    shown = "it does not know AUTH" if "auth" in said.lower() and "unknown" in said else said
     where = f"Redis at {address.server}"
     if isinstance(error, exceptions.AuthenticationError) or any(
         words in said.lower() for words in _LOGIN_WORDS
@@ -41,12 +41,12 @@ def explain(error: Exception, address: RedisAddress) -> Exception:
         )
     if "CERTIFICATE_VERIFY_FAILED" in said:
         return CrawlError(
-            f"the certificate of {where} is not trusted (add ?ssl_ca_certs=FILE): {said}"
+            f"the certificate of {where} is not trusted (add ?ssl_ca_certs=FILE): {shown}"
         )
     if isinstance(error, exceptions.MovedError) and not address.is_cluster:
         return CrawlError(f"{where} is part of a cluster: use redis+cluster://")
     if isinstance(error, exceptions.InvalidResponse):
         return CrawlError(f"the server at {address.server} does not answer like Redis")
     if isinstance(error, _PASSING) or any(word in said for word in _PASSING_WORDS):
-        return StoreUnavailable(f"{where} is unavailable: {said}")
-    return CrawlError(f"cannot use {where}: {said}")
+        return StoreUnavailable(f"{where} is unavailable: {shown}")
+    return CrawlError(f"cannot use {where}: {shown}")

@@ -52,7 +52,8 @@ function op.commit(args)
   if read('HEXISTS', JOURNAL, writer) == 1 then return { must_wait = true } end
   number = '0'
   if entry then
-    write_unless_full('SET', entry_key(writer), entry)
+    refuse_if_full()
+    write('SET', entry_key(writer), entry)
     number = whole(write('HINCRBY', state, 'entries', 1))
     set_field(JOURNAL, writer, number .. ' ' .. args.now)
   else
@@ -61,7 +62,9 @@ function op.commit(args)
   set_field(MEMBERS, writer, args.token .. ' ' .. number)
   raise_marks(args.marks, args.mark_values)
   for name, amount in pairs(args.spent) do add_to(prefix .. 'spent', name, amount) end
-  for name, amount in pairs(args.tallies) do add_to(prefix .. 'tallies', name, amount) end
+  for name, amount in pairs(args.tallies) do
+    write('HINCRBY', prefix .. 'tallies', name, whole(amount))
+  end
   write_files(args.files, args.lost_files)
   return { number = tonumber(number) }
 end

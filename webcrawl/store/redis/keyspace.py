@@ -102,7 +102,8 @@ class Keyspace:
     def _addressed(self, call: Call) -> tuple[int, Command]:
         slot, prefix = self._places[call.partition]
         head = (b"EVALSHA", self.servers.script_id, b"2", prefix + b"state", prefix)
-        command = (*head, self.crawl_id, call.op, call.caller, orjson.dumps(call.args))
+        args = orjson.dumps(call.args, option=orjson.OPT_NON_STR_KEYS)  # such as a Reason
+        command = (*head, self.crawl_id, call.op, call.caller, args)
         return slot, command if call.payload is None else (*command, call.payload)
 
     def _check(self, state: dict[str, str], partitions: str | None) -> None:

@@ -1,4 +1,5 @@
--- In a partition: handing out hosts and their URLs.
+-- In a partition: handing out hosts and their URLs. A full node of a cluster must apply every
+-- commit, so it stops the workers here, and at their claims.
 
 local function hold(host)
   host.holder = caller
@@ -24,6 +25,7 @@ function op.peek(args)
 end
 
 function op.lease_hosts(args)
+  refuse_if_full()
   local hosts = {}
   for i, found in ipairs(first_in_line(args)) do hosts[i] = hold(open_host(found[3])) end
   return { hosts = hosts, line = line_summary() }
@@ -110,6 +112,7 @@ local function refill(host, size, priorities, due_by)
 end
 
 function op.take_urls(args)
+  refuse_if_full()
   local taken = {}
   for _, wanted in ipairs(args.refills) do
     local host = find_host(wanted[1])

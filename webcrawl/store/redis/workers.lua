@@ -3,7 +3,8 @@
 local WORKERS, RESERVED, SHARES = prefix .. 'workers', prefix .. 'reserved', prefix .. 'shares'
 
 function op.join(args)
-  write_unless_full('HSETNX', MEMBERS, args.worker, '0 0')
+  refuse_if_full()
+  write('HSETNX', MEMBERS, args.worker, '0 0')
   if args.record then set_field(WORKERS, args.worker, args.record) end
 end
 

@@ -23,7 +23,9 @@ from webcrawl.store.sqlite.writing import host_ids
 _QUEUED = f"""{SELECT_URLS}
     WHERE u.host = ? AND u.state = 'queued' AND u.priority = ? ORDER BY u.id LIMIT ?"""
 _DUE = f"""{SELECT_URLS}
-    WHERE u.host = ? AND u.due <= ? AND u.priority {IN_LIST} ORDER BY u.due LIMIT ?"""
+    WHERE u.host = ? AND u.due <= ? AND u.priority {IN_LIST}
+        AND +u.state NOT IN ('queued', 'leased')
+    ORDER BY u.due LIMIT ?"""
 
 
 def lease_hosts(
@@ -33,7 +35,7 @@ def lease_hosts(
     for priority in priorities:
         rows += db.execute(
             f"{SELECT_HOSTS} WHERE priority = ? AND due <= ? ORDER BY due LIMIT ?",
-            (priority, until, limit - len(rows)),
+            (priority, until, max(0, limit - len(rows))),
         )
     return _hold(db, worker, rows)
 
@@ -64,7 +66,7 @@ def take_urls(
     )
     rows = []
     for host, size, priorities in refills:
-        if host not in held:
+        if host not in held or size <= 0:  # a negative LIMIT is no limit
             continue
         due = db.execute(_DUE, (held[host], until, as_list(priorities), size)).fetchall()
         room = size - min(len(due), size // 2)

@@ -123,8 +123,12 @@ def _add_links(db: Connection, links: list[UrlRecord], ids: Mapping[str, int]) -
         [(state, reason, urls) for _, state, reason, urls in added],
     )
     db.executemany(
-        "UPDATE hosts SET queued = queued + ? WHERE id = ?",
-        [(urls, host) for host, state, _, urls in added if state == "queued"],
+        "UPDATE hosts SET queued = queued + ?, waiting = waiting + ? WHERE id = ?",
+        [
+            (0, urls, host) if state == "waiting" else (urls, 0, host)
+            for host, state, _, urls in added
+            if state in ("queued", "leased", "waiting")
+        ],
     )
 
 

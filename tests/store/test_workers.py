@@ -1,0 +1,158 @@
+from collections import Counter
+
+import pytest
+
+from tests.store.making import ALL, START, add, contents, done, join, lease, link, stored, take
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import FileRecord, WorkerRecord
+from webcrawl.store.protocol import Batch, Fenced, Grant, Original, Want
+
+
+def test_a_heartbeat_renews_the_lease_and_shows_the_fleet_and_changed_values(store):
+    join(store, "b", "a")
+    renewed = WorkerRecord("b", START + 99.000001, {"busy": True, "waits": []})
+    before = store.heartbeat(renewed)
+    store.write_values({"x": "1", "y": "é\n"})
+    store.write_values({"x": ""})
+
+    pulse = store.heartbeat(renewed)
+
+    assert pulse.workers == store.workers() == [WorkerRecord("a", START + 60, {}), renewed]
+    assert pulse.revision == before.revision + 2
+    assert store.read_values() == {"x": "", "y": "é\n"}
+
+
+def test_retiring_frees_hosts_urls_claims_and_reservations(store, clock):
+    join(store, "dead", "heir")
+    [page] = add(store, "a.org/")
+    lease(store, "dead")
+    take(store, "dead", "a.org")
+    store.claim("dead", [[1]])
+    store.claim("heir", [[2]])
+    store.reserve("dead", {"pages": Want(5, 5)})
+    clock.now += 7
+
+    store.retire("dead")
+    store.retire("dead")
+    store.retire("never joined")
+
+    assert [worker.name for worker in store.workers()] == ["heir"]
+    assert stored(store, page).state is State.QUEUED
+    [host] = store.lease_hosts("heir", ALL, 9, clock.now)
+    assert host.interrupted_at == START + 7
+    assert store.claim("heir", [[1], [2]]) == [[], None]
+    assert store.reserve("heir", {"pages": Want(5, 5)}) == {"pages": Grant(5, 0, 0)}
+
+
+def test_a_worker_is_taken_for_dead_only_once_its_lease_is_over(store, clock):
+    join(store, "w", lease=60)
+    clock.now += 59.9
+    store.retire("w", only_if_expired=True)
+    assert len(store.workers()) == 1
+
+    clock.now += 0.2
+    store.retire("w", only_if_expired=True)
+    assert store.workers() == []
+
+
+def test_every_write_of_a_retired_worker_is_refused_and_changes_nothing(store):
+    join(store, "w", "heir")
+    [page] = add(store, "a.org/")
+    lease(store, "w")
+    store.retire("w")
+    before = contents(store, ["a.org", "b.org"])
+    file = FileRecord("warc/a", "w", 1, 1, False)
+
+    for write in (
+        lambda: store.commit("w", Batch(outcomes=[done(page)], links=[link("b.org/")])),
+        lambda: store.commit("w", Batch(files=[file], tallies=Counter(pages=1))),
+        lambda: store.heartbeat(WorkerRecord("w", START + 99, {})),
+        lambda: lease(store, "w"),
+        lambda: lease(store, "w", [7]),
+        lambda: store.lease_named("w", ["b.org"]),
+        lambda: take(store, "w", "a.org"),
+        lambda: store.take_urls("w", [], START),
+        lambda: store.reserve("w", {"pages": Want(1, 1)}),
+        lambda: store.claim("w", [[1]]),
+    ):
+        with pytest.raises(Fenced):
+            write()
+
+    assert contents(store, ["a.org", "b.org"]) == before
+    assert store.claim("heir", [[1]]) == [[]]
+
+
+def test_reservations_never_add_up_to_more_than_what_is_left(store):
+    def reserve(worker, amount, limit=10):
+        return store.reserve(worker, {"pages": Want(amount, limit)})["pages"]
+
+    join(store, "a", "b", "c")
+    assert reserve("a", 7) == Grant(7, 0, 0)
+    assert reserve("b", 7) == Grant(3, 0, 1)
+    assert reserve("c", 1) == Grant(0, 0, 2)
+    store.commit("a", Batch(spent=Counter(pages=4)))
+    assert reserve("a", 7) == Grant(3, 4, 2)
+    assert store.reserve("b", {}) == {}
+    assert reserve("c", 0) == Grant(0, 4, 1)
+    assert reserve("a", 7) == Grant(6, 4, 0)
+    assert reserve("a", 7, limit=2) == Grant(0, 4, 0)
+    assert reserve("a", 10**15, limit=10**15) == Grant(10**15 - 4, 4, 0)
+    assert reserve("b", 5, limit=10**30) == Grant(5, 4, 1)
+
+
+def test_a_claim_holds_off_later_pages_until_it_ends(store):
+    join(store, "a", "b")
+    assert store.claim("a", [[1, 2], [2, 3], [], [4, 4]]) == [[], None, [], []]
+    assert store.claim("b", [[5, 1], [3], [5]]) == [None, [], []]
+    assert store.claim("a", [[1]]) == [None]
+
+    store.commit("a", Batch(originals=[Original([1, 2], "first")], unclaimed=[1, 2]))
+    store.commit("a", Batch(unclaimed=[4]))
+
+    assert store.claim("b", [[1, 2], [2, 6], [6], [4]]) == [["first"], ["first"], None, []]
+    assert store.claim("b", []) == []
+
+
+def test_a_fingerprint_stays_with_its_first_card_until_that_is_forgotten(store):
+    join(store, "w")
+    low, high = -(2**63), 2**63 - 1
+    store.commit(None, Batch(originals=[Original([low, 1], "a"), Original([1, high], "b é")]))
+    store.commit(None, Batch(originals=[Original([high], "c")]))
+    assert store.claim("w", [[high, 1, low], [1]]) == [["b é", "a"], ["a"]]
+
+    forgotten = [Original([low, 1, high], "a")]
+    store.commit(None, Batch(forgotten=forgotten, originals=[Original([1], "d")]))
+
+    assert store.claim("w", [[low], [1], [high]]) == [[], ["d"], ["b é"]]
+
+
+def test_marks_only_rise_and_tallies_add_up(store):
+    store.commit(None, Batch(marks={"a": 2, "b": 1}, tallies=Counter(pages=2, documents=0)))
+    tallies = Counter({"pages": -1, Reason.TRAP: 2**50})
+    store.commit(None, Batch(marks={"a": 1, "b": 2, "c": 0}, tallies=tallies))
+
+    assert store.marks(["a", "b", "c", *map(str, range(9000))]) == {"a": 2, "b": 2, "c": 0}
+    assert store.marks([]) == {}
+    assert store.counts().tallies == {"pages": 1, "documents": 0, "trap": 2**50}
+
+
+def test_a_file_replaces_the_one_of_its_name_until_it_is_lost(store):
+    a, b = FileRecord("warc/a", "x", 2**40, 1, False), FileRecord("text/b", "x", 0, 0, False)
+    store.commit(None, Batch(files=[a, b]))
+    assert store.files() == store.files("x") == [b, a]
+
+    a = a._replace(writer="y", sealed=True, machine="m:/out", uploaded="s3://b/a")
+    store.commit(None, Batch(files=[a]))
+    assert (store.files("x"), store.files("y"), store.files("z")) == ([b], [a], [])
+    store.commit(None, Batch(lost_files=["text/b", "unknown"]))
+    assert (store.files(), store.files("x")) == ([a], [])
+
+
+def test_a_store_opened_again_is_the_same_crawl(connect):
+    first = connect()
+    pages = add(first, "a.org/")
+    first.close()
+
+    second = connect()
+
+    assert (second.crawl_id, list(second.urls())) == (first.crawl_id, pages)
