@@ -98,6 +98,28 @@ def test_a_resumed_crawl_does_not_repeat_a_reextracted_text(web, crawl):
     assert list(by_path(output)) == ["/"]
 
 
+def test_a_recrawl_and_a_reextract_take_each_other_up(web, crawl):
+    site = web.site()
+    site.page("/", "/changing", "/going", "/copy")
+    site.serve("/changing", Reply(html(text=prose("old"))), Reply(html(text=prose("new"))))
+    site.serve("/going", Reply(html(text=prose("going"))), Reply(status=404))
+    site.serve("/copy", Reply(html("/", text=prose("going"))))
+    output = crawl(site.url(), text="off").output
+    reextract(crawl)
+
+    crawl(text="on", recrawl="once")
+    documents = output.documents()
+    reextract(crawl)
+    crawl.command("export", "all.jsonl").succeeds()
+
+    assert output.documents() == documents
+    assert [d["url"] for d in documents].count(site.url()) == 1
+    rows = map(json.loads, (crawl.folder / "all.jsonl").read_text().splitlines())
+    newest = {"/": prose(site.url()), "/changing": prose("new"), "/copy": prose("going")}
+    expected = [(site.url(path), text) for path, text in newest.items()]
+    assert sorted((row["url"], row["text"]) for row in rows) == expected
+
+
 def die_at_step(number):
     """Before a sync, a rename, a removal or a commit, or just after a commit."""
     from webcrawl.store.sqlite import SqliteStore

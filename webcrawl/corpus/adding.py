@@ -5,21 +5,24 @@ documents, outcomes and fingerprints together. So a crawl beside this, or after 
 """
 
 import time
-from dataclasses import replace
+from copy import deepcopy
 from typing import NamedTuple
 
 from webcrawl.archive.documents import document_line
 from webcrawl.archive.writer import ArchiveWriter
-from webcrawl.content.duplicates import Card, closest_match
+from webcrawl.content.duplicates import Card, Match, closest_match
 from webcrawl.corpus.pool import Pool
 from webcrawl.corpus.remaking import document_for
 from webcrawl.corpus.rereading import Reading, Unread
 from webcrawl.corpus.survey import Place, Survey, batches, newest_body
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
-from webcrawl.store.protocol import Batch, Original, Revision
+from webcrawl.store.protocol import Original, Revision
+from webcrawl.worker.claims import Claims
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.fleet import Fleet
+from webcrawl.worker.ledger import Ledger
+from webcrawl.worker.originals import Originals
 
 _PAGES_PER_COMMIT = 250
 _BEAT_SECONDS = 0.25
@@ -40,7 +43,7 @@ class Candidate(NamedTuple):
 
     @property
     def fingerprints(self) -> list[int]:
-        return self.card.fingerprints(self.reading.bands)
+        return self.card.fingerprints(self.card.bands)
 
 
 class Adding:
@@ -49,6 +52,8 @@ class Adding:
         self._survey = survey
         self._writer = writer
         self._archive = ArchiveWriter(crawl.out, writer, "")
+        self._ledger = ledger = Ledger(crawl.store, writer, self._archive, lambda _: None)
+        self._originals = Originals(ledger, Claims(ledger, lambda ask: ask()))
         self._fleet: Fleet | None = None
         self._last_beat = 0.0
 
@@ -75,7 +80,7 @@ class Adding:
 
     def _commit(self, candidates: list[Candidate]) -> list[Candidate]:
         """Returns those that lost a claim, and must wait for the winner's commit."""
-        store, batch, lost = self._crawl.store, Batch(), []
+        store, batch, lost = self._crawl.store, self._ledger.batch, []
         if self._fleet is None:  # only a worker may claim
             self._fleet = Fleet(self._crawl, self._writer)
             self._fleet.join()
@@ -90,30 +95,30 @@ class Adding:
             record = fresh[candidate.record.id]
             is_as_it_was = (record.state, record.reason) == (State.DONE, candidate.record.reason)
             if is_as_it_was and newest_body(record) == candidate.place:
-                judged = replace(record, facts=dict(record.facts))
-                judged.reason = self._judge(judged, candidate, answer, batch)
+                judged = deepcopy(record)
+                judged.reason = self._judge(judged, candidate, answer)
+                judged.facts["visits"]["reason"] = judged.reason
                 batch.revisions.append(Revision(State.DONE, record.reason, judged))
-        batch.files = self._archive.sync(self._crawl.options.file_size)
-        store.commit(self._writer, batch)
-        self._archive.seal_full_files()
+        self._ledger.commit(self._crawl.options.file_size)
         if len(lost) == len(candidates):
             time.sleep(_RIVAL_SECONDS)
         return lost
 
-    def _judge(
-        self, record: UrlRecord, candidate: Candidate, cards: list[str], batch: Batch
-    ) -> Reason:
+    def _judge(self, record: UrlRecord, candidate: Candidate, cards: list[str]) -> Reason:
         reading, card, counts = candidate.reading, candidate.card, self._survey.counts
+        batch, visits = self._ledger.batch, record.facts["visits"]
         if record.facts.get("opt_outs") and self._crawl.options.opt_outs == "honour":
             return Reason.OPTED_OUT
         if not reading.page.text:
             return Reason.NO_TEXT
-        others = [other for other in map(Card.from_json, cards) if other.url != card.url]
-        if match := closest_match(card, others):
+        visits |= {"text": card.text, "quality": reading.page.about["quality"]}
+        if match := self._match(card, list(map(Card.from_json, cards))):
+            visits["original_text"] = match.original.text
+            self._originals.name_heir(record, match.original.url)
             record.facts["duplicate_of"] = match.original.url
             counts["duplicates"] += 1
             return match.reason
-        kept = reading.card._replace(text=card.text, signature=card.signature)
+        kept = reading.card._replace(text=card.text, signature=card.signature, bands=card.bands)
         batch.originals.append(Original(candidate.fingerprints, kept.to_json()))
         record.facts["document"] = candidate.place
         # It is, if a crawl took the URL just as an earlier run was committing its document.
@@ -122,6 +127,17 @@ class Adding:
             batch.tallies["documents"] += 1
             counts["added"] += 1
         return Reason.SAVED
+
+    def _match(self, card: Card, found: list[Card]) -> Match | None:
+        """The card of a text that its page no longer has is forgotten, as a crawl would do."""
+        while match := closest_match(card, found):
+            other = match.original
+            if other.url != card.url and self._originals.still_has(other.url, other.text):
+                break
+            found = [rest for rest in found if rest != other]
+            stale = Original(other.fingerprints(other.bands), other.to_json())
+            self._ledger.batch.forgotten.append(stale)
+        return match
 
     def _beat(self) -> None:
         if self._fleet and time.monotonic() - self._last_beat > _BEAT_SECONDS:

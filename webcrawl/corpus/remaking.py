@@ -80,6 +80,7 @@ def _without_text(record: UrlRecord, place: Place) -> list[Revision]:
     if record.state is not State.DONE or record.facts.get("document") != place:
         return []
     facts = {name: value for name, value in record.facts.items() if name != "document"}
+    facts["visits"] = facts["visits"] | {"reason": Reason.NO_TEXT}
     return [Revision(State.DONE, Reason.SAVED, replace(record, reason=Reason.NO_TEXT, facts=facts))]
 
 

@@ -25,7 +25,6 @@ class Source(NamedTuple):
 class Reading(NamedTuple):
     page: Page  # in the style asked for
     card: Card  # of the plain text, which is what a crawl compares
-    bands: list[int]
     is_truncated: bool
 
 
@@ -61,7 +60,7 @@ def reread(shelf: Shelf, style: TextStyle, source: Source) -> Reading | Unread:
         return Unread(f"{capture.url} could not be parsed: {error!r}")
     card = Card.of(capture.url, fields["WARC-Payload-Digest"], plain)
     card = card._replace(date=fields["WARC-Date"], record_id=fields["WARC-Record-ID"])
-    return Reading(page, card, plain.bands, bool(exchange.cut))
+    return Reading(page, card, bool(exchange.cut))
 
 
 def _conversion_of(capture: Record, following: Iterator[Record]) -> Record | None:
