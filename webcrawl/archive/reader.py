@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import orjson
 from isal import isal_zlib
+from isal.igzip_lib import IsalError
 
 from webcrawl.archive.warc import digest_of
 from webcrawl.model import CrawlError
@@ -85,7 +86,7 @@ def members(stream: Readable, limit: int | None = None) -> Iterator[Member]:
         while chunk:
             try:
                 parts.append(inflater.decompress(chunk))
-            except isal_zlib.error:
+            except IsalError:
                 raise Damage(f"the gzip member at byte {offset:,} is corrupt") from None
             if not inflater.eof:
                 break
@@ -114,7 +115,7 @@ def unpack_record(compressed: bytes) -> Record:
     """The record in the bytes at a capture's offset and length."""
     try:
         return parse_record(isal_zlib.decompress(compressed, _GZIP_WRAPPER))
-    except isal_zlib.error:
+    except IsalError:
         raise Damage("the record's gzip member is corrupt or cut short") from None
 
 

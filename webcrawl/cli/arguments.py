@@ -1,12 +1,21 @@
 """Command-line parsing, with errors of one line."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Iterable
+from argparse import (
+    SUPPRESS,
+    ArgumentParser,
+    ArgumentTypeError,
+    Namespace,
+    RawDescriptionHelpFormatter,
+)
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
-from typing import Any, NoReturn
+from enum import StrEnum
+from typing import Any, NoReturn, TypeVar
 
 from webcrawl.options import DEFINITIONS
 from webcrawl.report.wording import printable
+
+E = TypeVar("E", bound=StrEnum)
 
 _USAGE_ERROR = 2
 
@@ -42,3 +51,19 @@ class Parser(ArgumentParser):
 
 def options_given(arguments: Namespace) -> dict[str, str]:
     return {name: text for name, text in vars(arguments).items() if name in DEFINITIONS}
+
+
+def members_of(choices: Iterable[E]) -> Callable[[str], list[E]]:
+    """The type of a flag that takes names separated by commas."""
+    by_name = {choice.value: choice for choice in choices}
+
+    def parse(text: str) -> list[E]:
+        names = text.lower().replace("-", "_").split(",")
+        for name in names:
+            if name not in by_name:
+                nearest = get_close_matches(name, by_name, n=1)
+                hint = f"did you mean {nearest[0]}?" if nearest else f"one of {', '.join(by_name)}"
+                raise ArgumentTypeError(f"unknown name {name!r}; {hint}")
+        return [by_name[name] for name in names]
+
+    return parse

@@ -1,0 +1,55 @@
+import csv
+import io
+
+import pytest
+
+from webcrawl.model.records import WorkerRecord
+from webcrawl.options import Options
+from webcrawl.policy.steering import Steering
+from webcrawl.report.hosts import HostRow
+from webcrawl.report.status import read_status, time_left
+from webcrawl.report.tables import write_csv
+from webcrawl.store.sqlite import SqliteStore
+
+SLOW_HOST = HostRow("example.org", 101, "Crawl-delay", None, next_in=5, seconds_each=30)
+
+
+@pytest.mark.parametrize(
+    ("urls", "pages_left", "rate", "hosts", "seconds"),
+    [
+        (0, None, 10, [], 0),
+        (1000, None, 10, [], 100),
+        (1000, None, 0, [], None),
+        (1000, 50, 10, [], 5),
+        (1000, None, 10, [SLOW_HOST], 3005),
+        (101, None, 0, [SLOW_HOST], 3005),
+    ],
+)
+def test_time_left_follows_the_rate_the_slowest_host_and_the_budget(
+    urls, pages_left, rate, hosts, seconds
+):
+    assert time_left(urls, pages_left, {"requests": rate, "pages": rate}, hosts) == seconds
+
+
+def test_a_worker_that_falls_silent_no_longer_counts(tmp_path):
+    now = 1000.0
+    store = SqliteStore(tmp_path / "crawl.sqlite", lambda: now)
+    store.join(WorkerRecord("one", now + 60, {"at": now, "rates": {"pages": 7.0}}))
+
+    lively = read_status(store, Options(), Steering({}))
+    now += 11
+    silent = read_status(store, Options(), Steering({}))
+    store.close()
+
+    assert (lively.phase, lively.rates["pages"]) == ("running", 7)
+    assert (silent.phase, silent.rates["pages"], silent.workers[0].silent_for) == ("stopped", 0, 11)
+
+
+@pytest.mark.parametrize("cell", ["=1+1", "+1", "-1", "@A1", " =1", "\t=1", "\r=1", "＝1", 'a",=1'])
+def test_a_cell_from_the_web_is_no_formula(cell):
+    stream = io.StringIO()
+
+    write_csv([{"detail": cell, "depth": 1}], ["detail", "depth"], stream)
+
+    [_, (written, depth)] = csv.reader(io.StringIO(stream.getvalue()))
+    assert written[0] in "'\\a" and written.endswith(cell[-2:]) and depth == "1"

@@ -1,0 +1,63 @@
+"""A status in Prometheus's format. No label grows with the hosts or URLs of a crawl."""
+
+from collections.abc import Iterator
+
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from webcrawl.report.status import Status
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_COUNTERS = {
+    "pages": ("pages", "Pages kept"),
+    "documents": ("documents", "Texts kept"),
+    "changed": ("changed_pages", "Revisits that found a change"),
+    "unchanged": ("unchanged_pages", "Revisits that found none"),
+    "requests": ("requests", "Requests sent, robots.txt and retries included"),
+    "failures": ("failures", "Failed attempts"),
+    "bytes": ("received_bytes", "Body bytes received"),
+}
+
+
+def exposition(status: Status) -> bytes:
+    return generate_latest(_Collector(status))
+
+
+class _Collector:
+    def __init__(self, status: Status) -> None:
+        self._status = status
+
+    def collect(self) -> Iterator[Metric]:
+        status = self._status
+        for total, (name, meaning) in _COUNTERS.items():
+            yield CounterMetricFamily(f"webcrawl_{name}", meaning, status.totals[total])
+        living = [worker for worker in status.workers if worker.is_alive]
+        for name, meaning, value in (
+            ("workers", "Workers that are reporting", len(living)),
+            (
+                "silent_workers",
+                "Workers that have fallen silent",
+                len(status.workers) - len(living),
+            ),
+            ("requests_in_flight", "Requests in flight", sum(w.in_flight for w in living)),
+            ("held_hosts", "Hosts that workers hold", sum(w.hosts for w in living)),
+            ("paused", "1 while the operator has paused the crawl", status.is_paused),
+            ("network_outage", "1 while our own network seems down", status.outage),
+            ("free_disk_bytes", "The least free space of any worker's folder", status.free_disk),
+            ("time_left_seconds", "Estimate for what is queued", status.seconds_left),
+        ):
+            if value is not None:
+                yield GaugeMetricFamily(f"webcrawl_{name}", meaning, value)
+
+        states = GaugeMetricFamily("webcrawl_urls", "URLs by state", labels=["state"])
+        for state, urls in status.states.items():
+            states.add_metric([state], urls)
+        reasons = GaugeMetricFamily(
+            "webcrawl_urls_by_reason", "URLs by state and reason", labels=["state", "reason"]
+        )
+        for row in status.reasons:
+            reasons.add_metric([row.state, row.reason], row.urls)
+        parked = GaugeMetricFamily("webcrawl_parked_hosts", "Parked hosts", labels=["reason"])
+        for reason, hosts in status.parked_hosts.items():
+            parked.add_metric([reason], hosts)
+        yield from (states, reasons, parked)

@@ -1,0 +1,95 @@
+"""The dashboard's HTTP server: on loopback, read-only, and deaf to other sites' pages."""
+
+import json
+import re
+import sys
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+from socketserver import TCPServer
+from typing import Any
+from urllib.parse import parse_qs
+
+from webcrawl.dashboard import metrics
+from webcrawl.dashboard.source import Source
+from webcrawl.model import CrawlError
+from webcrawl.store.protocol import StoreUnavailable
+
+ADDRESS = "127.0.0.1"
+# Any other name may be one that a site has pointed at loopback. The port varies behind a tunnel.
+_OUR_HOST = re.compile(r"(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?", re.IGNORECASE)
+_FILES = {
+    "/": ("index.html", "text/html"),
+    "/style.css": ("style.css", "text/css"),
+    "/page.js": ("page.js", "text/javascript"),
+    "/charts.js": ("charts.js", "text/javascript"),
+    "/format.js": ("format.js", "text/javascript"),
+}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+_JSON = "application/json"
+
+
+class Dashboard(ThreadingHTTPServer):
+    def __init__(self, source: Source, port: int) -> None:
+        self.source = source
+        try:
+            super().__init__((ADDRESS, port), _Handler)
+        except (OSError, OverflowError) as error:
+            cause = getattr(error, "strerror", error)
+            raise CrawlError(f"cannot listen on port {port}: {cause}; see --port") from None
+        self.url = f"http://{ADDRESS}:{self.server_address[1]}/"
+
+    def server_bind(self) -> None:
+        TCPServer.server_bind(self)  # HTTPServer's own asks DNS for our name
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Dashboard
+    timeout = 30
+
+    def do_GET(self) -> None:
+        try:
+            status, content_type, body = self._answer()
+        except (CrawlError, StoreUnavailable) as error:
+            is_down = isinstance(error, StoreUnavailable) or not self.path.startswith("/explain")
+            status = HTTPStatus.SERVICE_UNAVAILABLE if is_down else HTTPStatus.BAD_REQUEST
+            content_type, body = _JSON, json.dumps({"error": str(error)}).encode()
+        self.send_response(status)
+        for name, value in (_HEADERS | {"Content-Type": content_type}).items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+    def _answer(self) -> tuple[HTTPStatus, str, bytes]:
+        if not _OUR_HOST.fullmatch(self.headers.get("Host", "")):
+            return HTTPStatus.FORBIDDEN, "text/plain", b"Ask for localhost or 127.0.0.1.\n"
+        path, _, query = self.path.partition("?")
+        source = self.server.source
+        if path in _FILES:
+            name, media_type = _FILES[path]
+            body = files("webcrawl.dashboard").joinpath(name).read_bytes()
+            return HTTPStatus.OK, f"{media_type}; charset=utf-8", body
+        if path == "/metrics":
+            return HTTPStatus.OK, metrics.CONTENT_TYPE, metrics.exposition(source.status())
+        if path == "/overview":
+            return HTTPStatus.OK, _JSON, json.dumps(source.overview()).encode()
+        if path == "/explain":
+            [url, *_] = parse_qs(query).get("url", [""])
+            return HTTPStatus.OK, _JSON, json.dumps(source.explain(url)).encode()
+        return HTTPStatus.NOT_FOUND, "text/plain", b"Not found.\n"

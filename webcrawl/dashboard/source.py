@@ -1,0 +1,76 @@
+"""What the dashboard knows. One thread uses the store, so more viewers put no more load on it."""
+
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from webcrawl.dashboard.history import History
+from webcrawl.model import CrawlError
+from webcrawl.operate.explaining import explain
+from webcrawl.operate.lookup import Archive
+from webcrawl.report.status import Status, read_status
+from webcrawl.store.protocol import StoreUnavailable
+from webcrawl.worker.crawl import Crawl
+
+SAMPLE_SECONDS = 2.0
+
+
+class Source:
+    def __init__(self, given: Mapping[str, str]) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._crawl = self._thread.submit(Crawl.find, given).result()
+        self._history = History()
+        self._status: Status | None = None
+        self._sampled_at = 0.0
+        self._closed = threading.Event()
+        threading.Thread(target=self._keep_sampling, daemon=True).start()
+
+    def status(self) -> Status:
+        return self._thread.submit(self._fresh_status).result()
+
+    def overview(self) -> dict[str, Any]:
+        return self._thread.submit(self._overview).result()
+
+    def explain(self, url: str) -> dict[str, Any]:
+        return self._thread.submit(self._explain, url).result()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.submit(self._crawl.store.close)
+        self._thread.shutdown()
+
+    def _keep_sampling(self) -> None:
+        """So that the charts go on while nobody looks."""
+        while not self._closed.wait(SAMPLE_SECONDS / 4):
+            with suppress(CrawlError, StoreUnavailable, RuntimeError):  # the last, once closed
+                self.status()
+
+    def _fresh_status(self) -> Status:
+        if self._status is None or time.monotonic() - self._sampled_at >= SAMPLE_SECONDS:
+            crawl, self._sampled_at = self._crawl, time.monotonic()
+            self._status = None  # an old one would hide that the store is down
+            crawl.reload()
+            self._status = read_status(crawl.store, crawl.options, crawl.steering)
+            self._history.add(self._status)
+        return self._status
+
+    def _overview(self) -> dict[str, Any]:
+        options = self._crawl.options
+        return {
+            "status": asdict(self._fresh_status()),
+            "history": self._history.series(),
+            "name": self._crawl.store.crawl_id if options.store else self._crawl.out.name,
+            "max_pages": options.max_pages,
+        }
+
+    def _explain(self, url: str) -> dict[str, Any]:
+        self._crawl.reload()
+        found, title = explain(self._crawl, url), None
+        if found.captures:
+            with suppress(CrawlError):  # its file may be on another machine
+                title = Archive(self._crawl).get(found.url).read().about.get("title")
+        return asdict(found) | {"title": title}

@@ -1,0 +1,146 @@
+"""Why a URL stands where it does: how it was found, what happened, and the rule behind it."""
+
+import shlex
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from webcrawl.archive.warc import iso_date
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.operate.forecast import forecast
+from webcrawl.operate.retrying import NOT_BY_RETRY
+from webcrawl.operate.standings import Standing, Standings
+from webcrawl.operate.story import attempts_at, chain_to, history_of
+from webcrawl.operate.subjects import find_typed, spellings
+from webcrawl.operate.verdicts import OUTLOOKS, VERDICTS
+from webcrawl.options import DEFINITIONS
+from webcrawl.policy.robots import product_token
+from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_HOST
+from webcrawl.policy.traps import trap_shape
+from webcrawl.policy.urls import origin_of, site_of
+from webcrawl.worker.admission import new_record
+from webcrawl.worker.crawl import Crawl
+
+_NOTHING_AGAINST = "If a link led to it, no rule known so far would keep it from being fetched."
+
+
+@dataclass
+class Explanation:
+    url: str
+    seen: bool
+    state: State | None = None
+    reason: Reason | None = None  # for a URL never seen, why it would not be fetched
+    sentence: str = ""
+    rule: str = ""
+    remedy: str = ""
+    chain: list[dict[str, str]] = field(default_factory=list)  # from its seed: `how` and `url`
+    attempts: list[dict[str, str]] = field(default_factory=list)  # `date` and `outcome`
+    captures: list[dict[str, Any]] = field(default_factory=list)
+    depth: int | None = None
+    priority: int | None = None
+    due: str | None = None  # its next retry or visit
+    history: str = ""  # of its visits
+
+
+def explain(crawl: Crawl, typed: str) -> Explanation:
+    if record := find_typed(crawl.store, typed):
+        return explain_record(crawl, record)
+    record = new_record(spellings(typed)[0], Reason.LINK, 1)
+    found = Explanation(record.url, seen=False, sentence="The crawl has never seen it.")
+    if standing := forecast(crawl, record):
+        sentence, found.rule, found.remedy = _verdict(crawl, record, standing)
+        found.reason = standing.reason
+        found.sentence += f" If a link led to it, it would be {standing.state}. {sentence}"
+    else:
+        found.sentence += f" {_NOTHING_AGAINST}"
+        found.remedy = f"webcrawl add {shlex.quote(record.url)}"
+    return found
+
+
+def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
+    standing = Standings(crawl).of(record)
+    sentence, rule, remedy = _verdict(crawl, record, standing)
+    is_revisited = standing.state is State.DEAD and record.due
+    if standing.state in OUTLOOKS and not is_revisited and standing.reason not in NOT_BY_RETRY:
+        sentence += f" {OUTLOOKS[standing.state]}"
+    if standing.state is State.WAITING:
+        remedy = ""
+    elif standing.state is State.QUEUED:
+        rule, remedy = _what_holds_the_queue(crawl, record)
+    elif standing.state is State.DONE and crawl.steering.blocks(record.url, record.host):
+        sentence += " It has since been blocked, so export leaves it out."
+    if render := record.facts.get("render"):
+        sentence += " It was rendered." if render == "rendered" else f" Rendering failed: {render}."
+    return Explanation(
+        record.url,
+        True,
+        standing.state,
+        standing.reason,
+        sentence,
+        rule,
+        remedy,
+        chain=chain_to(crawl, record),
+        attempts=attempts_at(record),
+        captures=record.facts.get("captures", []),
+        depth=record.depth,
+        priority=record.priority,
+        due=iso_date(record.due) if record.due else None,
+        history=history_of(record.facts.get("visits", {})),
+    )
+
+
+def _verdict(crawl: Crawl, record: UrlRecord, standing: Standing) -> tuple[str, str, str]:
+    words: dict[str, Any] = defaultdict(lambda: "(not recorded)")
+    words |= {name: crawl.remembered.get(name, row.default) for name, row in DEFINITIONS.items()}
+    words |= {
+        name: record.facts[name] for name in ("duplicate_of", "target") if name in record.facts
+    }
+    words |= _steering_words(crawl, record)
+    words |= {
+        "url": shlex.quote(record.url),
+        "host": record.host,
+        "origin": origin_of(record.url),
+        "depth": record.depth,
+        "detail": standing.detail or standing.reason.phrase,
+        "agent": product_token(crawl.options.user_agent),
+        "opt_outs": ", ".join(record.facts.get("opt_outs", [])),
+        "scope_test": {
+            "site": f"no seed is on {site_of(record.host)}",
+            "origin": f"no seed is on {origin_of(record.url)}",
+            "prefix": "it is in no seed's folder",
+        }.get(crawl.options.scope, "the next look will queue it"),
+    }
+    sentence, rule, remedy = VERDICTS[standing.reason]
+    if standing.reason is Reason.TRAP and not trap_shape(record.url):
+        remedy += ", or webcrawl retry {url}"
+    return sentence.format_map(words), rule.format_map(words), remedy.format_map(words)
+
+
+def _steering_words(crawl: Crawl, record: UrlRecord) -> dict[str, str]:
+    if hold := crawl.steering.hold_on(record.host):
+        reason, subject = hold
+        prefix, undo = (
+            (BLOCKED_HOST, "unblock") if reason is Reason.BLOCKED else (PAUSED_HOST, "resume")
+        )
+    elif pattern := crawl.steering.pattern_against(record.url):
+        prefix, undo, subject = BLOCKED_PATTERN, "unblock --pattern", pattern
+    else:
+        return {"steering": "since lifted; a worker will queue it again", "lift": ""}
+    return {
+        "steering": f"{subject}, since {crawl.values[prefix + subject]}",
+        "lift": f"webcrawl {undo} {shlex.quote(subject)}",
+    }
+
+
+def _what_holds_the_queue(crawl: Crawl, record: UrlRecord) -> tuple[str, str]:
+    limit = crawl.options.max_pages
+    if crawl.steering.is_paused:
+        return "the crawl is paused", "webcrawl resume"
+    is_budgeted = record.kind is Kind.PAGE and "visits" not in record.facts
+    if is_budgeted and limit is not None and crawl.store.counts().tallies.get("pages", 0) >= limit:
+        return f"max_pages={limit} is reached", "crawl again with a higher max_pages, or none"
+    if standing := forecast(crawl, record):
+        sentence, rule, remedy = _verdict(crawl, record, standing)
+        return f"at its turn it will be {standing.state}. {sentence} ({rule})", remedy
+    return "", ""

@@ -1,0 +1,185 @@
+"""The archive as a key-value store: from a URL to its stored reply, reading only that record."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from webcrawl.archive.files import writer_of
+from webcrawl.archive.reader import Damage, Record, records, unpack_record
+from webcrawl.archive.shelf import Missing, Shelf
+from webcrawl.archive.warc import iso_date
+from webcrawl.content.compression import decompress
+from webcrawl.content.media import media_type
+from webcrawl.model import CrawlError
+from webcrawl.model.http import Exchange
+from webcrawl.model.records import FileRecord, UrlRecord
+from webcrawl.operate.standings import Standings
+from webcrawl.operate.subjects import find_typed, find_url
+from webcrawl.policy.urls import resolve_header
+from webcrawl.store import redis_address
+from webcrawl.worker.crawl import Crawl
+
+if TYPE_CHECKING:
+    from webcrawl.content.page import Page
+
+Noted = Mapping[str, Any]  # one of a URL's `captures`
+
+_MAX_HOPS = 25
+_LARGEST_BODY = 1 << 32  # it was held to max_size when it was fetched
+
+
+class NotStored(CrawlError, LookupError):
+    """The archive has no body for the URL. The message says why."""
+
+
+@dataclass(frozen=True)
+class StoredPage:
+    url: str  # where its redirects ended
+    status: int
+    headers: list[tuple[str, str]]  # as received, with the names in lower case
+    head: bytes = field(repr=False)
+    body: bytes = field(repr=False)  # less any content encoding
+    fetched_at: str
+    warc: dict[str, Any]  # where the body is: file, offset and length
+    opt_outs: list[str]
+    truncated: bool
+    rendered: bytes | None = field(default=None, repr=False)  # the HTML after its scripts ran
+
+    def read(self) -> "Page":
+        """Its main `text`, and in `about` its title, language and the like."""
+        from webcrawl.content.page import Needs, read_page  # slow to import
+
+        body, label = self.body, Exchange(self.url, self.status, self.headers).content_type
+        if self.rendered:
+            body, label = self.rendered, "text/html; charset=utf-8"
+        return read_page(self.url, body, label, media_type(label, body), Needs(links=False))
+
+
+def get(
+    url: str, out: str | Path = "crawl", store: str | None = None, *, at: str | date | None = None
+) -> StoredPage:
+    """The newest stored reply, or the newest at or before `at`. Raises NotStored."""
+    crawl = Crawl.find({"out": str(out)} | ({"store": store} if store else {}))
+    with closing(crawl.store):
+        return Archive(crawl).get(url, at)
+
+
+def shelf_of(crawl: Crawl) -> Shelf:
+    return Shelf(crawl.out, is_only_folder=redis_address(crawl.options) is None)
+
+
+class Archive:
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl = crawl
+        self._shelf = shelf_of(crawl)
+
+    def get(self, typed: str, at: str | date | None = None) -> StoredPage:
+        latest = None if at is None else _latest_date(at)
+        url, record = typed, find_typed(self._crawl.store, typed)
+        for _ in range(_MAX_HOPS):
+            if record is None:
+                raise NotStored(f"nothing is stored for {url}: the crawl has not seen it")
+            captures = [c for c in record.facts.get("captures", []) if c["status"] < 400]
+            noted = next((c for c in reversed(captures) if not latest or c["date"] <= latest), None)
+            if noted and (noted["status"] < 300 or "copy_of" in noted):
+                return self.page(record, noted)
+            if not (target := self._target(record, noted, captures)):
+                is_later = captures and not noted
+                why = (
+                    f"it was first stored at {captures[0]['date']}"
+                    if is_later
+                    else self._why(record)
+                )
+                raise NotStored(f"nothing is stored for {record.url}: {why}")
+            url, record = target, find_url(self._crawl.store, target)
+        raise NotStored(f"nothing is stored for {typed}: its redirects do not end")
+
+    def _target(self, record: UrlRecord, noted: Noted | None, captures: list[Noted]) -> str | None:
+        target: str | None = record.facts.get("target")
+        if not captures or (target and noted is captures[-1]):
+            return target
+        location = self._read(noted).exchange().header("location") if noted else None
+        return location and resolve_header(location, record.url)
+
+    def _why(self, record: UrlRecord) -> str:
+        state, reason, detail = Standings(self._crawl).of(record)
+        return f"{state}, {reason.phrase}" + (f" ({detail})" if detail else "")
+
+    def page(self, record: UrlRecord, noted: Noted) -> StoredPage:
+        reply = holder = self._read(noted).exchange()
+        source = noted
+        if "copy_of" in noted:
+            source = self._original(noted)
+            holder = self._read(source).exchange()
+            if reply.status == 304:  # its head describes no body
+                reply = holder
+        page = StoredPage(
+            url=record.url,
+            status=reply.status,
+            headers=reply.headers,
+            head=reply.response_head,
+            body=decompress(holder.body, holder.content_encoding, _LARGEST_BODY),
+            fetched_at=noted["date"],
+            warc={name: source[name] for name in ("file", "offset", "length")},
+            opt_outs=record.facts.get("opt_outs", []),
+            truncated=bool(holder.cut),
+        )
+        if "render" not in record.facts:
+            return page
+        return replace(page, rendered=self._conversion_after(source))
+
+    def _original(self, copy: Noted) -> Noted:
+        original = find_url(self._crawl.store, copy["copy_of"])
+        captures: list[Noted] = original.facts.get("captures", []) if original else []
+        for noted in reversed(captures):
+            if noted["digest"] == copy["digest"] and "copy_of" not in noted:
+                return noted
+        raise Missing(f"the body is that of {copy['copy_of']}, which is no longer stored")
+
+    def _read(self, noted: Noted) -> Record:
+        file = self._file(noted)
+        try:
+            return unpack_record(self._shelf.read(file, noted["offset"], noted["length"]))
+        except Damage as damage:
+            raise Damage(f"{file.name} is damaged: {damage}; see webcrawl verify") from None
+
+    def _conversion_after(self, noted: Noted) -> bytes | None:
+        rest = _Rest(self._shelf, self._file(noted), noted["offset"] + noted["length"])
+        following = next((record for _, record in records(rest)), None)
+        return following.block if following and following.type == "conversion" else None
+
+    def _file(self, noted: Noted) -> FileRecord:
+        name = f"warc/{noted['file']}"
+        for file in self._crawl.store.files(writer_of(Path(name))):
+            if file.name == name:
+                return file
+        raise Missing(f"{name} is no longer part of the crawl; see webcrawl verify")
+
+
+class _Rest:
+    """A file from an offset on, read by ranges."""
+
+    def __init__(self, shelf: Shelf, file: FileRecord, offset: int) -> None:
+        self._shelf, self._file, self._offset = shelf, file, offset
+
+    def read(self, size: int) -> bytes:
+        size = min(size, self._file.length - self._offset)
+        data = self._shelf.read(self._file, self._offset, size)
+        self._offset += len(data)
+        return data
+
+
+def _latest_date(at: str | date) -> str:
+    """A day includes all of itself, and a time with no zone is UTC."""
+    if isinstance(at, str):
+        try:
+            at = (date if len(at) <= len("2000-01-01") else datetime).fromisoformat(at)
+        except ValueError:
+            raise CrawlError(
+                f"{at!r} is not a date such as 2026-05-01 or 2026-05-01T12:00"
+            ) from None
+    moment = at if isinstance(at, datetime) else datetime.combine(at, time(23, 59, 59))
+    return iso_date(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())

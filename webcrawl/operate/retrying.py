@@ -1,0 +1,128 @@
+"""Giving dead, parked and cut URLs another chance, without waiting for the next run."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from webcrawl.model import CrawlError
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import HostRecord, UrlRecord
+from webcrawl.operate.presence import POLL_SECONDS, as_worker
+from webcrawl.operate.subjects import find_typed, is_under
+from webcrawl.policy.urls import site_of
+from webcrawl.store.protocol import Batch
+from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.second_look import requeue
+
+# These would only be parked again, or their hosts have asked us to stay away.
+NOT_BY_RETRY = {
+    Reason.BLOCKED: "use unblock",
+    Reason.PAUSED: "use resume",
+    Reason.SITE_BUDGET: "set a higher max_pages_per_site",
+    Reason.PAGE_BUDGET: "set a higher max_pages",
+    Reason.NEEDS_LOGIN: "crawl again, with the credentials in the seed",
+    Reason.CRAWL_DELAY: "set a delay as long in host_overrides",
+    Reason.RETRY_AFTER: "the host is tried again when the pause that it asked for is over",
+}
+_SET_ASIDE = (State.DEAD, State.PARKED, State.REFUSED)
+_STEP = 2000
+_HANDOVER_SECONDS = 40.0  # its holder first waits for replies
+
+
+def retry(
+    crawl: Crawl,
+    *,
+    urls: Collection[str] = (),
+    hosts: Collection[str] = (),
+    reasons: Collection[Reason] = (),
+) -> Counter[str]:
+    """Counts the `urls` queued, the `hosts` revived, and the URLs that a rule `still_refuses`."""
+    for reason in NOT_BY_RETRY.keys() & reasons:
+        raise CrawlError(f"retry does not lift {reason}: {NOT_BY_RETRY[reason]}")
+    counts: Counter[str] = Counter()
+    if urls:
+        named = [_known(crawl, url) for url in urls]
+        _revive(crawl, {record.host for record in named}, counts)
+        _requeue(crawl, [record for record in named if record.state in _SET_ASIDE], counts)
+    if urls and not hosts and not reasons:
+        return counts
+    names = list(hosts)
+    parked = (
+        host.name
+        for reason in crawl.store.counts().parked_hosts.keys() - NOT_BY_RETRY.keys()
+        if not reasons or reason in reasons
+        for host in crawl.store.parked_hosts(reason)
+        if not names or is_under(host.name, names)
+    )
+    while some_hosts := list(islice(parked, _STEP)):
+        _revive(crawl, some_hosts, counts)
+    records = _chosen(crawl, names, reasons)
+    while step := list(islice(records, _STEP)):
+        _revive(crawl, {record.host for record in step}, counts)
+        _requeue(crawl, step, counts)
+    return counts
+
+
+def _known(crawl: Crawl, url: str) -> UrlRecord:
+    if record := find_typed(crawl.store, url):
+        return record
+    raise CrawlError(f"the crawl has not seen {url}; add makes it a seed")
+
+
+def _chosen(crawl: Crawl, hosts: list[str], reasons: Collection[Reason]) -> Iterator[UrlRecord]:
+    """Refusals only if their reason is named, or if they are a named host's traps."""
+    states = _SET_ASIDE if reasons or hosts else (State.DEAD, State.PARKED)
+    for record in crawl.store.urls(states=states, reasons=reasons, sites=set(map(site_of, hosts))):
+        is_meant = reasons or record.state is not State.REFUSED or record.reason is Reason.TRAP
+        if (
+            is_meant
+            and record.reason not in NOT_BY_RETRY
+            and (not hosts or is_under(record.host, hosts))
+        ):
+            yield record
+
+
+def _requeue(crawl: Crawl, records: list[UrlRecord], counts: Counter[str]) -> None:
+    for record in records:
+        if record.reason is Reason.TRAP:
+            record.facts["listed"] = True  # exempts it from a learned cut, like a sitemap's entry
+    queued = 0
+    for revisions in requeue(crawl, records):
+        crawl.store.commit(None, Batch(revisions=revisions))
+        queued += sum(revision.becomes.state is State.QUEUED for revision in revisions)
+    counts.update(urls=queued, still_refuses=len(records) - queued)
+
+
+def _revive(crawl: Crawl, names: Iterable[str], counts: Counter[str]) -> None:
+    """Only a host's holder may change it, so each is leased for a moment."""
+    store = crawl.store
+    left = {host.name for host in map(store.find_host, names) if host and _was_given_up(host)}
+    if not left:
+        return
+    deadline = time.monotonic() + _HANDOVER_SECONDS
+    with as_worker(store, "retry") as worker:
+        while left:
+            if held := store.lease_named(worker, left):
+                released = [host.name for host in held]
+                store.commit(worker, Batch(hosts=list(map(_revived, held)), released=released))
+                left.difference_update(released)
+                counts["hosts"] += len(held)
+            elif time.monotonic() > deadline:
+                raise CrawlError(f"a worker holds {min(left)}, and did not hand it over")
+            else:
+                time.sleep(POLL_SECONDS)
+
+
+def _was_given_up(host: HostRecord) -> bool:
+    if host.parked:
+        return host.parked not in NOT_BY_RETRY
+    return any(health["gave_up_at"] for health in host.facts.get("health", {}).values())
+
+
+def _revived(host: HostRecord) -> HostRecord:
+    for health in host.facts.get("health", {}).values():
+        health.update(gave_up_at=0.0, failures=0, retry_at=0.0, failing_urls=[])
+    parked = host.parked if host.parked in NOT_BY_RETRY else None
+    return replace(host, parked=parked, rules=None)

@@ -1,0 +1,70 @@
+"""What has happened to a URL: how it was found, each attempt, and its visits."""
+
+from typing import Any
+
+from webcrawl.archive.warc import iso_date
+from webcrawl.model.reasons import Reason
+from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.report.wording import counted, span
+from webcrawl.worker.crawl import Crawl
+
+_LONGEST_CHAIN = 100
+
+
+def chain_to(crawl: Crawl, record: UrlRecord) -> list[dict[str, str]]:
+    chain: list[dict[str, str]] = []
+    seen = {record.id}
+    while True:
+        parent_id = record.parent if not record.seed and record.parent not in seen else None
+        parent = crawl.store.find_urls([parent_id]).get(parent_id) if parent_id else None
+        if parent and len(chain) == _LONGEST_CHAIN:
+            return [{"how": "after more links", "url": record.url}, *reversed(chain)]
+        chain.append({"how": _how(parent, record), "url": record.url})
+        if parent is None:
+            return chain[::-1]
+        seen.add(parent.id)
+        record = parent
+
+
+def _how(parent: UrlRecord | None, record: UrlRecord) -> str:
+    if parent is None:
+        is_in_robots = record.kind is Kind.SITEMAP and "invited" in record.facts
+        return "seed" if record.seed else "robots.txt names" if is_in_robots else "requested"
+    if "target" in parent.facts:
+        return "tried as" if parent.reason is Reason.NO_HTTPS else "redirects to"
+    if parent.kind is Kind.SITEMAP:
+        return "lists"
+    return "embeds" if record.kind is Kind.ASSET else "links to"
+
+
+def attempts_at(record: UrlRecord) -> list[dict[str, str]]:
+    failed = [
+        {
+            "date": iso_date(at),
+            "outcome": Reason(reason).phrase + (f" ({detail})" if detail else ""),
+        }
+        for at, reason, detail in record.facts.get("failures", [])
+    ]
+    stored = [
+        {
+            "date": noted["date"],
+            "outcome": f"HTTP {noted['status']}, in {noted['file']} at byte {noted['offset']}"
+            + (f", with the body of {noted['copy_of']}" if "copy_of" in noted else ""),
+        }
+        for noted in record.facts.get("captures", [])
+    ]
+    return sorted(failed + stored, key=lambda attempt: attempt["date"])
+
+
+def history_of(visits: dict[str, Any]) -> str:
+    if visits.get("checks", 0) < 2 and "gone" not in visits:
+        return ""
+    parts = [f"{counted(visits['checks'], 'visit')} since {iso_date(visits['first'])}"]
+    parts.append(
+        f"last changed {iso_date(visits['changed'])}" if "changed" in visits else "no change seen"
+    )
+    if visits.get("rate"):
+        parts.append(f"expected to change every {span(1 / visits['rate'])}")
+    if "gone" in visits:
+        parts.append(f"gone since {iso_date(visits['gone'])}")
+    return "; ".join(parts)

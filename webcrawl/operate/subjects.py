@@ -1,0 +1,72 @@
+"""What the operator typed, read as a URL, a host or a pattern."""
+
+import re
+
+from webcrawl.model import CrawlError
+from webcrawl.model.records import UrlRecord
+from webcrawl.policy.urls import host_of, resolve, url_key
+from webcrawl.store.protocol import Store
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+_ADDRESS = re.compile(
+    r"(?:(?:https?|ftp)://)?(?:\*?\.)?(?P<host>\[[\da-f:.]+\]|\w[\w-]*(?:\.[\w-]+)*\.?)"
+    r"(?P<port>:\d+)?(?P<rest>/[^*^$\\|]*)?",
+    re.IGNORECASE,
+)
+_BARE_IPV6 = re.compile(r"[\da-f]*:[\da-f]*:[\da-f:.]*", re.IGNORECASE)
+
+
+def spellings(text: str) -> list[str]:
+    """The URLs that the text may mean, likeliest first. It need have no scheme."""
+    text = text.strip()
+    written = [text] if _SCHEME.match(text) else [f"https://{text}", f"http://{text}"]
+    if not text.startswith("/") and (urls := [url for url in map(resolve, written) if url]):
+        return urls
+    raise CrawlError(f"{text!r} is not an http, https or ftp URL")
+
+
+def find_url(store: Store, url: str) -> UrlRecord | None:
+    return next(iter(store.find_urls([(host_of(url), url_key(url))]).values()), None)
+
+
+def find_typed(store: Store, text: str) -> UrlRecord | None:
+    return next(filter(None, (find_url(store, url) for url in spellings(text))), None)
+
+
+def as_host(text: str) -> str | None:
+    """For a host name, or a URL with no path. Its scheme and port don't matter."""
+    text = text.strip()
+    address = _ADDRESS.fullmatch(f"[{text}]" if _BARE_IPV6.fullmatch(text) else text)
+    if not address or address["rest"] not in (None, "/"):
+        return None
+    url = resolve(f"http://{address['host']}/")
+    return host_of(url) if url else None
+
+
+def require_host(text: str) -> str:
+    if host := as_host(text):
+        return host
+    raise CrawlError(f"{text!r} is not a host name, such as example.org")
+
+
+def as_pattern(text: str) -> str:
+    """A URL stands for all that begin with it, by any scheme. Anything else is an expression."""
+    address = _ADDRESS.fullmatch(text)
+    is_url = address and address["rest"] and (_SCHEME.match(text) or "." in address["host"])
+    if not is_url:
+        return checked_pattern(text)
+    return r"^\w+://" + re.escape(spellings(text)[0].partition("://")[2])
+
+
+def checked_pattern(text: str) -> str:
+    try:
+        matches_all = re.search(text, "")
+    except re.error as error:
+        raise CrawlError(f"{text!r} is not a regular expression ({error})") from None
+    if matches_all:
+        raise CrawlError(f"{text!r} matches the empty string; to stop everything, use pause")
+    return text
+
+
+def is_under(host: str, names: list[str]) -> bool:
+    return any(host == name or host.endswith(f".{name}") for name in names)

@@ -1,0 +1,178 @@
+"""For each reason: what it means, the rule behind it, and what would change it."""
+
+from typing import NamedTuple
+
+from webcrawl.model.reasons import Reason, State
+
+
+class Verdict(NamedTuple):
+    """Templates. Their fields are filled by `explaining`."""
+
+    sentence: str
+    rule: str = ""
+    remedy: str = ""
+
+
+_RETRY = "webcrawl retry {url}"
+
+VERDICTS = {
+    Reason.SEED: Verdict("It is a seed, and waits for its turn."),
+    Reason.LINK: Verdict("It was found in the crawl, and waits for its turn."),
+    Reason.REDIRECT_TARGET: Verdict("A redirect leads to it, and it waits for its turn."),
+    Reason.IN_SITEMAP: Verdict("A sitemap lists it, and it waits for its turn."),
+    Reason.IN_ROBOTS: Verdict("robots.txt names it as a sitemap, and it waits for its turn."),
+    Reason.EMBEDDED: Verdict("A kept page needs it for replay, and it waits for its turn."),
+    Reason.REQUESTED: Verdict("The spider requested it, and it waits for its turn."),
+    Reason.REVISIT: Verdict("It is due for another look, and waits for its turn."),
+    Reason.SAVED: Verdict("It is in the archive, and its text is in the corpus."),
+    Reason.NO_TEXT: Verdict(
+        "It is in the archive. It gave no main text, or a pipeline dropped its document."
+    ),
+    Reason.SAME_BODY: Verdict(
+        "Its body is byte for byte that of another URL, so it is archived as a revisit record.",
+        "a copy of {duplicate_of}",
+    ),
+    Reason.SAME_TEXT: Verdict(
+        "It is in the archive. Its text is already in the corpus, from another page.",
+        "the same text as {duplicate_of}",
+    ),
+    Reason.NEAR_DUPLICATE: Verdict(
+        "It is in the archive. Nearly the same text is already in the corpus, from another page.",
+        "nearly the same text as {duplicate_of}",
+    ),
+    Reason.TEXT_OFF: Verdict(
+        "It is in the archive. No text was made when it was fetched.",
+        "text=off",
+        "webcrawl reextract",
+    ),
+    Reason.OPTED_OUT: Verdict(
+        "It is in the archive. Its site refuses AI training, so its text is not in the corpus.",
+        "opt_outs=honour, and the signal {opt_outs}",
+        "webcrawl set opt_outs=record, then webcrawl reextract",
+    ),
+    Reason.ASSET: Verdict("It is in the archive for replay, and does not count as a page."),
+    Reason.REDIRECTED: Verdict("The server redirected it.", "{detail} to {target}"),
+    Reason.SITEMAP: Verdict("It was read as a sitemap. Sitemaps are not archived.", "{detail}"),
+    Reason.LINKS_ONLY: Verdict(
+        "It was read for its links, and not kept.",
+        "accept={accept}",
+        "webcrawl set accept=... with its type, unless it is an FTP folder",
+    ),
+    Reason.HANDLED: Verdict("It was fetched and given to the spider's own callback."),
+    Reason.OUT_OF_SCOPE: Verdict(
+        "It is outside the scope of every seed.",
+        "scope={scope}, and {scope_test}",
+        "webcrawl add {url}, or a wider scope",
+    ),
+    Reason.EXCLUDED: Verdict(
+        "It matches exclude.", "exclude={exclude}", "webcrawl set exclude=..., or add it as a seed"
+    ),
+    Reason.NOT_INCLUDED: Verdict(
+        "It does not match include.",
+        "include={include}",
+        "webcrawl set include=..., or add it as a seed",
+    ),
+    Reason.TOO_DEEP: Verdict(
+        "It is too many links from a seed.",
+        "max_depth={max_depth}, and its depth is {depth}",
+        "webcrawl set max_depth={depth}",
+    ),
+    Reason.TRAP: Verdict(
+        "It looks like part of a crawler trap.", "{detail}", "webcrawl set allow_traps=PATTERN"
+    ),
+    Reason.ROBOTS: Verdict(
+        "The site's robots.txt disallows it for {agent}.",
+        "{detail} in {origin}/robots.txt",
+        "only the site's owner can allow it; a day after the file was read, " + _RETRY,
+    ),
+    Reason.PRIVATE_ADDRESS: Verdict(
+        "Its host is on a non-public address, so no request was sent.",
+        "{detail}; allow_networks={allow_networks}",
+        "webcrawl set allow_networks=NETWORK",
+    ),
+    Reason.UNWANTED_TYPE: Verdict(
+        "Its media type is not one to keep.",
+        "accept={accept}, and it is {detail}",
+        "webcrawl set accept={accept},{detail}",
+    ),
+    Reason.TOO_LARGE: Verdict(
+        "Its reply is over a size limit.",
+        "{detail}; max_size={max_size}",
+        "webcrawl set max_size=..., if it is the body that is too large",
+    ),
+    Reason.NO_HTTPS: Verdict(
+        "It was given with no scheme and HTTPS failed, so {target} is tried instead.", "{detail}"
+    ),
+    Reason.BLOCKED: Verdict("The operator has blocked it.", "{steering}", "{lift}"),
+    Reason.DROPPED: Verdict(
+        "A Scrapy middleware or the spider dropped its request or reply.",
+        "{detail}",
+        "change that component, then " + _RETRY,
+    ),
+    Reason.NO_SUCH_HOST: Verdict("DNS says that its host does not exist.", "{detail}", _RETRY),
+    Reason.DNS_FAILED: Verdict("No name server answered for its host.", "{detail}", _RETRY),
+    Reason.CONNECT_FAILED: Verdict("No connection to its server was made.", "{detail}", _RETRY),
+    Reason.PROXY_FAILED: Verdict("The proxy did not pass the request on.", "{detail}", _RETRY),
+    Reason.BAD_CERTIFICATE: Verdict(
+        "Its server's certificate was not accepted.",
+        "{detail}",
+        "for a private authority, crawl again with ca_file; else " + _RETRY,
+    ),
+    Reason.TLS_FAILED: Verdict("The TLS handshake with its server failed.", "{detail}", _RETRY),
+    Reason.TIMEOUT: Verdict(
+        "No whole reply came in time.",
+        "timeout={timeout}",
+        "webcrawl set timeout=..., then " + _RETRY,
+    ),
+    Reason.CONNECTION_LOST: Verdict(
+        "The connection broke before the reply was whole.", "{detail}", _RETRY
+    ),
+    Reason.BAD_RESPONSE: Verdict("The server's reply could not be read.", "{detail}", _RETRY),
+    Reason.NOT_FOUND: Verdict("The server says that there is no such page.", "{detail}", _RETRY),
+    Reason.CLIENT_ERROR: Verdict("The server declined the request.", "{detail}", _RETRY),
+    Reason.RATE_LIMITED: Verdict(
+        "The server asked us to slow down.", "{detail}", "a longer delay, then " + _RETRY
+    ),
+    Reason.SERVER_ERROR: Verdict("The server reported a fault of its own.", "{detail}", _RETRY),
+    Reason.BAD_REDIRECT: Verdict("It redirects to no usable web address.", "{detail}", _RETRY),
+    Reason.TOO_MANY_REDIRECTS: Verdict(
+        "The chain of redirects that it is part of did not end.", "the limit is {detail}", _RETRY
+    ),
+    Reason.UNREADABLE: Verdict("Its page crashed or hung the parser.", "{detail}", _RETRY),
+    Reason.ROBOTS_UNREACHABLE: Verdict(
+        "Its robots.txt could not be read, and until it is, nothing there is fetched.",
+        "{detail} for {origin}/robots.txt",
+        _RETRY,
+    ),
+    Reason.CRAWL_DELAY: Verdict(
+        "Its host asks for a longer pause between requests than the crawl waits for.",
+        "{detail} in robots.txt",
+        "webcrawl set host_overrides={host}:delay=..., at least that long",
+    ),
+    Reason.RETRY_AFTER: Verdict(
+        "Its server asked for a long pause, and is not asked again before that is over.",
+        "Retry-After: {detail}",
+    ),
+    Reason.SITE_BUDGET: Verdict(
+        "Its site has reached its limit of pages.",
+        "{detail}; max_pages_per_site={max_pages_per_site}",
+        "webcrawl set max_pages_per_site=..., or if a seed only redirects there, add the site",
+    ),
+    Reason.PAGE_BUDGET: Verdict(
+        "It is new, and the crawl has reached its limit of pages. Known pages are still revisited.",
+        "max_pages={max_pages}",
+        "webcrawl set max_pages=..., or none",
+    ),
+    Reason.PAUSED: Verdict("The operator has paused its host.", "{steering}", "{lift}"),
+    Reason.NEEDS_LOGIN: Verdict(
+        "Its seed had credentials, which are never stored, and this run was not given them.",
+        remedy="crawl again, with the credentials in the seed",
+    ),
+}
+
+# What comes next, for a failure.
+OUTLOOKS = {
+    State.WAITING: "It will be tried again.",
+    State.PARKED: "It is kept, and tried again in the next run.",
+    State.DEAD: "It is a dead letter, and is not tried again by itself.",
+}

@@ -1,0 +1,178 @@
+"""Checking the files, their indexes and the store against one another. Nothing is changed.
+
+The crawl may be running, or killed and not yet resumed: only what was committed when the check
+began is judged.
+"""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from webcrawl.archive.bucket import NoSuchObject
+from webcrawl.archive.cdxj import index_path_name
+from webcrawl.archive.files import FOLDERS, OPEN, writer_of
+from webcrawl.archive.reader import Damage
+from webcrawl.archive.shelf import Elsewhere, Missing
+from webcrawl.model.records import FileRecord, UrlRecord
+from webcrawl.operate import file_checks
+from webcrawl.operate.inventory import Inventory
+from webcrawl.operate.lookup import shelf_of
+from webcrawl.policy.urls import url_key
+from webcrawl.report.wording import counted
+from webcrawl.store.protocol import Store
+from webcrawl.worker.crawl import Crawl
+
+Progress = Callable[[int, int], None]  # bytes read, of how many
+
+
+@dataclass
+class Findings:
+    files: dict[str, FileRecord]
+    faults: dict[str, str] = field(default_factory=dict)  # the first of each file
+    unreadable: set[str] = field(default_factory=set)  # those damaged or missing in themselves
+    strays: list[str] = field(default_factory=list)
+    elsewhere: dict[str, str] = field(default_factory=dict)  # not checked; by name, its machine
+    textless: list[str] = field(default_factory=list)  # WARC files with pages whose text is lost
+    lost_captures: int = 0
+    lost_texts: int = 0
+
+
+class Verifier:
+    def __init__(
+        self, crawl: Crawl, inventory: Inventory, progress: Progress, gone: Collection[str] = ()
+    ) -> None:
+        """`gone` names machines, or their folders, whose files count as missing."""
+        self._crawl = crawl
+        self._inventory = inventory
+        self._progress = progress
+        self._gone = gone
+        self._shelf = shelf_of(crawl)
+        self._read = 0
+        self._present = _sealed_files(crawl)  # first: a file is committed before it is sealed
+        self._findings = Findings(_committed_files(crawl.store))
+        self._total = sum(file.length for file in self._findings.files.values())
+
+    def run(self) -> Findings:
+        findings, store = self._findings, self._crawl.store
+        for file in findings.files.values():
+            if file.name.endswith(".warc.gz"):
+                self._check_warc(file)
+            elif file.name.startswith("text/"):
+                with self._reading(file):
+                    self._check_shard(file)
+        named: set[str] = set()
+        self._inventory.add("noted", (row for url in store.urls() for row in _noted(url, named)))
+        known = {file.name for file in store.files()}
+        for name in sorted(named):
+            if f"warc/{name}" not in known:
+                self._inventory.add("checked", [(name, 1 << 62)])
+                self._fault(f"warc/{name}", "holds pages, but the store has no record of the file")
+        for name in sorted(self._present - known):
+            findings.strays.append(name)
+            self._fault(name, "is not one of the store's files")
+        self._compare()
+        return findings
+
+    def _check_warc(self, file: FileRecord) -> None:
+        findings = self._findings
+        expected: list[bytes] = []
+        with self._reading(file), self._shelf.open(file) as stream:
+            metered = file_checks.Metered(stream, self._advance)
+            self._inventory.add("found", file_checks.sound_captures(metered, file, expected))
+        name = index_path_name(file.name)
+        if file.name in findings.elsewhere:
+            findings.elsewhere[name] = file.machine
+            return
+        self._inventory.add("checked", [(Path(file.name).name, file.length)])
+        if name not in findings.files:
+            self._fault(name, "has no record in the store")
+        else:
+            with (
+                self._reading(findings.files[name]),
+                self._shelf.open(findings.files[name]) as stream,
+            ):
+                if file.name not in findings.unreadable:
+                    metered = file_checks.Metered(stream, self._advance)
+                    file_checks.check_index(metered, findings.files[name], expected)
+
+    def _check_shard(self, file: FileRecord) -> None:
+        with self._shelf.open(file) as stream:
+            metered = file_checks.Metered(stream, self._advance)
+            self._inventory.add("texts", file_checks.sound_documents(metered, file))
+
+    @contextmanager
+    def _reading(self, file: FileRecord) -> Iterator[None]:
+        try:
+            yield
+            return
+        except Elsewhere:
+            if not {file.machine, file.machine.partition(":")[0]} & {*self._gone}:
+                self._findings.elsewhere[file.name] = file.machine
+                return
+            self._fault(file.name, f"was lost with {file.machine}")
+        except NoSuchObject:
+            self._fault(file.name, f"is missing from the bucket, at {file.uploaded}")
+        except (Damage, Missing) as error:
+            self._findings.faults[file.name] = str(error)
+        self._findings.unreadable.add(file.name)
+
+    def _compare(self) -> None:
+        """What merely follows from an unreadable file is counted, and not blamed on others."""
+        findings, inventory = self._findings, self._inventory
+        inventory.lose_unfound()
+        lost = inventory.lost()
+        for name, count in lost.items():
+            self._fault(f"warc/{name}", f"lacks {counted(count, 'record')} that the store names")
+        for name, count in inventory.unknown().items():
+            self._fault(f"warc/{name}", f"has {counted(count, 'record')} unknown to the store")
+        if not lost:
+            for name, count in inventory.dangling().items():
+                self._fault(f"warc/{name}", f"has {counted(count, 'revisit')} with no original")
+            for name, count in inventory.shards_astray().items():
+                self._fault(name, f"has {counted(count, 'document')} repeated or with no record")
+        inventory.lose_copies()
+        findings.lost_captures = sum(inventory.lost().values())
+        unread = {findings.files[n].writer for n in findings.elsewhere if n.startswith("text/")}
+        is_explained = any(name.startswith("text/") for name in findings.unreadable)
+        for name, count in inventory.without_text().items():
+            if writer_of(Path(name)) not in unread:
+                findings.textless.append(name)
+                findings.lost_texts += count
+                if not is_explained:
+                    self._fault(
+                        f"warc/{name}", f"has {counted(count, 'page')} whose text is in no shard"
+                    )
+
+    def _fault(self, name: str, what: str) -> None:
+        self._findings.faults.setdefault(name, f"{name} {what}")
+
+    def _advance(self, size: int) -> None:
+        self._read += size
+        self._progress(self._read, self._total)
+
+
+def _committed_files(store: Store) -> dict[str, FileRecord]:
+    """A long list is not of one instant, but one writer's is, and its open files must agree."""
+    files = {file.name: file for file in store.files()}
+    for writer in {file.writer for file in files.values() if not file.sealed}:
+        files |= {file.name: file for file in store.files(writer)}
+    return files
+
+
+def _sealed_files(crawl: Crawl) -> set[str]:
+    ours = f"*-{crawl.store.crawl_id}-*"
+    paths = (path for folder in FOLDERS for path in (crawl.out / folder).glob(ours))
+    return {f"{path.parent.name}/{path.name}" for path in paths if not path.name.endswith(OPEN)}
+
+
+def _noted(record: UrlRecord, files: set[str]) -> Iterator[tuple[Any, ...]]:
+    captures, document = record.facts.get("captures", []), record.facts.get("document") or {}
+    for noted in captures:
+        place = noted["file"], noted["offset"]
+        has_text = place == (document.get("file"), document.get("offset"))
+        duplicate_of = record.facts.get("duplicate_of") if noted is captures[-1] else None
+        others = (url and url_key(url) for url in (noted.get("copy_of"), duplicate_of))
+        files.add(noted["file"])
+        yield *place, noted["length"], *record.id, noted["digest"], has_text, *others, False
