@@ -1,14 +1,17 @@
 import os
+import random
 import signal
+import threading
 import time
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import count
 
 import pytest
 
 from tests.store.making import add, done, join, lease, link, take
 from tests.support.crawls import wait_until
-from tests.support.redis import run_kvrocks, run_redis
+from tests.support.redis import run_cluster, run_kvrocks, run_redis
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord
@@ -32,6 +35,48 @@ def test_a_killed_server_is_unavailable_and_comes_back_with_every_commit(run, tm
                 store.counts()
         server.start()
         assert list(store.urls()) == pages
+
+
+@pytest.mark.parametrize("kills", [2, pytest.param(20, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("run", [run_redis, run_kvrocks])
+def test_a_server_killed_in_a_commit_keeps_all_of_it_or_none(run, kills, tmp_path):
+    chance, numbers, confirmed = random.Random(0), count(), 0
+    with run(tmp_path) as server:
+        for _ in range(kills):
+            with opened(server.url + "?partitions=2") as store, suppress(StoreUnavailable):
+                killer = threading.Timer(chance.uniform(0.01, 0.1), server.kill)
+                killer.start()
+                for number in numbers:
+                    links = [link(f"h{n}.org/{number}") for n in range(50)]
+                    inlinks = Counter(record.host for record in links)
+                    store.commit(None, Batch(links=links, inlinks=inlinks, tallies=Counter(n=1)))
+                    confirmed += 1
+            killer.join()
+            server.start()
+
+        with opened(server.url) as store:
+            counts, hosts = store.counts(), [store.find_host(f"h{n}.org") for n in range(50)]
+            commits = counts.tallies.get("n", 0)
+            assert confirmed <= commits <= confirmed + kills
+            assert sum(counts.urls.values()) == len(list(store.urls())) == 50 * commits
+            assert all(host.inlinks == host.queued == commits for host in hosts if commits)
+
+
+def test_a_cluster_is_unavailable_while_a_node_is_away(tmp_path):
+    def is_back():
+        with suppress(StoreUnavailable):
+            return store.counts()
+
+    with run_cluster(tmp_path) as cluster, opened(cluster.url) as store:
+        links = [link(f"h{n}.org/") for n in range(30)]
+        for node in cluster.nodes[:2]:
+            node.kill()
+            with pytest.raises(StoreUnavailable):
+                add(store, *links)
+            node.start()  # it answers CLUSTERDOWN for its first seconds
+            wait_until(is_back)
+        add(store, *links)
+        assert store.counts().urls == {(State.QUEUED, Reason.LINK): 30}
 
 
 def test_a_frozen_server_is_unavailable_and_its_late_answer_is_not_mistaken(tmp_path):
