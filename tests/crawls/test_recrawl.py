@@ -137,7 +137,7 @@ def test_a_lying_etag_is_found_out(web, crawl, store):
     for _ in range(2):
         output = crawl(recrawl="once", store=store).output
 
-    assert [d["text"] for d in output.documents()[10:]] == [live.text(n) for n in range(10)]
+    assert sorted(d["text"] for d in output.documents()[10:]) == sorted(map(live.text, range(10)))
 
 
 def test_a_page_that_goes_leaves_the_export_and_a_copy_takes_its_place(web, crawl, store):

@@ -8,6 +8,7 @@ import pytest
 from fastwarc.warc import ArchiveIterator, WarcRecordType
 
 from tests.support import faults
+from tests.support.graphs import tree
 from tests.support.web import Reply, html, prose
 
 try:
@@ -223,3 +224,13 @@ def test_hostile_pages_cost_little_and_the_next_page_arrives(web, crawl, bomb):
     fates = [run.output.fate(site.url(path)) for path in ("/bomb", "/huge", "/drip")]
     assert fates == ["refused too_large", "refused too_large", "dead timeout"]
     assert int(run.stdout) < 500_000_000
+
+
+def test_a_large_page_is_not_lost_to_the_garbage_collector_while_it_is_parsed(web, crawl):
+    large, busy = web.site(), web.site()
+    large.serve("/", Reply("<i>a</i> " * 400_000))
+    urls = [large.url("/"), *tree(busy, 15, branches=1)]
+
+    run = crawl.start(*urls[:2], before=faults.collect_garbage_often)
+
+    assert run.succeeds(60).output.urls() == sorted(urls)

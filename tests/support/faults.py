@@ -1,5 +1,6 @@
 """Faults to plant in a crawl's process, through `before=`. Bind arguments with `partial`."""
 
+import gc
 import itertools
 import os
 import resource
@@ -81,3 +82,10 @@ def peak(first):
         leave(status)
 
     sys.exit = tell_and_leave
+
+
+def collect_garbage_often():
+    def wrap(round_):
+        return lambda runner: (gc.collect(), round_(runner))
+
+    _replace("webcrawl.worker.runner.Runner._round", wrap)

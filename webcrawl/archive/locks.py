@@ -3,7 +3,7 @@
 import fcntl
 import os
 import secrets
-import time
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +14,8 @@ _NOTE_BYTES = 320
 
 
 def new_writer_name(crawl_id: str) -> str:
-    return f"{time.strftime('%Y%m%d%H%M%S', time.gmtime())}-{crawl_id}-{secrets.token_hex(4)}"
+    to_the_millisecond = f"{datetime.now(UTC):%Y%m%d%H%M%S%f}"[:-3]
+    return f"{to_the_millisecond}-{crawl_id}-{secrets.token_hex(4)}"
 
 
 def writers_in(out: Path, crawl_id: str) -> set[str]:

@@ -11,9 +11,17 @@ from weakref import WeakKeyDictionary
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from scrapy.extensions.feedexport import FeedExporter
 
 from webcrawl.components import engine
-from webcrawl.components.messages import DOCUMENT, TRIP, UNSCHEDULED, request_for, trip_of
+from webcrawl.components.messages import (
+    DOCUMENT,
+    TRIP,
+    UNSCHEDULED,
+    request_for,
+    request_for_addon,
+    trip_of,
+)
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason
@@ -33,10 +41,12 @@ _bridges: WeakKeyDictionary[Crawler, "Bridge"] = WeakKeyDictionary()
 class Bridge:
     any_failed = False  # in this process; it decides the exit status
 
-    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+    def __init__(self, crawler: Crawler, crawl: Crawl, *, is_addon: bool = False) -> None:
         self.crawler = crawler
         self.crawl = crawl
         self.runner = Runner(crawl, self._download, self._wake, self._stop_engine)
+        self.is_addon = is_addon
+        self.runner.expects_seeds = is_addon  # Scrapy then decides when the spider is done
         self.documents: dict[str, Trip] = {}  # by id, while they are in the pipelines
         self._is_reporting = crawler.settings.getbool("PROGRESS_ENABLED", True)
         self._tasks: list[asyncio.Task[None]] = []
@@ -53,13 +63,22 @@ class Bridge:
             raise NotConfigured("no webcrawl crawl is open")
         return bridge
 
+    @staticmethod
+    def exists(crawler: Crawler) -> bool:
+        return crawler in _bridges
+
+    def request_for(self, trip: Trip) -> Request:
+        return (request_for_addon if self.is_addon else request_for)(trip, self.crawler.spider)
+
     def open(self) -> None:
         engine.watch(self.crawler.engine, self._request_ended, self._closing)
         self.runner.start()
         if self._is_reporting:
             self._progress = asyncio.ensure_future(self._show_progress())
 
-    async def close(self) -> None:
+    async def close(self, reason: str) -> None:
+        if self.runner.stop_reason == "shutdown":  # Scrapy began it, and now says why
+            self.runner.stop_reason = reason
         if self._is_reporting:
             self._progress.cancel()
         await self.runner.close()
@@ -70,11 +89,11 @@ class Bridge:
         if self._is_closing:
             raise Abandoned
         try:
-            await self.crawler.engine.download_async(request_for(trip, self.crawler.spider))
+            await self.crawler.engine.download_async(self.request_for(trip))
         except (FetchFailed, Abandoned):
             raise
         except Exception as error:
-            raise FetchFailed(Reason.DROPPED, repr(error)) from error
+            raise trip.failure or FetchFailed(Reason.DROPPED, repr(error)) from error
         if trip.exchange is None:
             raise FetchFailed(Reason.DROPPED, "a middleware answered in its place")
         return trip.exchange
@@ -84,7 +103,15 @@ class Bridge:
         if trip and (trip.job.record or request.meta.get(UNSCHEDULED)):
             del request.meta[TRIP]
             self.documents.pop(request.meta.get(DOCUMENT, ""), None)
+            self._flush_feeds()
             trip.finish()
+
+    def _flush_feeds(self) -> None:
+        """An item in a buffer would be lost to kill -9, though its request counts as done."""
+        for extension in self.crawler.extensions.middlewares:
+            for slot in extension.slots if isinstance(extension, FeedExporter) else ():
+                with suppress(AttributeError, OSError, ValueError):  # Scrapy reports these itself
+                    slot.file.flush()  # type: ignore[union-attr]
 
     def _wake(self) -> None:
         engine.wake(self.crawler.engine)

@@ -7,7 +7,6 @@ from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
 
 from webcrawl.components.bridge import Bridge
-from webcrawl.policy.urls import canonical, resolve
 
 
 class DupeFilter(BaseDupeFilter):
@@ -19,9 +18,8 @@ class DupeFilter(BaseDupeFilter):
         return cls(crawler)
 
     def request_seen(self, request: Request) -> bool:
-        worker, url = Bridge.of(self._crawler).runner.worker, resolve(request.url)
-        if worker is None or url is None or request.method != "GET" or request.body:
-            return False
-        if is_seen := worker.admission.was_requested(canonical(url)):
+        worker = Bridge.of(self._crawler).runner.worker
+        fingerprint = self._crawler.request_fingerprinter.fingerprint(request).hex()
+        if is_seen := worker is not None and worker.admission.was_requested(fingerprint):
             self._crawler.stats.inc_value("dupefilter/filtered")
         return is_seen

@@ -1,9 +1,11 @@
 """The only use of Scrapy's private names. A test fails when they change."""
 
 from collections.abc import Callable
+from http.cookiejar import Cookie
 
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
+from scrapy.http.cookies import CookieJar, potential_domain_matches
 
 
 def wake(engine: ExecutionEngine) -> None:
@@ -32,3 +34,10 @@ def watch(
 
     slot.remove_request = remove_and_tell  # type: ignore[method-assign]
     slot.close = tell_and_close  # type: ignore[method-assign]
+
+
+def cookies_for(jar: CookieJar, host: str) -> list[Cookie]:
+    """The public way would walk the cookies of every host."""
+    domains = dict.fromkeys([*potential_domain_matches(host), f"{host}.local"])
+    paths = (path for domain in domains for path in jar._cookies.get(domain, {}).values())
+    return [cookie for path in paths for cookie in path.values()]

@@ -1,16 +1,12 @@
 """Between Scrapy's requests and responses and our own records and exchanges."""
 
-import json
 import time
-from base64 import b64decode, b64encode
-from hashlib import blake2b
-from typing import Any
 
 from scrapy import Request, Spider
 from scrapy.http import HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
-from scrapy.utils.request import request_from_dict
 
+from webcrawl.components.stored_requests import as_json, from_json, key_from
 from webcrawl.content.media import HTML_TYPES
 from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason
@@ -23,7 +19,6 @@ from webcrawl.worker.trip import Trip
 TRIP = "webcrawl_trip"
 DOCUMENT = "webcrawl_document"  # the id of its page's document
 UNSCHEDULED = "webcrawl_unscheduled"
-_OUR_META = ("webcrawl_", "verbatim_url", "download_latency")
 
 
 def trip_of(request: Request) -> Trip | None:
@@ -36,14 +31,20 @@ def request_for(trip: Trip, spider: Spider | None) -> Request:
     meta = {TRIP: trip, "verbatim_url": True}
     if not job.request:
         return Request(job.url, headers={"User-Agent": user_agent}, meta=meta)
-    kept = dict(job.request)
-    kept |= {
-        "url": job.url,
-        "body": b64decode(kept.get("body", "")),
-        "meta": kept.get("meta", {}) | meta,
-    }
-    request = request_from_dict(kept, spider=spider)
+    request = from_json(job.request, job.url, meta, spider)
     request.headers.setdefault("User-Agent", user_agent)
+    return request
+
+
+def request_for_addon(trip: Trip, spider: Spider | None) -> Request:
+    """It passes the other project's middleware, which must leave an errand as it is."""
+    job = trip.job
+    if job.record is None:
+        untouched = ("dont_redirect", "dont_merge_cookies", "dont_retry", "allow_offsite")
+        return Request(job.url, meta={TRIP: trip, **dict.fromkeys(untouched, True)})
+    retries = {"retry_times": job.record.attempts} if job.record.attempts else {}
+    request = from_json(job.request, job.url, {TRIP: trip, "verbatim_url": True, **retries}, spider)
+    del request.meta["verbatim_url"]  # a redirect would inherit it
     return request
 
 
@@ -55,31 +56,11 @@ def record_for(request: Request, spider: Spider | None, parent: UrlRecord | None
     record = new_record(url, Reason.REQUESTED)
     if parent:
         record.depth, record.parent = parent.depth + 1, parent.id
-    if kept := _as_json(request, spider):
+    if kept := as_json(request, spider):
         record.facts["request"] = kept
-    if request.method != "GET" or request.body or request.dont_filter:
-        unique = str(time.time_ns()) if request.dont_filter else ""
-        identity = f"{record.key} {request.method} {unique} ".encode() + request.body
-        record.key = int.from_bytes(blake2b(identity, digest_size=8).digest(), signed=True)
+    if request.method != "GET" or request.body:
+        record.key = key_from(record.key, request.method, request.body)
     return record
-
-
-def _as_json(request: Request, spider: Spider | None) -> dict[str, Any]:
-    """What sets it apart from a plain link."""
-    whole = request.to_dict(spider=spider)
-    kept = {name: whole[name] for name in ("callback", "errback", "cb_kwargs", "flags")}
-    kept["method"] = "" if request.method == "GET" else request.method
-    kept["body"] = b64encode(request.body).decode()
-    kept["headers"] = dict(request.headers.to_unicode_dict())
-    kept["meta"] = {k: v for k, v in request.meta.items() if not k.startswith(_OUR_META)}
-    for part in ("meta", "cb_kwargs"):
-        for key, value in kept[part].items():
-            try:
-                json.dumps(value)
-            except (TypeError, ValueError):
-                raise ValueError(f"{part}[{key!r}] can't be stored as JSON") from None
-    stored: dict[str, Any] = json.loads(json.dumps({k: v for k, v in kept.items() if v}))
-    return stored
 
 
 def response_for(request: Request, exchange: Exchange) -> Response:

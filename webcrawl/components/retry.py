@@ -26,7 +26,7 @@ class RetryMiddleware:
 
     def process_exception(self, request: Request, exception: Exception) -> Response | None:
         trip = trip_of(request)
-        if trip is None:
+        if trip is None or trip.job.refusal:
             return None
         if not isinstance(exception, FetchFailed | Abandoned):
             exception = FetchFailed(Reason.DROPPED, str(exception) or type(exception).__name__)

@@ -13,6 +13,7 @@ REDIRECTS = 1
 SEEDS = 2
 DEEPEST = PRIORITIES - 2
 POOR = PRIORITIES - 1  # suspected traps too
+_REQUESTS = 4
 
 POOR_QUALITY = 0.25
 _GOOD_QUALITY = 0.7
@@ -57,6 +58,10 @@ def load_prioritiser(name: str | None) -> Callable[[Prospect], int]:
 def fixed_priority(record: UrlRecord) -> int | None:
     if record.kind is Kind.ASSET:
         return ASSETS
+    if "request" in record.facts:  # Scrapy's priorities, where higher goes first
+        wish: int = record.facts["request"].get("priority", 0)
+        steps = len(str(abs(wish))) if wish else 0
+        return as_front_queue(_REQUESTS - steps if wish > 0 else _REQUESTS + steps)
     return REDIRECTS if record.reason is Reason.REDIRECT_TARGET else None
 
 

@@ -79,9 +79,9 @@ class Admission:
         if len(self._offered) > _LARGE_BATCH:
             self._ledger.commit_now()
 
-    def was_requested(self, url: str) -> bool:
+    def was_requested(self, fingerprint: str) -> bool:
         """Lately, by the spider itself."""
-        return not self._requested.unseen([url])
+        return not self._requested.unseen([fingerprint])
 
     def widen_scope(self, url: str, mark: Mark) -> None:
         marks = self._ledger.batch.marks

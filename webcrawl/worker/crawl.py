@@ -34,9 +34,9 @@ class Crawl:
         return cls(store, given)
 
     @classmethod
-    def open(cls, given: Mapping[str, str]) -> Self:
+    def open(cls, given: Mapping[str, str], *, needs_seeds: bool = True) -> Self:
         """Start or resume. The options given replace the remembered ones."""
-        options = check(given)
+        options = check(given, needs_seeds=needs_seeds)
         with explained(Path(options.out)):
             for folder in (state_folder(options.out), *(Path(options.out, f) for f in FOLDERS)):
                 folder.mkdir(parents=True, exist_ok=True)
@@ -62,7 +62,7 @@ class Crawl:
         self.set_values(values | dict(also or {}))
 
 
-def check(given: Mapping[str, str]) -> Options:
+def check(given: Mapping[str, str], *, needs_seeds: bool = True) -> Options:
     """Raise CrawlError for whatever would keep the crawl from starting, and change nothing."""
     from webcrawl.seeds.reader import read_seeds  # slow to import, and only a start needs it
 
@@ -75,7 +75,7 @@ def check(given: Mapping[str, str]) -> Options:
             options = Options.parse(_remembered(store.read_values()) | dict(given))
         finally:
             store.close()
-    elif not (options.seeds.strip() or options.stay_up or options.store):
+    elif needs_seeds and not (options.seeds.strip() or options.stay_up or options.store):
         raise CrawlError(
             f"no seeds, and no crawl to resume in {options.out}: give URLs, domains or a seed file"
         )

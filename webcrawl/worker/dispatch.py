@@ -50,6 +50,8 @@ class Dispatcher:
                 self._background(host, self._resolve(host))
             elif host.errands:
                 self._start_errand(host, now)
+            elif refusal := self._screen.refusal(host, now):
+                return self._refuse(host, refusal, now)
             elif not self._screen.clears(host, now):
                 self._queues.schedule(host)
             elif job := self._start(host, now):
@@ -78,6 +80,13 @@ class Dispatcher:
         job.request = record.facts.get("request", {})
         job.wants = partial(wants_body, record, options)
         self._checks.prepare(job, record)
+        return job
+
+    def _refuse(self, host: HeldHost, refusal: FetchFailed, now: float) -> Job:
+        record = host.urls.popleft()
+        job = Job(record.url, host, record, 0, None, now, request=record.facts["request"])
+        job.refusal, job.in_flight = refusal, False
+        self._traffic.open_job(host)
         return job
 
     def _start_errand(self, host: HeldHost, now: float) -> None:

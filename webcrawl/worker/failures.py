@@ -32,7 +32,13 @@ class Failures:
         self._admission = admission
         self._outage = traffic.outage
 
-    def url_failed(self, host: HeldHost, record: UrlRecord, failure: FetchFailed) -> None:
+    def url_failed(
+        self,
+        host: HeldHost,
+        record: UrlRecord,
+        failure: FetchFailed,
+        max_attempts: int | None = None,
+    ) -> None:
         now, options, reason = self._crawl.store.now(), self._crawl.options, failure.reason
         origin, blame = origin_of(record.url), blame_for(reason)
         if reason in _OUR_REFUSALS:
@@ -47,7 +53,7 @@ class Failures:
         history = [*record.facts.get("failures", []), [round(now, 1), reason, failure.detail[:100]]]
         record.facts["failures"] = history[-_REMEMBERED_FAILURES:]
         self._ledger.batch.tallies["failures"] += 1
-        if blame is Blame.FINAL or record.attempts >= options.max_attempts:
+        if blame is Blame.FINAL or record.attempts >= (max_attempts or options.max_attempts):
             self._ledger.settle(record, State.DEAD, reason, failure.detail)
         else:
             wait = backoff(record.attempts, options.backoff, options.backoff_max, random.random())
@@ -91,10 +97,16 @@ class Failures:
             self._ledger.settle(record, State.WAITING, reason, health.detail, health.retry_at)
         return True
 
+    def given_up_for(self, host: HeldHost, origin: str) -> FetchFailed | None:
+        health = host.health.get(origin)
+        if health is None or not self._has_given_up(health):
+            return None
+        return FetchFailed(Reason(health.reason), health.detail)
+
     def _hold_host(self, host: HeldHost, health: Health) -> None:
         if not self._has_given_up(health):
             host.rest_until(health.retry_at)
-        elif not host.parked:
+        elif not host.parked and not (host.urls and "request" in host.urls[0].facts):
             host.park(Reason(health.reason), health.detail)
             self._ledger.commit_soon()
 

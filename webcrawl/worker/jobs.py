@@ -7,7 +7,7 @@ from typing import Any
 
 from webcrawl.content.duplicates import Card, Match
 from webcrawl.content.page import Page
-from webcrawl.model.http import Exchange
+from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.cookies import Jar
 from webcrawl.policy.validators import Check
@@ -53,6 +53,7 @@ class Job:
     request: dict[str, Any] = field(default_factory=dict)
     wants: Callable[[Exchange, bytes | None], bool] | None = None
     check: Check = Check.FULL
+    refusal: FetchFailed | None = None  # it is not sent; its errback gets this
     in_flight: bool = True
     settled: bool = False  # its URL has an outcome, or is back in the queue
 

@@ -29,6 +29,7 @@ class Network:
         self._has_proxy = not getproxies().keys().isdisjoint(("http", "https"))
         self._renderer: Renderer | None = None
         self._may_render = True
+        self.counts_addresses = True  # False when another handler does its own look-ups
 
     def renderer(self, options: Options) -> "Renderer":
         """Raises RenderStopped, or CrawlError if `render` was turned on without a browser."""
@@ -54,7 +55,8 @@ class Network:
 
         Empty if a proxy resolves the name, or if nobody can: the fetch will then say why.
         """
-        if self._has_proxy and not is_literal_host(host) and not proxy_bypass(host):
+        is_proxied = self._has_proxy and not is_literal_host(host) and not proxy_bypass(host)
+        if is_proxied or not self.counts_addresses:
             return [], 3600
         try:
             answer = await self.resolver.resolve(host)

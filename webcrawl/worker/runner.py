@@ -38,6 +38,7 @@ class Runner:
         self.worker: Worker | None = None
         self.stop_reason: str | None = None
         self.expects_seeds = False  # a feed has more, or has not been read yet
+        self.is_drained = False  # as of the last round
         self.failure: str | None = None
         self._download = download
         self._on_stop = on_stop
@@ -177,9 +178,9 @@ class Runner:
 
     def _work(self, worker: Worker) -> None:
         worker.round(refill=not self.stop_reason)
-        if self.stop_reason or worker.traffic.open_jobs:
-            return
-        if (ending := worker.ending()) and not (ending == "finished" and self.expects_seeds):
+        ending = None if self.stop_reason or worker.traffic.open_jobs else worker.ending()
+        self.is_drained = ending == "finished"
+        if ending and not (self.is_drained and self.expects_seeds):
             self.stop(ending)
 
     def _clear_up(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Coroutine
 
+from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.policy.priority import POOR
@@ -44,6 +45,18 @@ class Screen:
         self._seeding = seeding
         self._prioritiser = prioritiser
         self._background = background
+
+    def refusal(self, host: HeldHost, now: float) -> FetchFailed | None:
+        """A spider's own request is not set aside here, since its errback must be told."""
+        record = host.urls[0]
+        if "request" not in record.facts:
+            return None
+        origin = origin_of(record.url)
+        if self._site_rules.has_robots(host, origin, now) and not host.robots(origin).allows(
+            record.url
+        ):
+            return FetchFailed(Reason.ROBOTS, host.robots(origin).deciding_rule(record.url) or "")
+        return self._failures.given_up_for(host, origin)
 
     def clears(self, host: HeldHost, now: float) -> bool:
         """Whether its first URL may be fetched. If not, that URL or the host is dealt with."""

@@ -60,11 +60,14 @@ class Traffic:
         self._shares.bucket.take(now)
         self._last_start = now
         self.in_flight += 1
-        self.open_jobs += 1
         host.in_flight += 1
+        self.open_job(host)
+        return True
+
+    def open_job(self, host: HeldHost) -> None:
+        self.open_jobs += 1
         host.open_jobs += 1
         self._queues.schedule(host)
-        return True
 
     def land(self, job: Job, result: Exchange | FetchFailed | None) -> None:
         """The request has ended, in any way at all."""

@@ -3,20 +3,25 @@
 A trip may outlive its worker, which was fenced meanwhile. Its steps then do nothing.
 """
 
+import asyncio
 import logging
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from typing import Any
 
+from webcrawl.archive.warc import digest_of
+from webcrawl.content.media import declared_type
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import Kind
+from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.net.fetcher import Fetch, FetchAborted
 from webcrawl.policy.cookies import cookie_header
+from webcrawl.policy.retry import Blame, blame_for, status_failure
 from webcrawl.policy.scope import Mark, origin_mark
 from webcrawl.policy.urls import host_of, is_literal_host, origin_of
 from webcrawl.store.protocol import Fenced, StoreUnavailable
+from webcrawl.worker.captures import archive_capture
 from webcrawl.worker.isolation import Unreadable
 from webcrawl.worker.jobs import Job
 from webcrawl.worker.ledger import Abandoned
@@ -30,6 +35,9 @@ class Trip:
         self.worker = worker
         self.job = job
         self.exchange: Exchange | None = None  # as it came off the wire
+        self.failure: FetchFailed | None = None
+        self.children = 0  # requests that its callback has made
+        self._is_for_archive = False
 
     async def fetch(self, fetch: Fetch) -> Exchange:
         """Raises FetchFailed or Abandoned."""
@@ -70,11 +78,43 @@ class Trip:
                     worker.replies.sort(job, job.record, result)
         return worker.is_alive and not job.settled
 
+    def arrived(self, result: Exchange | FetchFailed, *, is_for_archive: bool = False) -> None:
+        """In place of `landed`, when another project's middleware decides what a reply means."""
+        worker, job = self.worker, self.job
+        if not worker.is_alive or not job.in_flight:
+            return
+        worker.traffic.land(job, result)
+        if isinstance(result, FetchFailed):
+            self.failure = result
+            return
+        self.exchange = job.exchange = result
+        self._is_for_archive = is_for_archive
+        reason = status_failure(result.status)
+        self.failure = FetchFailed(reason, f"HTTP {result.status}") if reason else None
+        if job.record and (not reason or blame_for(reason) is Blame.FINAL):
+            health = job.host.health_of(origin_of(job.url))
+            health.recover()
+            health.served = True
+
+    def retry(self, failure: FetchFailed, max_attempts: int | None) -> bool:
+        """False if its attempts are used up; the spider is then told of the failure."""
+        worker, job = self.worker, self.job
+        max_attempts = max_attempts or worker.crawl.options.max_attempts
+        if not worker.is_alive or job.record is None:
+            return True
+        if job.record.attempts + 1 >= max_attempts:
+            return False
+        job.settled = True
+        worker.failures.url_failed(job.host, job.record, failure, max_attempts)
+        return True
+
     async def read(self) -> dict[str, Any] | None:
         """The page's document, if it gives a new one."""
         worker, job = self.worker, self.job
         if not (worker.is_alive and job.record and job.exchange) or job.settled or job.findings:
             return None
+        # Neither Scrapy nor asyncio holds on to a waiting task, and a collected one never ends.
+        self._reading = asyncio.current_task()
         with self._guarded():
             if job.record.kind is not Kind.SITEMAP:
                 return await worker.reader.read(job, job.record, job.exchange)
@@ -96,12 +136,28 @@ class Trip:
         if not worker.is_alive:
             return
         if job.record and not job.settled:
-            if job.exchange:
-                worker.ledger.settle(job.record, State.DONE, Reason.HANDLED)
-                worker.keeper.count_page(job)
-            else:
-                worker.ledger.settle(job.record, State.REFUSED, Reason.DROPPED)
+            with self._guarded():
+                self._settle_for_spider(job.record)
         worker.traffic.finish(job)
+
+    def _settle_for_spider(self, record: UrlRecord) -> None:
+        """Its callback or errback has run, and their items have left the pipelines."""
+        ledger, exchange = self.worker.ledger, self.job.exchange
+        if failure := self.job.refusal or self.failure:
+            is_refusal = failure.reason in (Reason.ROBOTS, Reason.DROPPED)
+            state = State.REFUSED if is_refusal else State.DEAD
+            ledger.settle(record, state, failure.reason, failure.detail)
+        elif exchange is None:
+            ledger.settle(record, State.REFUSED, Reason.DROPPED)
+        else:
+            if self._is_for_archive:
+                found_type = declared_type(exchange.content_type)
+                archive_capture(ledger, record, exchange, digest_of(exchange.body), found_type)
+            ledger.settle(
+                record, State.DONE, Reason.HANDLED if exchange.status < 300 else Reason.REDIRECTED
+            )
+            if exchange.status < 300:
+                self.worker.keeper.count_page(self.job)
 
     def _is_trusted(self, url: str) -> bool:
         """A seed written as an address or as localhost allows its own origin."""

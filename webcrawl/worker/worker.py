@@ -93,7 +93,7 @@ class Worker:
         # The way out.
         self.traffic = traffic = Traffic(crawl, ledger, shares, held, runtime.wake)
         self.errands = Errands(crawl, ledger, held, traffic, partial(runtime.download, self))
-        failures = Failures(crawl, ledger, admission, traffic)
+        self.failures = failures = Failures(crawl, ledger, admission, traffic)
         self.site_rules = rules = SiteRules(crawl, ledger, admission, self.errands, failures)
         screen = Screen(
             crawl, ledger, shares, rules, failures, self.seeding, prioritiser, self._for_host

@@ -1,0 +1,90 @@
+"""`ADDONS = {"webcrawl.Addon": 0}`: our frontier under another project's spiders."""
+
+import logging
+import os
+import sys
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+from scrapy.crawler import Crawler
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+
+from webcrawl.components.addon.folder import AddonCrawl
+from webcrawl.components.bridge import Bridge
+
+logger = logging.getLogger(__name__)
+
+_OURS = "webcrawl.components"
+_STOCK = "scrapy.downloadermiddlewares"
+_REPLACED = {
+    "SCHEDULER": f"{_OURS}.scheduler.Scheduler",
+    "DOWNLOADER": f"{_OURS}.downloader.Downloader",
+    "DUPEFILTER_CLASS": f"{_OURS}.dupefilter.DupeFilter",
+}
+_MIDDLEWARES = {
+    f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,
+    f"{_STOCK}.retry.RetryMiddleware": None,
+    f"{_OURS}.robots.RobotsMiddleware": 100,
+    f"{_OURS}.addon.retry.RetryMiddleware": 550,
+    f"{_OURS}.addon.retry.LandingMiddleware": 950,
+}
+_COOKIES = f"{_STOCK}.cookies.CookiesMiddleware"
+_CONFLICTS = {
+    "AUTOTHROTTLE_ENABLED": "set WEBCRAWL_DELAY_FACTOR to slow down with a slow server",
+    "DOWNLOAD_SLOTS": "set WEBCRAWL_HOST_OVERRIDES instead",
+    "DEPTH_PRIORITY": "priorities are grouped into a few queues, each first in, first out",
+    "SCHEDULER_DISK_QUEUE": "the queue is in the store",
+    "SCHEDULER_MEMORY_QUEUE": "the queue is in the store",
+    "SCHEDULER_PRIORITY_QUEUE": "the queue is in the store",
+}
+_COMMANDS_WITHOUT_A_CRAWL = ("parse", "shell", "fetch", "view", "bench")
+
+
+class Addon:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        if not self._is_a_crawl():
+            return
+        _warn_of_conflicts(settings)
+        for name, ours in _REPLACED.items():
+            settings.set(name, ours, priority=max(settings.getpriority(name) or 0, 15))
+        settings.set("PROGRESS_ENABLED", False, priority="addon")
+        if user_agent := settings.get("WEBCRAWL_USER_AGENT"):
+            settings.set("USER_AGENT", user_agent, priority="cmdline")
+        middlewares = dict(_MIDDLEWARES)
+        if _COOKIES not in settings["DOWNLOADER_MIDDLEWARES"]:
+            middlewares |= {_COOKIES: None, f"{_OURS}.addon.cookies.CookiesMiddleware": 700}
+        settings["DOWNLOADER_MIDDLEWARES_BASE"].update(middlewares, priority="addon")
+        lineage = {f"{_OURS}.lineage.LineageMiddleware": 1000}
+        settings["SPIDER_MIDDLEWARES_BASE"].update(lineage, priority="addon")
+        self._crawl = AddonCrawl(self._crawler, settings)  # signals hold it only weakly
+
+    def _is_a_crawl(self) -> bool:
+        """The tools that try one page keep the stock parts, and touch no state."""
+        spider = self._crawler.spider
+        if spider is None or "SCRAPY_CHECK" in os.environ or Bridge.exists(self._crawler):
+            return False
+        # Scrapy has taken the command's name out of sys.argv by now.
+        after_scrapy = (b for a, b in pairwise(sys.orig_argv) if Path(a).stem == "scrapy")
+        return next(after_scrapy, "") not in _COMMANDS_WITHOUT_A_CRAWL
+
+
+def _warn_of_conflicts(settings: BaseSettings) -> None:
+    def is_given(name: str) -> bool:
+        return (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["project"]
+
+    for name, ours in _REPLACED.items():
+        if is_given(name) and settings[name] != ours:
+            logger.warning("%s is ignored: webcrawl.Addon brings its own.", name)
+    for name, advice in _CONFLICTS.items():
+        if is_given(name) and settings[name] not in (False, 0, "0", "False"):
+            logger.warning("%s conflicts with webcrawl.Addon: %s.", name, advice)
+    if is_given("ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
+        logger.warning("ROBOTSTXT_OBEY is ignored: webcrawl.Addon always obeys robots.txt.")
