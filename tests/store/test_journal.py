@@ -236,6 +236,22 @@ def test_a_step_is_not_applied_past_one_that_was_lost(new_scene, monkeypatch):
     scene.assert_applied_once()
 
 
+def test_commits_still_apply_after_the_control_keys_fell_back_in_a_failover(
+    new_url, flavour, clock, request
+):
+    address = RedisAddress.parse(new_url(flavour))
+    store = RedisStore.create(address, clock)
+    first = add(store, "a.org/1")
+    with request.getfixturevalue(f"shared_{flavour}").client() as client:
+        assert client.hdel(f"webcrawl:{{{address.crawl}:control}}:state", "last_entry")
+    clock.now += 1
+
+    second = add(store, "a.org/2")
+
+    assert len(store.find_urls([record.id for record in first + second])) == 2
+    store.close()
+
+
 def test_round_trips_grow_with_neither_links_nor_idle_partitions(new_url, flavour, clock):
     def round_of(partitions, links):
         store = RedisStore.create(RedisAddress.parse(new_url(flavour, partitions)), clock)

@@ -19,7 +19,7 @@ def count(keys: Keyspace, journal: Journal) -> Counts:
         before = journal.overview()
     for _ in range(_ATTEMPTS):
         counts, after = _read(keys), journal.overview()
-        if _shows_work(counts) or (not before.journal and before.entries == after.entries):
+        if _shows_work(counts) or (not before.journal and before.last_entry == after.last_entry):
             return counts
         journal.settle(after)
         before = journal.overview()

@@ -54,7 +54,9 @@ function op.commit(args)
   if entry then
     refuse_if_full()
     write('SET', entry_key(writer), entry)
-    number = whole(write('HINCRBY', state, 'entries', 1))
+    -- By the clock too, so that numbers still rise after a failover has lost the last ones.
+    number = whole(math.max((read('HGET', state, 'last_entry') or 0) + 1, args.now * 1000))
+    set_field(state, 'last_entry', number)
     set_field(JOURNAL, writer, number .. ' ' .. args.now)
   else
     end_claims(args.unclaimed)
@@ -92,7 +94,7 @@ end
 function op.overview(args)
   publish_lines(args.lines)
   return {
-    entries = read('HGET', state, 'entries'),
+    last_entry = read('HGET', state, 'last_entry'),
     journal = whole_hash(JOURNAL),
     retiring = whole_hash(RETIRING),
     lines = whole_hash(LINES),

@@ -20,7 +20,7 @@ _OVERDUE_SECONDS = 2.0  # before that, an entry's own writer is most likely at i
 
 
 class Overview(NamedTuple):
-    entries: str  # how many were ever written
+    last_entry: str  # the newest entry's number
     journal: dict[str, str]  # each open entry's number and time, by writer
     retiring: dict[str, str]
     lines: dict[str, str]  # by partition; one that is missing has no host in line
