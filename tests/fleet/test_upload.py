@@ -115,6 +115,7 @@ def test_a_bucket_that_hangs_holds_up_neither_the_crawl_nor_ctrl_c(web, crawl, w
     run.send(signal.SIGINT).succeeds(15)
 
     assert "Not uploaded yet" in run.log
+    assert "Saved 30 pages" in run.log
     run.output.assert_whole(urls)
 
 

@@ -69,14 +69,20 @@ class _Control:
             while True:
                 reason = self._channel.listen()["stop"]
                 with suppress(RuntimeError):  # the loop has closed
-                    loop.call_soon_threadsafe(self._runner.stop, reason)
+                    loop.call_soon_threadsafe(self._stop, reason)
 
         threading.Thread(target=obey, daemon=True).start()
         # A service manager signals the whole group; stopping twice does no harm.
-        signal.signal(
-            signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(self._runner.stop, "shutdown")
-        )
+        signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(self._stop, "shutdown"))
         self._channel.tell(begun=True)
+
+    def _stop(self, reason: str) -> None:
+        from webcrawl.components.upload import Upload
+
+        was_ending = self._runner.stop_reason is not None
+        self._runner.stop(reason)
+        if was_ending and reason == "shutdown" and (upload := self._crawler.get_extension(Upload)):
+            upload.hurry()
 
     def _end(self) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)

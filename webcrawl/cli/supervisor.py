@@ -158,7 +158,7 @@ class Supervisor:
         self._stop("shutdown")
 
     def _stop(self, reason: str) -> None:
-        if self._stop_reason is None:
+        if self._stop_reason not in (reason, "shutdown"):
             self._stop_reason = reason
             self._ending = self._ending or reason
             for child in self._children:

@@ -61,7 +61,7 @@ class StartEntries:
 def seed_from(entry: str) -> UrlRecord:
     """A URL, a domain or a JSON object. Raises ValueError, which says what is wrong."""
     entry = entry.strip()
-    fields = _fields_of(entry) if entry.startswith("{") else {"url": entry}
+    fields: dict[str, Any] = _fields_of(entry) if entry.startswith("{") else {"url": entry}
     url, method, meta = fields.pop("url", None), fields.pop("method", "GET"), fields.pop("meta", {})
     if not isinstance(url, str):
         raise ValueError('it has no "url"')

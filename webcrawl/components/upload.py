@@ -42,6 +42,14 @@ class Upload:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
+    def hurry(self) -> None:
+        """The user wants the process to end."""
+        self._give_up_in(_WAIT_WHEN_STOPPED)
+
+    def _give_up_in(self, seconds: float) -> None:
+        if self._task:
+            asyncio.get_running_loop().call_later(seconds, self._task.cancel)
+
     def _start(self) -> None:
         self._task = asyncio.ensure_future(self._keep_uploading())
 
@@ -50,9 +58,10 @@ class Upload:
         if self._task and self._crawl.options.upload:
             with suppress(CrawlError, StoreUnavailable):
                 self._left = self._uploads.waiting(keep=self._crawl.options.keep_uploaded)
-            seconds = _WAIT_AT_THE_END + sum(self._left.values()) / 1e6
-            is_stopped = reason in ("shutdown", "error")
-            await asyncio.wait([self._task], timeout=_WAIT_WHEN_STOPPED if is_stopped else seconds)
+            self._give_up_in(_WAIT_AT_THE_END + sum(self._left.values()) / 1e6)
+            if reason in ("shutdown", "error"):
+                self.hurry()
+            await asyncio.wait([self._task])
             self._stats.set_value("webcrawl/uploaded_files", self._uploads.uploaded)
 
     def _report(self) -> None:
