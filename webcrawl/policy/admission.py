@@ -1,6 +1,6 @@
 """Whether a URL may join the frontier."""
 
-from collections.abc import Container
+from collections.abc import Callable, Collection, Container, Sequence
 
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
@@ -8,28 +8,46 @@ from webcrawl.options import Options
 from webcrawl.policy.scope import marks_that_admit
 from webcrawl.policy.traps import trap_shape
 
-
-def marks_needed(record: UrlRecord, options: Options) -> list[str]:
-    """One of these must have been left by a seed. Empty for a URL that scope doesn't bind."""
-    if record.seed or record.kind is Kind.ASSET or (record.facts and "invited" in record.facts):
-        return []
-    return marks_that_admit(record.url, record.host, options.scope)
+_ASSET = Kind.ASSET  # looking a member up costs as much as a rule does
 
 
-def refusal(record: UrlRecord, options: Options, marks: Container[str]) -> Reason | None:
+def refusals(
+    records: Sequence[UrlRecord],
+    options: Options,
+    marks_among: Callable[[Collection[str]], Container[str]],
+) -> list[Reason | None]:
+    """Why each is refused, if it is. `marks_among` is asked once which marks seeds have left."""
+    by_host = options.scope == "site"  # so most links share an answer
+    places = [None if _is_free_of_scope(r) else r.host if by_host else r.url for r in records]
+    needed = {
+        place: marks_that_admit(record.url, record.host, options.scope)
+        for place, record in dict(zip(places, records, strict=True)).items()
+        if place
+    }
+    marks = marks_among({mark for names in needed.values() for mark in names})
+    outside = {p for p, names in needed.items() if names and not any(m in marks for m in names)}
+    return [
+        Reason.OUT_OF_SCOPE if place in outside else _refusal_in_scope(record, options)
+        for place, record in zip(places, records, strict=True)
+    ]
+
+
+def _is_free_of_scope(record: UrlRecord) -> bool:
+    return record.seed or record.kind is _ASSET or "invited" in record.facts
+
+
+def _refusal_in_scope(record: UrlRecord, options: Options) -> Reason | None:
     if record.seed:
         return None
     url = record.url
-    if (needed := marks_needed(record, options)) and not any(m in marks for m in needed):
-        return Reason.OUT_OF_SCOPE
     if options.exclude and options.exclude.search(url):
         return Reason.EXCLUDED
     # A seed that redirects is still the seed, and a sitemap is only a way to pages.
-    is_plain_page = record.kind is Kind.PAGE and "seed" not in record.facts
-    if options.include and is_plain_page and not options.include.search(url):
+    is_to_match = options.include and record.kind is Kind.PAGE and "seed" not in record.facts
+    if is_to_match and options.include and not options.include.search(url):
         return Reason.NOT_INCLUDED
-    max_depth = None if record.kind is Kind.ASSET else options.max_depth
-    if max_depth is not None and record.depth > max_depth:
+    max_depth = options.max_depth
+    if max_depth is not None and record.depth > max_depth and record.kind is not _ASSET:
         return Reason.TOO_DEEP
     if trap_shape(url) and not (options.allow_traps and options.allow_traps.search(url)):
         return Reason.TRAP

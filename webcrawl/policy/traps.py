@@ -39,11 +39,11 @@ def trap_shape(url: str) -> str | None:
     """What marks the URL as a trap, if anything does."""
     if len(url) > MAX_URL_CHARS:
         return f"longer than {MAX_URL_CHARS} characters"
+    if "?" not in url and url.count("/") < 3 + MAX_SEGMENT_REPEATS:
+        return None
     path, _, query = url.partition("?")
     if query.count("&") >= MAX_PARAMETERS:
         return f"more than {MAX_PARAMETERS} parameters"
-    if path.count("/") < 3 + MAX_SEGMENT_REPEATS:
-        return None
     segments = path.split("/")[3:]
     if len(segments) > MAX_SEGMENTS:
         return f"more than {MAX_SEGMENTS} path segments"

@@ -27,7 +27,6 @@ class Trust:
             return Check.FULL
         is_host_due = trusted_in_a_row > 0 and self.since_audit >= _HOST_AUDIT_EVERY
         if is_host_due or trusted_in_a_row >= _PAGE_AUDIT_AFTER + key % 8:
-            self.since_audit = 0
             return Check.FULL
         if self.ignored >= _EVIDENCE and self.wasted_heads < _EVIDENCE:
             return Check.HEAD
@@ -38,6 +37,9 @@ class Trust:
         self.wasted_heads = 0
         if status == 304 and check is Check.CONDITIONAL:
             self.ignored = 0
+
+    def audited(self) -> None:
+        self.since_audit = 0
 
     def sent_body(self, check: Check, *, same_validators: bool, has_changed: bool) -> None:
         if same_validators and has_changed:

@@ -1,15 +1,15 @@
 """The way in for every URL. A batch is judged just before its commit, in one look-up."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from webcrawl.frontier.recent import RecentUrls
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlId, UrlRecord
-from webcrawl.policy.admission import marks_needed, refusal
+from webcrawl.policy.admission import refusals
 from webcrawl.policy.priority import POOR_QUALITY
-from webcrawl.policy.scope import Mark, seed_marks
+from webcrawl.policy.scope import Mark, marks_that_admit, seed_marks
 from webcrawl.policy.traps import trap_shape
 from webcrawl.policy.urls import host_of, site_of, url_key
 from webcrawl.worker.crawl import Crawl
@@ -27,15 +27,16 @@ def judge(
     crawl: Crawl, records: Sequence[UrlRecord], new_marks: Mapping[str, int]
 ) -> list[Reason | None]:
     """Why each is refused, if it is."""
-    options = crawl.options
-    needed = {mark for record in records for mark in marks_needed(record, options)}
-    marks = (crawl.store.marks(needed) if needed else {}).keys() | new_marks.keys()
-    refusals = [refusal(record, options, marks) for record in records]
+
+    def marks_among(needed: Collection[str]) -> set[str]:
+        return (crawl.store.marks(needed) if needed else {}).keys() | new_marks.keys()
+
+    refused = refusals(records, crawl.options, marks_among)
     if crawl.steering.blocked_patterns:
         for index, record in enumerate(records):
-            if not refusals[index] and crawl.steering.pattern_against(record.url):
-                refusals[index] = Reason.BLOCKED
-    return refusals
+            if not refused[index] and crawl.steering.pattern_against(record.url):
+                refused[index] = Reason.BLOCKED
+    return refused
 
 
 def refusal_detail(record: UrlRecord, reason: Reason) -> str:
@@ -44,11 +45,11 @@ def refusal_detail(record: UrlRecord, reason: Reason) -> str:
 
 class Admission:
     def __init__(self, crawl: Crawl, ledger: Ledger, prioritiser: Prioritiser) -> None:
-        self._prioritiser = prioritiser
-        self._parent_quality: dict[UrlId | None, float | None] = {}
         self._crawl = crawl
         self._ledger = ledger
+        self._prioritiser = prioritiser
         self._offered: list[UrlRecord] = []
+        self._parent_quality: dict[UrlId | None, float | None] = {}
         # A URL refused as one sort of link may be welcome as another.
         self._recent: dict[tuple[Kind, bool], RecentUrls] = defaultdict(RecentUrls)
         self._requested = RecentUrls()
@@ -68,12 +69,10 @@ class Admission:
     ) -> None:
         reason = Reason.EMBEDDED if kind is Kind.ASSET else Reason.LINK
         depth, parent_id, max_depth = parent.depth + 1, parent.id, self._crawl.options.max_depth
-        self._parent_quality[parent_id] = quality
+        self._parent_quality[parent_id], shared = quality, facts or {}
         recent = self._recent[kind, max_depth is not None and depth > max_depth]
         self._offered += [
-            UrlRecord(
-                url, host_of(url), url_key(url), reason, depth, parent_id, kind, {**(facts or {})}
-            )
+            UrlRecord(url, host_of(url), url_key(url), reason, depth, parent_id, kind, {**shared})
             for url in recent.unseen(urls)
         ]
         if len(self._offered) > _LARGE_BATCH:
@@ -93,18 +92,19 @@ class Admission:
         records, self._offered = self._offered, []
         qualities, self._parent_quality = self._parent_quality, {}
         batch, options = self._ledger.batch, self._crawl.options
+        admitted = []
         for record, refused in zip(records, judge(self._crawl, records, batch.marks), strict=True):
             if refused is None:
-                quality = qualities.get(record.parent)
-                record.priority = self._prioritiser.priority(record, quality)
-                if (quality or 0) >= POOR_QUALITY and _crosses_sites(record):
-                    batch.inlinks[record.host] += 1
+                admitted.append(record)
                 continue
             record.state, record.reason = State.REFUSED, refused
             if detail := refusal_detail(record, refused):
                 record.facts["detail"] = detail
             if has_peers and refused is Reason.OUT_OF_SCOPE:
-                self._refused_marks |= dict.fromkeys(marks_needed(record, options), record.host)
+                marks = marks_that_admit(record.url, record.host, options.scope)
+                self._refused_marks |= dict.fromkeys(marks, record.host)
+        self._prioritiser.assign(admitted, qualities)
+        batch.inlinks.update(_linked_hosts(admitted, qualities))
         batch.links += records
 
     def after_commit(self) -> None:
@@ -115,6 +115,15 @@ class Admission:
             self._refused_marks = {}
 
 
-def _crosses_sites(link: UrlRecord) -> bool:
-    source = link.parent[0] if link.parent else link.host
-    return source != link.host and site_of(source) != site_of(link.host)
+def _linked_hosts(
+    links: list[UrlRecord], qualities: Mapping[UrlId | None, float | None]
+) -> list[str]:
+    """Once for each good page of another site that links there."""
+    pairs = {(link.parent, link.host) for link in links}
+    return [
+        host
+        for parent, host in pairs
+        if parent
+        and (qualities.get(parent) or 0) >= POOR_QUALITY
+        and site_of(parent[0]) != site_of(host)
+    ]

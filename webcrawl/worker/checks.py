@@ -40,9 +40,7 @@ class Checks:
         visits = record.facts.get("visits", {})
         if not visits.get("validators") or not self._may_take_on_trust(record):
             return
-        trust = _trust(job.host)
-        job.check = trust.choose(visits.get("trusted", 0), record.key)
-        job.host.notes["trust"] = asdict(trust)
+        job.check = _trust(job.host).choose(visits.get("trusted", 0), record.key)
         if job.check is not Check.FULL:
             headers = {_CONDITIONS[name]: value for name, value in visits["validators"].items()}
             job.request = {
@@ -74,6 +72,8 @@ class Checks:
             trust = _trust(job.host)
             check = Check.HEAD if record.facts.get("unconditional") == "after HEAD" else job.check
             trust.sent_body(check, same_validators=validators == before, has_changed=has_changed)
+            if visits.get("trusted") and check is Check.FULL:
+                trust.audited()
             job.host.notes["trust"] = asdict(trust)
         visits.pop("trusted", None)
         if validators and not exchange.cut:

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from webcrawl.model.reasons import State
-from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import Kind, UrlId, UrlRecord
 from webcrawl.policy.priority import (
     POOR,
     POOR_QUALITY,
@@ -46,6 +46,23 @@ class Prioritiser:
             visits.get("rate"),
         )
         return as_front_queue(int(self._prioritise(prospect)))
+
+    def assign(
+        self, records: list[UrlRecord], by_parent: Mapping[UrlId | None, float | None]
+    ) -> None:
+        """A page's plain links to one host all get the same answer, unless their URLs matter."""
+        is_ours, link = self._prioritise is prioritise, Reason.LINK
+        uneven = {name for name, host in self._hosts.items() if host.has_poor_pages}
+        known: dict[tuple[UrlId | None, str], int] = {}
+        for record in records:
+            alike = record.parent, record.host
+            is_plain = is_ours and record.reason is link and record.host not in uneven
+            priority = known.get(alike) if is_plain else None
+            if priority is None:
+                priority = self.priority(record, by_parent.get(record.parent))
+                if is_plain:
+                    known[alike] = priority
+            record.priority = priority
 
     def has_sunk(self, host: HeldHost, record: UrlRecord) -> bool:
         """Whether what was learned since it was queued sends it to the last queue."""
