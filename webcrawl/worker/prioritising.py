@@ -11,6 +11,7 @@ from webcrawl.policy.priority import (
     as_front_queue,
     fixed_priority,
     load_prioritiser,
+    prioritise,
 )
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.hosts import HeldHost
