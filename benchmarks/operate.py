@@ -56,7 +56,8 @@ def fill(place, urls):
 
 def seconds_for(words):
     started = time.perf_counter()
-    subprocess.run([*WEBCRAWL, *words], check=True, capture_output=True)
+    if (run := subprocess.run([*WEBCRAWL, *words], capture_output=True)).returncode:
+        sys.exit(run.stderr.decode())
     return time.perf_counter() - started
 
 

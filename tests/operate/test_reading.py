@@ -8,7 +8,7 @@ import os
 import pty
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from types import SimpleNamespace
 
 import pytest
@@ -16,6 +16,7 @@ import pytest
 from tests.operate.support import Operator
 from tests.support.crawls import Crawls
 from tests.support.web import Reply, Web, html, prose, redirect
+from webcrawl.operate.explaining import explain
 from webcrawl.operate.lookup import NotStored, get
 
 HOSTILE = "\x1b]0;owned\x07\x9b2J"
@@ -88,10 +89,11 @@ def test_status_counts_and_names_what_hosts_wait_for(live):
 
 @pytest.mark.parametrize("path", ["/zipped", "/moved", "/copy", "/%7Aipped?utm_source=x#top"])
 def test_get_gives_the_decoded_body_through_redirects_and_revisits(live, path):
-    assert live.ask.raw("get", live.site.url(path)) == BODY
+    assert get(live.site.url(path), live.out).body == BODY
 
 
-def test_get_gives_a_copy_s_own_headers_or_the_text(live):
+def test_get_prints_the_exact_body_a_copy_s_own_headers_or_the_text(live):
+    assert live.ask.raw("get", live.site.url("/moved")) == BODY
     for path in ("/zipped", "/copy"):
         assert f"X-Path: {path}\r\n" in live.ask("get", live.site.url(path), "--headers")
     assert live.ask("get", live.site.url("/a"), "--text") == prose(live.site.url("/a")) + "\n"
@@ -145,10 +147,12 @@ def test_explain_gives_the_chain_and_each_attempt(live):
     ],
 )
 def test_explain_quotes_the_rule(live, host, path, seen, reason, quoted):
-    found = live.ask.json("explain", getattr(live, host).url(path))
+    crawl = live.ask.output.open()
+    with closing(crawl.store):
+        found = explain(crawl, getattr(live, host).url(path))
 
-    assert (found["seen"], found["reason"]) == (seen, reason)
-    assert quoted in found["rule"]
+    assert (found.seen, found.reason) == (seen, reason)
+    assert quoted in found.rule
 
 
 def test_list_filters_by_state_reason_and_host(live):

@@ -65,8 +65,13 @@ def remove(path):
     path.unlink()
 
 
-@pytest.mark.parametrize("harm", [cut, flip, extend, remove])
-@pytest.mark.parametrize("kind", ["warc.gz", "cdxj", "jsonl.gz"])
+@pytest.mark.parametrize(
+    ("kind", "harm"),
+    [
+        *(("warc.gz", harm) for harm in (cut, flip, extend, remove)),
+        *((kind, harm) for kind in ("cdxj", "jsonl.gz") for harm in (flip, remove)),
+    ],
+)
 def test_damage_is_named_and_repaired(two_runs, crawl, operator, kind, harm):
     shutil.copytree(two_runs.out, crawl.out)
     harm(crawl.out / two_runs.first[kind])

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import orjson
 from isal import isal_zlib
-from isal.igzip_lib import IsalError
 
 from webcrawl.archive.warc import digest_of
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange
 
 _GZIP_WRAPPER = 31
+_BAD_GZIP = cast(type[Exception], isal_zlib.error)  # its stub makes it an instance
+_HEAD = b"\x1f\x8b\x08\0\0\0\0\0"  # no flags and no date, which no checksum covers
 _CHUNK_BYTES = 1 << 16
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _STATUS_LINE = re.compile(rb"HTTP/?([0-9.]*)[ \t]+([0-9]{3})", re.IGNORECASE)
@@ -78,19 +79,23 @@ class Record(NamedTuple):
 def members(stream: Readable, limit: int | None = None) -> Iterator[Member]:
     """Those in the first `limit` bytes, which must all be there and end with a member."""
     offset = position = 0
+    head = b""
     inflater, parts = isal_zlib.decompressobj(_GZIP_WRAPPER), []
     while chunk := stream.read(
         _CHUNK_BYTES if limit is None else min(_CHUNK_BYTES, limit - position)
     ):
         position += len(chunk)
         while chunk:
+            head += chunk[: len(_HEAD) - len(head)]
             try:
                 parts.append(inflater.decompress(chunk))
-            except IsalError:
+            except _BAD_GZIP:
                 raise Damage(f"the gzip member at byte {offset:,} is corrupt") from None
             if not inflater.eof:
                 break
-            chunk = inflater.unused_data
+            if head != _HEAD:
+                raise Damage(f"the head of the gzip member at byte {offset:,} is corrupt")
+            chunk, head = inflater.unused_data, b""
             end = position - len(chunk)
             yield Member(offset, end - offset, b"".join(parts))
             offset, inflater, parts = end, isal_zlib.decompressobj(_GZIP_WRAPPER), []
@@ -115,7 +120,7 @@ def unpack_record(compressed: bytes) -> Record:
     """The record in the bytes at a capture's offset and length."""
     try:
         return parse_record(isal_zlib.decompress(compressed, _GZIP_WRAPPER))
-    except IsalError:
+    except _BAD_GZIP:
         raise Damage("the record's gzip member is corrupt or cut short") from None
 
 

@@ -13,7 +13,7 @@ from webcrawl.operate.retrying import NOT_BY_RETRY
 from webcrawl.operate.standings import Standing, Standings
 from webcrawl.operate.story import attempts_at, chain_to, history_of
 from webcrawl.operate.subjects import find_typed, spellings
-from webcrawl.operate.verdicts import OUTLOOKS, VERDICTS
+from webcrawl.operate.verdicts import OUTLOOKS, VERDICTS, WAITS
 from webcrawl.options import DEFINITIONS
 from webcrawl.policy.robots import product_token
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_HOST
@@ -68,6 +68,8 @@ def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
         remedy = ""
     elif standing.state is State.QUEUED:
         rule, remedy = _what_holds_the_queue(crawl, record)
+        if not sentence.endswith(WAITS):  # the reason is that of its last fetch
+            sentence += " It is about to be fetched again."
     elif standing.state is State.DONE and crawl.steering.blocks(record.url, record.host):
         sentence += " It has since been blocked, so export leaves it out."
     if render := record.facts.get("render"):

@@ -13,17 +13,18 @@ class Verdict(NamedTuple):
     remedy: str = ""
 
 
+WAITS = "waits for its turn."
 _RETRY = "webcrawl retry {url}"
 
 VERDICTS = {
-    Reason.SEED: Verdict("It is a seed, and waits for its turn."),
-    Reason.LINK: Verdict("It was found in the crawl, and waits for its turn."),
-    Reason.REDIRECT_TARGET: Verdict("A redirect leads to it, and it waits for its turn."),
-    Reason.IN_SITEMAP: Verdict("A sitemap lists it, and it waits for its turn."),
-    Reason.IN_ROBOTS: Verdict("robots.txt names it as a sitemap, and it waits for its turn."),
-    Reason.EMBEDDED: Verdict("A kept page needs it for replay, and it waits for its turn."),
-    Reason.REQUESTED: Verdict("The spider requested it, and it waits for its turn."),
-    Reason.REVISIT: Verdict("It is due for another look, and waits for its turn."),
+    Reason.SEED: Verdict(f"It is a seed, and {WAITS}"),
+    Reason.LINK: Verdict(f"It was found in the crawl, and {WAITS}"),
+    Reason.REDIRECT_TARGET: Verdict(f"A redirect leads to it, and it {WAITS}"),
+    Reason.IN_SITEMAP: Verdict(f"A sitemap lists it, and it {WAITS}"),
+    Reason.IN_ROBOTS: Verdict(f"robots.txt names it as a sitemap, and it {WAITS}"),
+    Reason.EMBEDDED: Verdict(f"A kept page needs it for replay, and it {WAITS}"),
+    Reason.REQUESTED: Verdict(f"The spider requested it, and it {WAITS}"),
+    Reason.REVISIT: Verdict(f"It is due for another look, and {WAITS}"),
     Reason.SAVED: Verdict("It is in the archive, and its text is in the corpus."),
     Reason.NO_TEXT: Verdict(
         "It is in the archive. It gave no main text, or a pipeline dropped its document."

@@ -1,6 +1,7 @@
 """The hosts worth showing, and what each waits for."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 from webcrawl.model.reasons import Reason
@@ -53,11 +54,16 @@ def _backlog(host: HostRecord) -> int:
     return host.queued + host.waiting
 
 
+@lru_cache(64)  # a dashboard asks again every two seconds
+def _crawl_delay(robots: str, user_agent: str) -> float:
+    return (Robots(robots, user_agent).crawl_delay or 0.0) if "delay" in robots.lower() else 0.0
+
+
 def _row(host: HostRecord, wait: str | None, options: Options, now: float) -> HostRow:
     override = options.override_for(host.name)
     delay = options.delay if override.delay is None else override.delay
-    robots = (Robots(rules["robots"], options.user_agent) for rules in (host.rules or {}).values())
-    crawl_delay = max((each.crawl_delay or 0.0 for each in robots), default=0.0)
+    texts = (rules["robots"] for rules in (host.rules or {}).values())
+    crawl_delay = max((_crawl_delay(text, options.user_agent) for text in texts), default=0.0)
     duration = host.facts.get("last_duration", 0.0)
     pause = pause_after(duration, delay, crawl_delay, options.delay_factor)
     if host.parked:

@@ -26,6 +26,8 @@ REMEDIES = {
     Reason.TOO_LARGE: "see max_size",
     Reason.BAD_CERTIFICATE: "ca_file adds an authority",
     Reason.SITE_BUDGET: "raise max_pages_per_site, or make it a seed",
+    Reason.PAGE_BUDGET: "raise max_pages",
+    Reason.BLOCKED: "unblock lifts this",
     Reason.CRAWL_DELAY: "a delay as long in host_overrides goes on",
 }
 
@@ -84,8 +86,16 @@ def _saved(store: Store, counts: Counts, options: Options, pages_before: int) ->
     for (state, reason), urls in _commonest_first(counts):
         if state is State.DONE and reason not in (Reason.SAVED, Reason.TEXT_OFF):
             yield _row(urls, reason)
+    changed, unchanged = (counts.tallies.get(name, 0) for name in ("changed", "unchanged"))
+    if changed or unchanged:
+        yield f"Revisits so far: {changed:,} found a change, and {unchanged:,} none."
+    rendered, failed = (counts.tallies.get(name, 0) for name in ("rendered", "render_failures"))
+    if rendered or failed:
+        yield f"Rendered {counted(rendered, 'page')}" + (f"; {failed:,} failed." if failed else ".")
     signals = [
-        (name.partition(" ")[2], n) for name, n in counts.tallies.items() if "opt_out " in name
+        (name.partition(" ")[2], n)
+        for name, n in counts.tallies.items()
+        if n and "opt_out " in name
     ]
     if signals:
         yield (
@@ -116,7 +126,8 @@ def _parked(store: Store, counts: Counts) -> Iterator[str]:
             yield f"{'':11}{', '.join(sites)}"
             continue
         for host in islice(store.parked_hosts(reason), _NAMED):
-            yield f"{'':11}{host.name}  {host.facts.get('detail', '')}".rstrip()
+            detail = host.facts.get("detail", "")
+            yield f"{'':11}{host.name}  {detail if detail != host.name else ''}".rstrip()
         if hosts > _NAMED:
             yield f"{'':11}and {hosts - _NAMED:,} more"
 
