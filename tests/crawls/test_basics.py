@@ -1,8 +1,12 @@
 import gzip
 import json
+import os
 import re
 import signal
 import sqlite3
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -174,6 +178,7 @@ def test_a_crawl_that_saved_nothing_says_why(web, crawl):
         (["http://127.0.0.1:1/", "--delay", "soon"], "bad value 'soon' for delay"),
         (["http://127.0.0.1:1/", "--exclude", "("], "not a regular expression"),
         (["http://127.0.0.1:1/", "--out", "file/crawl"], "is not a folder"),
+        (["http://127.0.0.1:1/", "--out", "/proc/crawl"], "cannot write /proc/crawl"),
         (["missing.txt"], "missing.txt"),
         ([], "no seeds"),
     ],
@@ -187,6 +192,22 @@ def test_bad_input_gives_one_line_and_changes_nothing(crawl, words, cause):
     [line] = result.log.splitlines()
     assert cause in line
     assert not crawl.out.exists()
+
+
+def test_a_terminal_gets_a_live_line_that_says_what_the_crawl_waits_for(web, crawl):
+    site = web.site()
+    site.robots("User-agent: *\nCrawl-delay: 2")
+    reading_end, terminal = os.openpty()
+    command = [sys.executable, "-m", "webcrawl", "crawl", site.page("/")]
+    environment = os.environ | {"TERM": "xterm", "PYTHONPATH": str(Path.cwd())}
+
+    subprocess.run(command, cwd=crawl.folder, stderr=terminal, env=environment, check=True)
+
+    shown = os.read(reading_end, 100_000).decode()
+    os.close(terminal)
+    os.close(reading_end)
+    assert "\r\x1b[K0 pages (0.0/s), 1 queued, 0 errors; waiting for Crawl-delay" in shown
+    assert "\r\x1b[KFinished in" in shown
 
 
 def test_a_store_from_a_newer_version_is_left_alone(web, crawl):

@@ -40,6 +40,7 @@ def test_twenty_kills_at_random_instants_lose_and_double_nothing(web, crawl):
         assert run.kill().status == -signal.SIGKILL
 
     crawl(*seeds).output.assert_whole(urls)
+    assert crawl.command("verify").status == 0
 
 
 @pytest.mark.parametrize(("step", "call", "after"), COMMIT_STEPS)
@@ -61,6 +62,7 @@ def test_a_crash_between_two_steps_of_the_commit_leaves_each_page_once(
     assert revisit.fields["WARC-Refers-To"] in kept
     assert output.files("*/*.open") == output.files("state/*.lock") == []
     assert len(output.files("warc/*.cdxj")) == len(output.files("warc/*.warc.gz"))
+    assert crawl.command("verify").status == 0
 
 
 def test_a_crash_during_the_repair_of_a_crash_is_repaired_too(web, crawl):

@@ -1,6 +1,6 @@
 """A crawl as one process sees it: its folder, its store and its options."""
 
-import os
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
@@ -92,8 +92,8 @@ def _check_writable(out: Path) -> None:
         nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
     if not nearest.is_dir():
         raise CrawlError(f"cannot write to {out}: {nearest} is not a folder")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise CrawlError(f"cannot write to {out}: no permission to write in {nearest}")
+    with explained(out):
+        tempfile.TemporaryFile(dir=nearest).close()  # permissions alone don't tell
 
 
 def _is_remembered(name: str) -> bool:
