@@ -4,10 +4,14 @@ import ast
 import asyncio
 import inspect
 
+from scrapy import Request
 from scrapy.core import engine
+from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
 from scrapy.utils.reactor import CallLaterOnce
 
 from tests.support.scrapyd import ROOT
+from webcrawl.components.engine import cookies_for
 
 
 def test_the_engines_slot_has_what_we_use():
@@ -33,6 +37,14 @@ def test_the_engine_still_calls_what_we_wrap():
     assert "await self._slot.close()" in source
 
 
+def test_a_jar_still_keeps_its_cookies_by_domain_and_path():
+    jar, url = CookieJar(), "http://a.example.org/"
+    jar.extract_cookies(Response(url, headers={"Set-Cookie": "name=value"}), Request(url))
+
+    assert [cookie.name for cookie in cookies_for(jar, "a.example.org")] == ["name"]
+    assert cookies_for(jar, "b.example.org") == []
+
+
 def test_no_other_adapter_uses_another_objects_private_names():
     def is_foreign(node):
         return (
@@ -51,4 +63,4 @@ def test_no_other_adapter_uses_another_objects_private_names():
         if is_foreign(node)
     }
 
-    assert used == {("engine.py", "_slot")}
+    assert used == {("engine.py", "_slot"), ("engine.py", "_cookies")}

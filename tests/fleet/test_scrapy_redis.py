@@ -144,6 +144,7 @@ def test_a_scrapy_redis_project_keeps_its_settings(web, scrapy, tmp_path, pipeli
     assert not (tmp_path / "crawl/state/crawl.sqlite").exists()
 
 
+@pytest.mark.slow
 def test_no_document_misses_the_items_list_through_an_outage(web, scrapy, tmp_path, redis_server):
     site = web.site()
     urls, log = tree(site, 60), tmp_path / "log"

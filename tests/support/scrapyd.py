@@ -102,7 +102,7 @@ def run_scrapyd(folder, env=None):
         process = subprocess.Popen(
             [PROGRAMS / "scrapyd"],
             cwd=folder,
-            env=os.environ | (env or {}),
+            env=os.environ | {"PYTHONPATH": ""} | (env or {}),  # that would come before the egg
             stdout=log,
             stderr=log,
             start_new_session=True,  # so that its jobs end with it
