@@ -21,8 +21,9 @@ help:
 crawl: .venv/.runtime
 	@exec $(BIN)/webcrawl crawl $${CRAWL_SEEDS:+"$$CRAWL_SEEDS"} $${CRAWL_OUT:+--out "$$CRAWL_OUT"} $(value ARGS)
 
+# More processes than a small machine has cores, since most tests wait for a polite crawl.
 test: .venv/.test
-	$(BIN)/pytest -n auto --maxprocesses 4 -rsfE $(value ARGS)
+	$(BIN)/pytest -n 5 --dist worksteal -rsfE $(value ARGS)
 
 install: .venv/.dev
 

@@ -10,3 +10,8 @@ __all__ = ["ca", "crawl", "dns", "ftp", "nginx", "proxy", "web"]
 for name in list(os.environ):
     if name.lower().endswith("_proxy"):
         del os.environ[name]
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold the time, and every process must name the tests alike."""
+    return argname if isinstance(val, bytes) else None

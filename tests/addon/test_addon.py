@@ -127,7 +127,7 @@ def test_a_project_gives_the_same_items_with_and_without_the_addon(web, project)
     assert_polite(site, 0.03)
 
 
-@pytest.mark.parametrize("store", ["sqlite", "redis"])
+@pytest.mark.parametrize("store", ["sqlite", pytest.param("redis", marks=pytest.mark.slow)])
 def test_killed_and_resumed_it_misses_no_item(web, project, store, request):
     site = shop(web, pages=12)
     words = ["crawl", "shop", "-a", f"origin={site.origin}", "-o", "items.jsonl"]

@@ -4,7 +4,7 @@ from itertools import pairwise
 from tests.support.crawls import wait_until
 from tests.support.graphs import tree
 from tests.support.servers import free_port
-from tests.support.web import Reply, html, new_host, prose
+from tests.support.web import Reply, html, new_host, prose, redirect
 
 
 def test_a_final_failure_is_asked_for_once_and_a_passing_one_until_it_passes(web, crawl):
@@ -121,3 +121,40 @@ def test_a_body_that_ends_early_is_retried_and_at_last_kept_as_truncated(web, cr
     assert len(kept[site.url("/never")].body) == 900
     assert kept[site.url("/never")].fields["WARC-Truncated"] == "disconnect"
     assert sorted(document["truncated"] for document in output.documents()) == [False, True]
+
+
+def test_links_to_many_dead_ports_let_the_crawl_end(web, crawl):
+    site, ports = web.site(), set()
+    while len(ports) < 100:
+        ports.add(free_port(site.host))
+    site.page("/", *(f"http://{site.host}:{port}/" for port in ports))
+
+    run = crawl.start(
+        site.url("/"), allow_networks=site.host, max_attempts=3, backoff=2, backoff_max=2
+    )
+    wait_until(site.paths)
+    store = run.output.open().store
+    wait_until(lambda: run.status is not None or store.counts().tallies.get("failures", 0) > 900)
+    assert run.status == 0
+
+
+def test_a_host_parked_for_one_origin_still_serves_another(web, crawl, ca):
+    site = web.site()
+    untrusted = web.site(site.host, tls=ca)
+    site.robots("".join(f"Sitemap: {untrusted.url(f'/{n}.xml')}\n" for n in range(5)))
+    site.serve("/", redirect("/home"))
+    site.page("/home")
+
+    result = crawl(site.url("/"), allow_networks=site.host, delay=None)
+    result.output.assert_whole([site.url("/home")])
+
+
+def test_a_broken_section_does_not_keep_the_rest_of_a_site_waiting(web, crawl):
+    site = web.site()
+    good = [site.page(f"/good/{n}") for n in range(5)]
+    site.page("/", *(f"/broken/{n}" for n in range(30)), *good)
+    site.fallback = lambda hit: Reply(status=500 if "broken" in hit.path else 404)
+
+    crawl.start(site.url("/"), backoff=0.1, backoff_max=9)  # the defaults, 100 times faster
+
+    wait_until(lambda: "/good/0" in site.paths(), 36)

@@ -196,3 +196,26 @@ def test_a_crawl_delay_never_makes_us_faster(web, crawl, asked):
 
     assert site.paths() == ["/"]
     assert_polite(site, 0.2)
+
+
+@pytest.mark.parametrize("shared", ["address", "robots_target"])
+def test_hosts_that_queue_for_one_thing_hold_up_no_other(web, crawl, dns, shared):
+    lot, target, healthy = web.site(), web.site(), web.site()
+    names = [f"parked{number}.test" for number in range(280)]
+    if shared == "address":
+        lot.fallback = lambda hit: Reply(hang=True)
+    else:
+        lot.fallback = lambda hit: redirect(target.url("/"))
+        target.fallback = lambda hit: Reply(delay=5)
+    seeds = [*(f"http://{name}:{lot.port}/" for name in names)]
+    (crawl.folder / "seeds.txt").write_text("\n".join(seeds))
+    server = dns(dict.fromkeys(names, lot.host))
+    run = crawl.start(
+        "seeds.txt", dns_servers=server.address, allow_networks="127.0.0.0/8", concurrency=64
+    )
+    wait_until(lambda: len(server.names()) >= 256)
+
+    assert crawl.command("add", healthy.page("/")).status == 0
+
+    wait_until(healthy.paths, 20)
+    run.kill()

@@ -1,10 +1,10 @@
 """The Python manual, from Debian's python3.11-doc."""
 
 import os
+import re
 from collections import Counter
-from html.parser import HTMLParser
 from pathlib import Path
-from urllib.parse import urldefrag, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import pytest
 from fastwarc.warc import ArchiveIterator, WarcRecordType
@@ -12,25 +12,15 @@ from fastwarc.warc import ArchiveIterator, WarcRecordType
 from tests.support.web import Reply
 
 MANUAL = Path("/usr/share/doc/python3.11/html")
-
-
-class Anchors(HTMLParser):
-    def __init__(self, text):
-        super().__init__()
-        self.found = set()
-        self.feed(text)
-
-    def handle_starttag(self, tag, attributes):
-        if tag == "a" and (href := dict(attributes).get("href")):
-            self.found.add(urldefrag(href.strip()).url)
+_HREF = re.compile(r'<a\s[^>]*?href="([^"#]+)')
 
 
 def reachable_pages():
-    """By the standard library, as a second opinion."""
+    """A second opinion, which is simple because Sphinx writes regular markup."""
     found, to_read = {"/index.html"}, ["/index.html"]
     while to_read:
         path = to_read.pop()
-        for href in Anchors((MANUAL / path[1:]).read_text()).found:
+        for href in set(_HREF.findall((MANUAL / path[1:]).read_text())):
             target = urljoin(path, href)
             is_page = target.endswith(".html") and not urlsplit(target).netloc
             if is_page and target not in found and (MANUAL / target[1:]).is_file():

@@ -152,3 +152,15 @@ def test_a_seed_that_redirects_deep_into_another_site_gives_that_one_page(web, c
     output = crawl(site.url("/"), allow_networks=LOOPBACK).output
 
     assert network.paths() == output.paths() == ["/people/someone"]
+
+
+@pytest.mark.parametrize("path", ["/robots.txt", "/.well-known/tdmrep.json", "/"])
+def test_a_cookie_with_an_unreadable_date_costs_nothing(web, crawl, path):
+    site, other = web.site(), web.site()
+    cookie = {"Set-Cookie": "a=b; expires=Mon, 02 Dez 2030 10:00:00 GMT"}
+    page = site.page("/")
+    site.serve(path, redirect("/moved", headers=cookie))
+    if path == "/":
+        page = site.page("/moved")
+
+    crawl(site.url("/"), other.page("/")).output.assert_whole([page, other.url("/")])

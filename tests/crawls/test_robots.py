@@ -3,6 +3,7 @@ from functools import partial
 import pytest
 
 from tests.support import faults
+from tests.support.crawls import wait_until
 from tests.support.graphs import tree
 from tests.support.web import Reply, assert_polite, redirect
 
@@ -102,3 +103,46 @@ def test_nofollow_in_a_meta_tag_or_a_header_keeps_the_page_and_drops_its_links(w
     output = crawl(site.url("/")).output
 
     assert sorted(site.paths()) == output.paths() == ["/", "/header", "/meta"]
+
+
+@pytest.mark.slow
+def test_hosts_that_always_ask_for_a_long_pause_let_the_crawl_end(web, crawl):
+    sites = [web.site(), web.site()]
+    closed = {"status": 503, "headers": {"Retry-After": "11"}}  # just past the least patience
+    sites[0].serve("/robots.txt", Reply(**closed))
+    sites[1].serve("/robots.txt", Reply(**closed, delay=4), Reply(**closed))
+
+    run = crawl.start(*(site.url("/") for site in sites), max_attempts=1)
+
+    wait_until(lambda: run.status is not None or len(sites[0].log) > 2)
+    assert run.status == 0
+
+
+def test_a_long_pause_asked_by_a_robots_txt_target_lets_the_crawl_end(web, crawl):
+    target, sites = web.site(), [web.site() for _ in range(3)]
+    target.fallback = lambda hit: Reply(status=429, headers={"Retry-After": "86400"}, delay=0.5)
+    for site in sites:
+        site.serve("/robots.txt", redirect(target.url("/robots.txt")))
+
+    crawl.start(*(site.url("/") for site in sites), allow_networks=target.host).succeeds(15)
+
+
+@pytest.mark.parametrize("status", [404, 301])
+def test_a_robots_txt_error_or_redirect_counts_though_its_body_ends_early(web, crawl, status):
+    site = web.site()
+    site.serve("/robots.txt", Reply("x" * 100, status, {"Location": "/rules.txt"}, cut=50))
+
+    result = crawl(site.page("/"))
+    result.output.assert_whole([site.url("/")])
+
+
+def test_a_crawl_delay_read_through_a_redirect_holds_for_the_host_that_sent_it(web, crawl):
+    site, target = web.site(), web.site()
+    target.robots("User-agent: *\nCrawl-delay: 2\nSitemap: " + target.url("/s.xml"))
+    site.serve("/robots.txt", redirect(target.url("/robots.txt")))
+    other = web.site()
+    other.serve("/", redirect(target.page("/")))
+
+    crawl(site.page("/"), other.url("/"), allow_networks=target.host, delay=0.1)
+
+    assert_polite(target, 2)

@@ -4,7 +4,8 @@ from functools import partial
 import pytest
 
 from tests.support import faults
-from tests.support.web import Reply
+from tests.support.crawls import wait_until
+from tests.support.web import Reply, redirect
 
 
 def urlset(*locations):
@@ -75,3 +76,35 @@ def test_thirty_full_sitemaps_load_in_flat_memory(web, crawl):
         return int(run.stdout)
 
     assert peak(30) < 1.3 * peak(5)
+
+
+@pytest.mark.parametrize("named", ["/en/", "/sitemap.xml"])
+def test_a_page_that_was_first_taken_for_a_sitemap_still_arrives(web, crawl, named):
+    site = web.site()
+    site.robots(f"Sitemap: {site.url(named)}")
+    site.serve("/sitemap.xml", redirect("/en/", 301))
+    if named == "/en/":
+        site.serve("/", redirect("/en/", 301))
+        pages = []
+    else:
+        pages = [site.page("/", "/languages"), site.page("/languages", "/en/")]
+    pages += [site.page("/en/", "/en/a"), site.page("/en/a")]
+
+    result = crawl(site.url("/"), delay=0.1)
+    result.output.assert_whole(pages)
+
+
+def test_sitemaps_without_end_stop_at_the_sites_limit(web, crawl):
+    site = web.site()
+    site.robots("Sitemap: /s")
+    site.fallback = lambda hit: Reply(
+        "<sitemapindex>"
+        + "".join(f"<sitemap><loc>{hit.path}-{n}</loc></sitemap>" for n in range(100))
+        + "</sitemapindex>",
+        content_type="application/xml",
+    )
+
+    run = crawl.start(site.page("/"), max_pages_per_site=10)
+
+    wait_until(lambda: run.status is not None or len(site.log) > 600)
+    assert run.status == 0

@@ -166,6 +166,7 @@ def test_no_document_misses_the_items_list_through_an_outage(web, scrapy, tmp_pa
     Output(tmp_path / "crawl").assert_whole(urls)
 
 
+@pytest.mark.slow
 def test_two_scrapyds_share_a_crawl_that_is_fed_through_redis(web, tmp_path, redis_server, s3):
     roots, urls = linked_hosts(web, 12, 20)
     project, bucket = copy_project(tmp_path / "project"), s3.new_url()

@@ -4,14 +4,22 @@ import signal
 from functools import partial
 from itertools import count
 
+from xxhash import xxh3_64_intdigest
+
 from tests.store.interrupting import kill_in_commit
 from tests.support.crawls import Output
+
+
+def _partition_of(site):
+    return xxh3_64_intdigest(site.host.encode()) % 2
 
 
 def test_another_worker_finishes_the_job_with_each_page_once(web, crawl, new_url, tmp_path):
     killed_before = []
     for place in count():
         site, other = web.site(), web.site()
+        while _partition_of(other) == _partition_of(site):
+            other = web.site()
         site.page("/", "/a", other.url("/b"))
         site.page("/a", "/")
         other.page("/b")

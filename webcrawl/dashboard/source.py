@@ -13,6 +13,7 @@ from webcrawl.model import CrawlError
 from webcrawl.operate.explaining import explain
 from webcrawl.operate.lookup import Archive
 from webcrawl.report.status import Status, read_status
+from webcrawl.store import redis_address
 from webcrawl.store.protocol import StoreUnavailable
 from webcrawl.worker.crawl import Crawl
 
@@ -63,7 +64,7 @@ class Source:
         return {
             "status": asdict(self._fresh_status()),
             "history": self._history.series(),
-            "name": self._crawl.store.crawl_id if options.store else self._crawl.out.name,
+            "name": self._crawl.store.crawl_id if redis_address(options) else self._crawl.out.name,
             "max_pages": options.max_pages,
         }
 

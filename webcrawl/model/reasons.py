@@ -75,7 +75,7 @@ class Reason(StrEnum):
     CLIENT_ERROR = "client_error", "the server declined the request"
     RATE_LIMITED = "rate_limited", "the server asked us to slow down"
     SERVER_ERROR = "server_error", "the server failed"
-    BAD_REDIRECT = "bad_redirect", "redirected to something other than a web address"
+    BAD_REDIRECT = "bad_redirect", "a redirect with no web address to go to"
     TOO_MANY_REDIRECTS = "too_many_redirects", "redirected too many times"
     UNREADABLE = "unreadable", "the page crashed or hung the parser"
 

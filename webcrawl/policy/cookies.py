@@ -1,7 +1,6 @@
 """Cookies that live for one redirect chain, as JSON that travels with the next hop."""
 
-from http.cookiejar import parse_ns_headers  # type: ignore[attr-defined]
-
+from webcrawl.policy.politeness import http_date
 from webcrawl.policy.urls import host_of, site_of
 
 _MAX_COOKIES = 50
@@ -13,11 +12,12 @@ Jar = list[dict[str, str]]
 def with_cookies(jar: Jar, url: str, set_cookies: list[str], now: float) -> Jar:
     """The jar after a response, by RFC 6265."""
     host = host_of(url)
-    for (name, value), *rest in parse_ns_headers(set_cookies):
-        given = dict(rest)
-        pair = name if value is None else f"{name}={value}"
+    for set_cookie in set_cookies:
+        pair, *attributes = (part.strip() for part in set_cookie.split(";"))
+        name = pair.partition("=")[0]
+        given = {k.strip().lower(): v.strip() for k, _, v in (a.partition("=") for a in attributes)}
         domain = (given.get("domain") or "").lstrip(".").lower()
-        if len(pair) > _MAX_COOKIE_CHARS or any(c < " " or c == "\x7f" for c in pair):
+        if not pair or len(pair) > _MAX_COOKIE_CHARS or any(c < " " or c == "\x7f" for c in pair):
             continue
         if domain and not (_within(host, domain) and _within(domain, site_of(host))):
             continue
@@ -28,7 +28,7 @@ def with_cookies(jar: Jar, url: str, set_cookies: list[str], now: float) -> Jar:
             "path": path if path.startswith("/") else _path_of(url).rpartition("/")[0] or "/",
         }
         jar = [cookie for cookie in jar if not place.items() <= cookie.items()]
-        if not _is_expired(given.get("max-age"), given.get("expires"), now):
+        if not _is_expired(given.get("max-age"), http_date(given.get("expires", "")), now):
             jar.append(place | {"pair": pair, "scheme": "https:" if "secure" in given else ""})
     return jar[-_MAX_COOKIES:]
 

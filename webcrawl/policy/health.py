@@ -11,6 +11,7 @@ PATIENCE = 3600.0  # with a server that once worked, and with our own network
 _HOPELESS = (Reason.NO_SUCH_HOST, Reason.BAD_CERTIFICATE)
 _UNREACHABLE = (Reason.NO_SUCH_HOST, Reason.DNS_FAILED, Reason.CONNECT_FAILED, Reason.PROXY_FAILED)
 _WITNESSES = 3
+_MAX_SET_BACK = 500
 
 
 @dataclass(slots=True)
@@ -20,6 +21,8 @@ class Health:
     served: bool = False  # a page, ever
     answered: bool = False  # anything, ever
     failing_urls: list[int] = field(default_factory=list)
+    failing_pattern: str = ""  # that all of those share, if they do
+    set_back: int = 0  # URLs of that pattern, since the last failure
     failures: int = 0
     failing_since: float = 0.0
     retry_at: float = 0.0
@@ -27,14 +30,27 @@ class Health:
     reason: str = ""
     detail: str = ""
 
+    @property
+    def is_failing(self) -> bool:
+        return bool(self.failures or self.gave_up_at)
+
+    def sets_back(self, pattern: str) -> bool:
+        """One section may be broken, so a failing server is next asked for something else."""
+        if pattern != self.failing_pattern or self.set_back >= _MAX_SET_BACK:
+            return False
+        self.set_back += 1
+        return True
+
     def recover(self) -> None:
         self.answered = True
         self.failing_urls = []
         self.failures = 0
         self.retry_at = self.gave_up_at = 0.0
 
-    def url_failed(self, key: int) -> bool:
+    def url_failed(self, key: int, pattern: str = "") -> bool:
         """Whether so many have failed that the server is to blame."""
+        is_alike = not self.failing_urls or pattern == self.failing_pattern
+        self.failing_pattern, self.set_back = pattern if is_alike else "", 0
         if key not in self.failing_urls and len(self.failing_urls) < FAILING_URLS:
             self.failing_urls.append(key)
         return len(self.failing_urls) == FAILING_URLS

@@ -27,15 +27,15 @@ def retry_after(value: str | None, server_date: str | None, now: float) -> float
     value = (value or "").strip()
     if _SECONDS.fullmatch(value):
         seconds = float(value)
-    elif (until := _http_date(value)) is None:
+    elif (until := http_date(value)) is None:
         return None
     else:
         # Either clock may be wrong, so go by the one that gives the longer wait.
-        seconds = until - min(now, _http_date(server_date or "") or now)
+        seconds = until - min(now, http_date(server_date or "") or now)
     return min(seconds, MAX_RETRY_AFTER) if seconds > 0 else None
 
 
-def _http_date(text: str) -> float | None:
+def http_date(text: str) -> float | None:
     try:
         moment = parsedate_to_datetime(text)
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -9,9 +9,15 @@ from enum import IntEnum
 from webcrawl.policy.urls import canonical, host_of, origin_of, site_of
 
 ADOPTED_SITE_PAGES = 1000
-_FRONT_PAGE = re.compile(
-    r"/(?:[a-z]{2}(?:[-_][a-z]{2})?(?:/|\Z))?(?:(?:index|default|home)\.\w{3,5})?", re.IGNORECASE
+# Any other two letters may be somebody's profile.
+_LOCALES = (
+    "ar|au|br|ca|cn|cs|da|de|el|en|es|fi|fr|he|hu|id|it|ja|jp|ko|nl|no|pl|pt|ro|ru|sv|tr|uk|us|zh"
 )
+_FRONT_PAGE = re.compile(
+    rf"/(?:(?:{_LOCALES}|[a-z]{{2}}[-_][a-z]{{2}})(?:/|\Z))?(?:(?:index|default|home)\.\w{{3,5}})?",
+    re.IGNORECASE,
+)
+_WAY_BACK = re.compile(r"\?.*=(?:https?(?::|%3A)|/|%2F)", re.IGNORECASE)  # a consent or login page
 
 
 class Mark(IntEnum):
@@ -52,7 +58,7 @@ def marks_that_admit(url: str, host: str, scope: str) -> list[str]:
 def seed_has_moved(seed: str, target: str) -> bool:
     """Whether the crawl goes on at a seed's redirect target, or takes only that page."""
     if site_of(host_of(seed)) != site_of(host_of(target)):
-        return _is_front_page(target)
+        return _is_front_page(target) and not _WAY_BACK.search(target)
     # A section that is gone often redirects to the front page, which is no call to widen a prefix.
     return _is_front_page(seed) or _path_of(target) != "/"
 

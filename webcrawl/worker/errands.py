@@ -43,9 +43,7 @@ class Errands:
     def abandon(self) -> None:
         self._is_stopped = True
         for host in self._working_set.hosts.values():
-            while host.errands:
-                if not (turn := host.errands.popleft()).done():
-                    turn.set_exception(Abandoned())
+            host.fail_errands(Abandoned)
 
     async def fetch(
         self,

@@ -8,10 +8,11 @@ from webcrawl.model.records import UrlRecord
 from webcrawl.policy.health import Health
 from webcrawl.policy.retry import Blame, backoff, blame_for
 from webcrawl.policy.scope import Mark
+from webcrawl.policy.traps import pattern_of
 from webcrawl.policy.urls import origin_of, resolve
 from webcrawl.worker.admission import Admission, new_record
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.hosts import HeldHost
+from webcrawl.worker.hosts import MAX_ORIGINS, HeldHost
 from webcrawl.worker.ledger import Ledger
 from webcrawl.worker.traffic import Traffic
 
@@ -61,7 +62,7 @@ class Failures:
             self._ledger.commit_soon()
         if blame is Blame.FINAL:
             return
-        if host.health_of(origin).url_failed(record.key):
+        if host.health_of(origin).url_failed(record.key, pattern_of(record.url)):
             self.origin_failed(host, origin, failure)
         if reason is Reason.RATE_LIMITED and host.next_at < now + host.pause + 0.2:
             # Told to slow down, with no usable Retry-After.
@@ -84,6 +85,10 @@ class Failures:
     def holds_back(self, host: HeldHost, origin: str, now: float) -> bool:
         """If the first URL's origin is failing, set aside that URL or the whole host."""
         health = host.health.get(origin)
+        if health is None and len(host.health) >= 2 * MAX_ORIGINS and not host.urls[0].seed:
+            detail = "too many ports of this host are failing"
+            self._ledger.settle(host.urls.popleft(), State.PARKED, Reason.CONNECT_FAILED, detail)
+            return True
         if health is None or (health.retry_at <= now and not self._has_given_up(health)):
             return False
         if not _has_other_work(host, origin):
@@ -133,7 +138,11 @@ class Failures:
 def _has_other_work(host: HeldHost, failing: str) -> bool:
     """Whether another origin of the host may still be worth asking."""
     origins = {origin_of(record.url) for record in host.urls}
-    origins.update(origin for origin, health in host.health.items() if health.served)
+    # When a site that served goes down, the origin that only redirects to it is no reason to stay.
+    is_new = not host.health_of(failing).served
+    origins.update(
+        o for o, known in host.health.items() if known.served or (is_new and known.answered)
+    )
     origins.discard(failing)
     healths = map(host.health.get, origins)
-    return any(health is None or not (health.failures or health.gave_up_at) for health in healths)
+    return any(health is None or not health.is_failing for health in healths)

@@ -3,10 +3,12 @@
 import random
 from asyncio import Future, Lock
 from collections import deque
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
 from webcrawl.frontier.back_queues import BackQueue
+from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import HostRecord
 from webcrawl.options import Options
@@ -18,10 +20,18 @@ from webcrawl.policy.robots import Robots
 from webcrawl.policy.traps import Patterns, moving_mean
 from webcrawl.policy.urls import site_of
 
-_MAX_ORIGINS = 32  # a page can link to every port
+MAX_ORIGINS = 128  # a page can link to every port
+_MAKE_WAY_SECONDS = (7, 30)
 _MAX_RENDERING = 2
 _HEALTH_FIELDS = [field.name for field in fields(Health)]
 PAGES = "pages"  # the name of the crawl's page budget
+
+
+class Postponed(FetchFailed):
+    """An errand was sent away from a long line, to make room for other hosts."""
+
+    def __init__(self) -> None:
+        super().__init__(Reason.TIMEOUT, "too many requests were waiting")
 
 
 class HeldHost(BackQueue):
@@ -68,6 +78,7 @@ class HeldHost(BackQueue):
         self.connections = override.connections or options.host_connections
         self._factor = options.delay_factor
         self._user_agent = options.user_agent
+        self._robots.clear()
         self._read_crawl_delay()
 
     @property
@@ -122,12 +133,24 @@ class HeldHost(BackQueue):
     def rest_until(self, moment: float) -> None:
         self.next_at = max(self.next_at, moment)
 
+    def make_way(self, now: float) -> None:
+        """For long enough that it gives its back queue up."""
+        self.rest_until(now + random.uniform(*_MAKE_WAY_SECONDS))
+
+    def fail_errands(self, failure: Callable[[], Exception], keep: int = 0) -> None:
+        while len(self.errands) > keep:
+            if not (turn := self.errands.pop()).done():
+                turn.set_exception(failure())
+
     def park(self, reason: Reason, detail: str, *, wakes: bool = False) -> None:
         self.parked, self.detail, self.wakes = reason, detail, wakes
 
     def health_of(self, origin: str) -> Health:
         if origin not in self.health:
-            _make_room(self.health)
+            # A failing one is never forgotten, or it would be tried for ever.
+            sound = [known for known, health in self.health.items() if not health.is_failing]
+            if len(sound) >= MAX_ORIGINS:
+                del self.health[sound[0]]
             self.health[origin] = Health()
         return self.health[origin]
 
@@ -137,10 +160,13 @@ class HeldHost(BackQueue):
         return self._robots[origin]
 
     def set_rules(self, origin: str, rules: dict[str, Any]) -> None:
-        if self.rules.pop(origin, None) is None:
-            _make_room(self.rules)
+        if self.rules.pop(origin, None) is None and len(self.rules) >= MAX_ORIGINS:
+            del self.rules[next(iter(self.rules))]
         self.rules[origin] = rules
         self._rules_changed = True
+        self._robots = {
+            o: robots for o, robots in self._robots.items() if o in self.rules and o != origin
+        }
         self._read_crawl_delay()
 
     def to_record(self) -> HostRecord:
@@ -164,7 +190,6 @@ class HeldHost(BackQueue):
 
     def _read_crawl_delay(self) -> None:
         """It belongs to an origin, but the pause is the host's, so the longest holds."""
-        self._robots.clear()
         delays = (self.robots(origin).crawl_delay or 0.0 for origin in self.rules)
         self.crawl_delay = max(delays, default=0.0)
         self.asks_too_much = self.crawl_delay > max(MAX_CRAWL_DELAY, self.delay)
@@ -172,8 +197,3 @@ class HeldHost(BackQueue):
             self.crawl_delay = 0.0
         if self.last_end:
             self.rest_until(self.last_end + with_jitter(self.pause, 0.0))
-
-
-def _make_room(by_origin: dict[str, Any]) -> None:
-    if len(by_origin) >= _MAX_ORIGINS:
-        del by_origin[next(iter(by_origin))]

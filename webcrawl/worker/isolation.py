@@ -49,12 +49,16 @@ class Isolation:
             and _HOSTILE not in host.notes
         ):
             return self._parse_here(record, read)
+        if "suspect" in record.facts:
+            host.notes.setdefault(_HOSTILE, "maybe")
         async with self._one_at_a_time:
             for _ in range(_TRIES_ALONE):
                 output, status = await _run_in_child(read)
                 if status == 0:
+                    if "suspect" in record.facts and host.notes.get(_HOSTILE) == "maybe":
+                        del host.notes[_HOSTILE]
                     return Page(**orjson.loads(output))
-        host.notes[_HOSTILE] = True
+        host.notes[_HOSTILE] = "yes"
         if status == -signal.SIGVTALRM:
             raise Unreadable(f"not parsed in {MAX_PARSE_SECONDS:g} s, twice")
         raise Unreadable(f"the parser ended with status {status}, twice")

@@ -93,16 +93,21 @@ class Replies:
                 raise FetchFailed(Reason.UNWANTED_TYPE, found_type)
             elif len(body) > options.max_size:
                 raise FetchFailed(Reason.TOO_LARGE, f"over {options.max_size:,} bytes")
-        elif record.kind is Kind.ASSET and found_type in HTML_TYPES and self._is_a_page(record):
-            job.settled = True
-            return
+        elif record.kind is not Kind.PAGE and found_type in HTML_TYPES:
+            job.settled = self._is_a_page(record, body)
         job.exchange, job.body, job.media_type = exchange, body, found_type
 
-    def _is_a_page(self, asset: UrlRecord) -> bool:
-        """A page can be named in an `img` or a preload first. It is queued again, as a page."""
-        page = replace(asset, kind=Kind.PAGE, reason=Reason.LINK)
-        if judge(self._crawl, [page], {}) != [None]:
+    def _is_a_page(self, record: UrlRecord, body: bytes) -> bool:
+        """A page can be named as an image or a sitemap first. It is queued again, as a page."""
+        if looks_like_sitemap(body):
+            return False
+        facts = {name: v for name, v in record.facts.items() if name not in ("invited", "nesting")}
+        page = replace(record, kind=Kind.PAGE, reason=Reason.LINK, facts=facts)
+        [refused] = judge(self._crawl, [page], {})
+        if refused and record.kind is Kind.ASSET:
             return False
         page.priority = priority_of(page)
-        self._ledger.settle(page, State.QUEUED, page.reason)
+        self._ledger.settle(
+            page, State.REFUSED if refused else State.QUEUED, refused or page.reason
+        )
         return True

@@ -20,6 +20,8 @@ from webcrawl.worker.site_rules import SiteRules
 # Runs work for a host in the background, and schedules the host again when it is done.
 Background = Callable[[HeldHost, Coroutine[None, None, None]], None]
 
+_BARREN_SITEMAPS = (100, 2000)  # in a row; between these, as many as the site may have pages
+
 
 def is_new_page(record: UrlRecord) -> bool:
     return record.kind is Kind.PAGE and "visits" not in record.facts
@@ -78,6 +80,9 @@ class Screen:
             self._ledger.settle(host.urls.popleft(), State.REFUSED, Reason.ROBOTS, rule)
         elif not self._site_rules.has_all(host, origin, record):
             self._learn(host, origin, record)
+        elif record.kind is Kind.SITEMAP and self._has_had_enough_sitemaps(host):
+            detail = "the host's sitemaps kept listing no pages"
+            self._ledger.settle(host.urls.popleft(), State.REFUSED, Reason.TRAP, detail)
         elif not self._is_cut_or_demoted(host, record):
             return True
         if host.parked or not host.urls:
@@ -96,6 +101,10 @@ class Screen:
                 return True
         return False
 
+    def _has_had_enough_sitemaps(self, host: HeldHost) -> bool:
+        enough = max(_BARREN_SITEMAPS[0], min(self._shares.site_limit(host), _BARREN_SITEMAPS[1]))
+        return bool(host.notes.get("barren_sitemaps", 0) >= enough) and not host.urls[0].seed
+
     def _is_cut_or_demoted(self, host: HeldHost, record: UrlRecord) -> bool:
         if record.seed or not is_new_page(record):
             return False
@@ -106,7 +115,11 @@ class Screen:
             detail = f"{pattern_of(record.url)} kept giving empty or duplicate pages"
             self._ledger.settle(host.urls.popleft(), State.REFUSED, Reason.TRAP, detail)
             return True
-        is_suspected = standing is Standing.DEMOTED and record.priority != POOR
+        health = host.health.get(origin_of(record.url))
+        is_suspected = record.priority != POOR and (
+            standing is Standing.DEMOTED
+            or (health and health.failures and health.sets_back(pattern_of(record.url)))
+        )
         if not is_suspected and not self._prioritiser.has_sunk(host, record):
             return False
         record.priority = POOR

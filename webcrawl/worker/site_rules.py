@@ -1,9 +1,11 @@
 """Reading an origin's robots.txt and its TDMRep file, before its first page and again each day."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 from webcrawl.content.compression import BadEncoding, BodyTooLarge, decompress
+from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
@@ -12,14 +14,17 @@ from webcrawl.policy.optouts import TDMREP_PATH, parse_tdmrep
 from webcrawl.policy.retry import Blame, blame_for, status_failure
 from webcrawl.policy.robots import robots_text
 from webcrawl.policy.urls import host_of, origin_of, resolve
+from webcrawl.store.protocol import Fenced, StoreUnavailable
 from webcrawl.worker.admission import Admission, new_record
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.errands import Errands
 from webcrawl.worker.failures import Failures
-from webcrawl.worker.hosts import HeldHost
-from webcrawl.worker.ledger import Ledger
+from webcrawl.worker.hosts import HeldHost, Postponed
+from webcrawl.worker.ledger import Abandoned, Ledger
 from webcrawl.worker.passes import PASS_STARTED
 from webcrawl.worker.redirects import redirect_target
+
+logger = logging.getLogger(__name__)
 
 _FRESH_SECONDS = 86_400
 _MAX_HOPS = 5  # RFC 9309, 2.3.1.2
@@ -61,12 +66,22 @@ class SiteRules:
             async with host.asking:
                 if not self.has_robots(host, origin, self._crawl.store.now()):
                     await self._read_robots(host, origin)
+        except Postponed:
+            host.make_way(self._crawl.store.now())
         except FetchFailed as failure:
-            if failure.reason in (Reason.PRIVATE_ADDRESS, Reason.DROPPED):
-                self._refuse_queued(host, origin, failure)
-            elif not host.parked:
-                self._ledger.batch.tallies["failures"] += 1
-                self._failures.origin_failed(host, origin, failure)
+            self._failed(host, origin, failure)
+        except (Abandoned, CrawlError, Fenced, StoreUnavailable):
+            raise
+        except Exception as error:  # one site's reply must not end the crawl
+            logger.exception("Unexpected error with the rules of %s", origin)
+            self._failed(host, origin, FetchFailed(Reason.ROBOTS_UNREACHABLE, repr(error)))
+
+    def _failed(self, host: HeldHost, origin: str, failure: FetchFailed) -> None:
+        if failure.reason in (Reason.PRIVATE_ADDRESS, Reason.DROPPED):
+            self._refuse_queued(host, origin, failure)
+        elif host.parked not in (Reason.BLOCKED, Reason.PAUSED):
+            self._ledger.batch.tallies["failures"] += 1
+            self._failures.origin_failed(host, origin, failure)
 
     async def require_permission(self, url: str) -> None:
         """For a request that doesn't come from a back queue. Raises FetchFailed."""
@@ -98,10 +113,14 @@ class SiteRules:
                 raise FetchFailed(Reason.ROBOTS_UNREACHABLE, str(error)) from error
         rules = {"robots": text, "read_at": self._crawl.store.now()}
         self._set(host, origin, rules)
-        if exchange and host_of(exchange.url) == host.name:  # as from HTTP to HTTPS
-            final = origin_of(exchange.url)
-            if exchange.url == f"{final}/robots.txt" and final not in host.rules:
-                self._set(host, final, dict(rules))
+        if exchange and exchange.url == f"{origin_of(exchange.url)}/robots.txt":
+            # As from HTTP to HTTPS, or to www: it is that origin's own file too.
+            final, its_host = (
+                origin_of(exchange.url),
+                await self._errands.host(host_of(exchange.url)),
+            )
+            if not self.has_robots(its_host, final, self._crawl.store.now()):
+                self._set(its_host, final, dict(rules))
         health = host.health_of(origin)
         health.answered = True
         if health.reason == Reason.ROBOTS_UNREACHABLE or not health.failing_urls:
@@ -111,7 +130,8 @@ class SiteRules:
 
     async def _read_tdmrep(self, host: HeldHost, origin: str) -> None:
         def is_allowed(url: str) -> bool:
-            return origin_of(url) in host.rules and host.robots(origin_of(url)).allows(url)
+            known = origin_of(url) in host.rules and url.endswith(TDMREP_PATH)
+            return known and host.robots(origin_of(url)).allows(url)
 
         found: list[Any] = []
         try:
@@ -121,7 +141,11 @@ class SiteRules:
         except (BadEncoding, BodyTooLarge):
             pass
         except FetchFailed as failure:
-            if blame_for(failure.reason) is Blame.HOST or host.parked:
+            if (
+                blame_for(failure.reason) is Blame.HOST
+                or host.parked
+                or isinstance(failure, Postponed)
+            ):
                 raise
         self._set(host, origin, host.rules[origin] | {"tdmrep": found})
 
@@ -137,9 +161,9 @@ class SiteRules:
             except FetchFailed as failure:
                 if hop and failure.reason is Reason.PRIVATE_ADDRESS:
                     break
-                if hop or failure.partial or failure.reason is Reason.TOO_LARGE:
-                    raise FetchFailed(Reason.ROBOTS_UNREACHABLE, str(failure)) from failure
-                raise
+                if failure.partial is None or failure.partial.status < 300:
+                    raise _as_the_origins(failure, hop) from None
+                exchange = failure.partial  # its body doesn't matter
             if not 300 <= exchange.status < 400:
                 return exchange
             set_cookies = exchange.header_values("set-cookie")
@@ -165,6 +189,13 @@ class SiteRules:
             host.urls.remove(record)
             self._ledger.settle(record, State.REFUSED, failure.reason, failure.detail)
         self._ledger.commit_soon()
+
+
+def _as_the_origins(failure: FetchFailed, hop: int) -> FetchFailed:
+    is_about_the_file = hop or failure.partial or failure.reason is Reason.TOO_LARGE
+    if is_about_the_file and not isinstance(failure, Postponed):
+        return FetchFailed(Reason.ROBOTS_UNREACHABLE, str(failure))
+    return failure
 
 
 def _body_of(exchange: Exchange) -> bytes:

@@ -9,6 +9,7 @@ from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.policy.urls import resolve
 from webcrawl.store.protocol import Revision
 from webcrawl.worker.admission import Admission, new_record
+from webcrawl.worker.hosts import HeldHost
 from webcrawl.worker.ledger import Ledger
 
 MAX_NESTING = 4  # indexes within indexes
@@ -21,15 +22,19 @@ class Sitemaps:
         self._admission = admission
         self._one_at_a_time = asyncio.Lock()
 
-    async def read(self, sitemap: UrlRecord, body: bytes) -> None:
+    async def read(self, host: HeldHost, sitemap: UrlRecord, body: bytes) -> None:
         """Its own outcome comes last, so after a crash it is read again and nothing is missed."""
         entries, dated = 0, []
+        if "checked" not in sitemap.facts:
+            host.notes["barren_sitemaps"] = host.notes.get("barren_sitemaps", 0) + 1
         async with self._one_at_a_time:
             try:
                 for entry in read_sitemap(body):
                     if record := _record_for(entry, sitemap):
                         self._admission.offer(record)
                         entries += 1
+                        if not entry.is_sitemap:
+                            host.notes["barren_sitemaps"] = 0
                         if "lastmod" in record.facts and "checked" in sitemap.facts:
                             dated.append(record)
                         if entries % _STEP == 0:

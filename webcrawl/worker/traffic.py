@@ -122,4 +122,5 @@ class Traffic:
             host.rest_until(now + seconds + 0.005)
             if seconds > patience(self._crawl):
                 host.park(Reason.RETRY_AFTER, f"{seconds:,.0f} s", wakes=True)
+                host.fail_errands(lambda: FetchFailed(Reason.RATE_LIMITED, f"Retry-After: {asked}"))
             self._ledger.commit_now()

@@ -118,7 +118,7 @@ class Trip:
         with self._guarded():
             if job.record.kind is not Kind.SITEMAP:
                 return await worker.reader.read(job, job.record, job.exchange)
-            await worker.sitemaps.read(job.record, job.body)
+            await worker.sitemaps.read(job.host, job.record, job.body)
             job.settled = True
         return None
 

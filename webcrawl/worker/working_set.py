@@ -12,12 +12,13 @@ from webcrawl.policy.scope import Mark, site_mark
 from webcrawl.store.protocol import Refill
 from webcrawl.worker.admission import judge, refusal_detail
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.hosts import PAGES, HeldHost
+from webcrawl.worker.hosts import PAGES, HeldHost, Postponed
 from webcrawl.worker.ledger import Ledger
 from webcrawl.worker.shares import Shares
 
 _LOOK_AHEAD = 1.5  # more than a commit's interval, so a host is in the heap before it is due
 _LONG_WAIT = 5.0  # a host that must wait longer gives its back queue up
+_LONG_LINE = 32  # of errands for one host
 _TURN = 10.0  # then it makes way, if others wait
 _HANDOVER = 2.0  # the time a worker has to take a host that it asked for
 _QUEUE_SECONDS = 3.0
@@ -61,6 +62,8 @@ class WorkingSet:
         for index, host in enumerate(staying):
             turn_is_over = self.is_full and now - host.leased_at > _TURN and host.last_end
             host.leaving = bool(index < surplus or turn_is_over or host.name in wanted)
+        if self.is_full:
+            self._thin_out_lines(now)
         for host in [host for host in self.hosts.values() if not host.is_busy]:
             is_dry = not host.urls and not host.assets_only
             if is_dry or host.leaving or host.parked or host.next_at > now + _LONG_WAIT:
@@ -115,6 +118,17 @@ class WorkingSet:
             self._ledger.commit_soon()
         elif not hold and host.parked in (Reason.BLOCKED, Reason.PAUSED):
             host.parked = None
+
+    def _thin_out_lines(self, now: float) -> None:
+        """Thousands of parked domains share an address, or redirect to one robots.txt."""
+        for host in self.hosts.values():
+            host.fail_errands(Postponed, keep=_LONG_LINE)
+            is_in_line = (
+                host.short_of and host.short_of == host.address_limit and not host.open_jobs
+            )
+            if is_in_line and now - max(host.leased_at, host.last_end) > _LONG_WAIT:
+                host.fail_errands(Postponed)
+                host.make_way(now)
 
     def _give_up(self, host: HeldHost) -> None:
         self.queues.remove(host)
