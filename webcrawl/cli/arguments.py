@@ -30,7 +30,9 @@ class Parser(ArgumentParser):
         """Flags for rows of the option table. One that isn't given is absent from the result."""
         for name in names:
             definition = DEFINITIONS[name]
-            meaning = f"{definition.meaning} (default: {definition.default})".replace("%", "%%")
+            meaning = f"{definition.meaning} (default: {definition.default or 'none'})".replace(
+                "%", "%%"
+            )
             flag = f"--{name.replace('_', '-')}"
             self.add_argument(flag, dest=name, default=SUPPRESS, metavar="X", help=meaning)
 

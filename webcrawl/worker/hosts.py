@@ -5,6 +5,7 @@ from asyncio import Future, Lock
 from collections import deque
 from collections.abc import Callable
 from dataclasses import fields
+from functools import lru_cache
 from typing import Any
 
 from webcrawl.frontier.back_queues import BackQueue
@@ -23,8 +24,12 @@ from webcrawl.policy.urls import site_of
 MAX_ORIGINS = 128  # a page can link to every port
 _MAKE_WAY_SECONDS = (7, 30)
 _MAX_RENDERING = 2
+_FAIR_SAMPLE = 4  # the first pages of a good site are often little but links
 _HEALTH_FIELDS = [field.name for field in fields(Health)]
 PAGES = "pages"  # the name of the crawl's page budget
+
+# A host that runs dry is given up and leased again, perhaps for every page.
+_parsed_robots = lru_cache(maxsize=64)(Robots)
 
 
 class Postponed(FetchFailed):
@@ -95,7 +100,7 @@ class HeldHost(BackQueue):
 
     @property
     def quality(self) -> float | None:
-        return self.notes.get("quality") if self.notes.get("rated", 0) >= 2 else None
+        return self.notes.get("quality") if self.notes.get("rated", 0) >= _FAIR_SAMPLE else None
 
     @property
     def has_poor_pages(self) -> bool:
@@ -156,7 +161,7 @@ class HeldHost(BackQueue):
 
     def robots(self, origin: str) -> Robots:
         if origin not in self._robots:
-            self._robots[origin] = Robots(self.rules[origin]["robots"], self._user_agent)
+            self._robots[origin] = _parsed_robots(self.rules[origin]["robots"], self._user_agent)
         return self._robots[origin]
 
     def set_rules(self, origin: str, rules: dict[str, Any]) -> None:
