@@ -67,13 +67,14 @@ class Dispatcher:
     def _start(self, host: HeldHost, now: float) -> Job | None:
         record, options = host.urls[0], self._crawl.options
         budgets = host.budgets if is_new_page(record) else ()
-        if budgets and not self._prioritiser.may_start(record):
+        if budgets and not self._prioritiser.may_start(host):
             host.short_of = budgets[0]
             self._rationed[host] = None
             return None
         if not self._traffic.try_start(host, budgets, now):
             return None
-        self._prioritiser.started(host.urls.popleft())
+        self._prioritiser.starts(host)
+        host.urls.popleft()
         job = Job(record.url, host, record, size_limit(record, options), host.address_limit, now)
         job.budgets = budgets
         job.cookies = record.facts.get("cookies", [])

@@ -79,14 +79,26 @@ class Prioritiser:
             queued = sum(n for (s, _), n in counts.items() if s in (State.QUEUED, State.LEASED))
             self._is_rationed = pages_left < queued
 
-    def may_start(self, record: UrlRecord) -> bool:
-        return not self._is_rationed or record.priority != POOR or self._credit >= _POOR_SHARE - 1
+    def may_start(self, host: HeldHost) -> bool:
+        """Its first URL."""
+        return (
+            not self._is_rationed or self._credit >= _POOR_SHARE - 1 or not self._looks_poor(host)
+        )
 
-    def started(self, record: UrlRecord) -> None:
-        self._credit = 0 if record.priority == POOR else self._credit + 1
+    def starts(self, host: HeldHost) -> None:
+        self._credit = 0 if self._looks_poor(host) else self._credit + 1
 
     def _has_good_and_poor_work(self) -> bool:
-        heads = [(host, host.urls[0].priority) for host in self._hosts.values() if host.urls]
-        return any(priority == POOR for _, priority in heads) and any(
-            priority < POOR and (host.quality or 0) >= POOR_QUALITY for host, priority in heads
+        hosts = self._hosts.values()
+        return any(host.has_poor_pages or self._looks_poor(host) for host in hosts) and any(
+            host.urls
+            and not self._looks_poor(host)
+            and host.notes.get("quality", 0) >= POOR_QUALITY
+            for host in hosts
         )
+
+    def _looks_poor(self, host: HeldHost) -> bool:
+        """On less evidence than the last queue takes, since a good page or two end it."""
+        is_unpromising = host.notes.get("rated", 0) >= 2 and host.notes["quality"] < POOR_QUALITY
+        is_ours = self._prioritise is prioritise
+        return bool(host.urls) and (host.urls[0].priority == POOR or (is_ours and is_unpromising))
