@@ -104,7 +104,8 @@ def main() -> None:
         rates = sorted(len(run.urls) / run.cpu for run in done)
         medians[name] = statistics.median(rates)
         print(
-            f"{name:6} {medians[name]:6.1f} pages per CPU-second ({rates[0]:.1f} to {rates[-1]:.1f}),"
+            f"{name:6} {medians[name]:6.1f} pages per CPU-second"
+            f" ({rates[0]:.1f} to {rates[-1]:.1f}),"
             f" {statistics.median(len(run.urls) / run.wall for run in done):.0f} a second,"
             f" peak {max(run.peak_mb for run in done):.0f} MB"
         )

@@ -1,5 +1,6 @@
 """What the fuzzer feeds to each parser, and what it then expects."""
 
+import asyncio
 import gzip
 import json
 import tempfile
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import brotli
 
+from webcrawl.archive.cdxj import sort_key
 from webcrawl.content.codings import zstd
 from webcrawl.content.compression import BadEncoding, BodyTooLarge, decompress, peek
 from webcrawl.content.ftp_listing import listing_links
@@ -20,9 +22,18 @@ from webcrawl.content.media import declared_type, label_is_reliable, media_type
 from webcrawl.content.references import refresh_reference, srcset_references
 from webcrawl.content.sitemaps import SitemapTooLarge, looks_like_sitemap, read_sitemap
 from webcrawl.model import CrawlError
+from webcrawl.model.http import FetchFailed
+from webcrawl.net.lenient import LenientTransfer
+from webcrawl.net.reply import Reply
+from webcrawl.net.request import Fetch
+from webcrawl.net.spool import Body, Spool
 from webcrawl.policy import urls
+from webcrawl.policy.cookies import cookie_header, with_cookies
 from webcrawl.policy.optouts import SIGNALS, opt_out_signals, parse_tdmrep
+from webcrawl.policy.politeness import retry_after
 from webcrawl.policy.robots import Robots, robots_text
+from webcrawl.policy.scope import marks_that_admit, seed_marks
+from webcrawl.policy.traps import pattern_of, trap_shape
 from webcrawl.policy.url_identity import respelt
 from webcrawl.policy.url_resolution import resolve_by_standard
 from webcrawl.seeds.reader import Seed, read_seeds
@@ -233,3 +244,50 @@ def check_optouts(data):
             agent="webcrawl",
         )
         assert set(signals) <= set(SIGNALS)
+
+
+class RecordedReply(LenientTransfer):
+    """Our own reader of HTTP, on bytes in place of a connection."""
+
+    def __init__(self, data):
+        self.reply = Reply(Fetch(PAGE, max_size=100_000), Body(Spool()))
+        self._pieces = (data[at : at + 700] for at in range(0, len(data), 700))
+
+    async def _receive(self):
+        if piece := next(self._pieces, b""):
+            return piece
+        raise EOFError
+
+    async def read(self):
+        await self._read_head()
+        await self._read_body()
+        return await self.reply.finish()
+
+
+@target(
+    b"HTTP/1.1 103\r\n\r\nHTTP/1.1 200\r\nnone\r\nA: b\r\n c\r\nContent-Length: 2, 2\r\n\r\nhi",
+    b"HTTP/1.0 200 OK\nTransfer-Encoding: gzip, chunked\n\n2;x=y\r\nhi\r\n0\r\n\r\n",
+    b"HTTP/1.1 302 \xe9\r\nContent-Length: 9\r\nContent-Length: 1\r\nLocation: /\r\n\r\nx",
+)
+def check_replies(data):
+    with suppress(FetchFailed, EOFError):
+        exchange = asyncio.run(RecordedReply(data).read())
+        assert 100 <= exchange.status <= 999
+        assert exchange.body in data or b"chunked" in data.lower()
+
+
+@target(
+    "a=b; Path=/b; Domain=.a.test; Secure; Max-Age=5; expires=Mon, 02-Dec-2030 10:00:00 GMT",
+    "Tue, 01 Jan 2030 12:01:00 +0100",
+    "120",
+    "//www.a.test:81/cal/2030-01-02/x/x/?day=1&b=%41",
+)
+def check_headers(data):
+    value = data.decode("latin-1")
+    sent = cookie_header(with_cookies([], PAGE, [value], now=1000), PAGE)
+    assert "\r" not in sent and "\n" not in sent
+    assert 0 < (retry_after(value, value, now=1000) or 1) <= 86_400
+    if url := urls.resolve_header(value, PAGE):
+        assert " " not in sort_key(url)
+        assert trap_shape(url) or pattern_of(url).startswith("/")
+        assert set(seed_marks(url)) & set(marks_that_admit(url, urls.host_of(url), "origin"))
