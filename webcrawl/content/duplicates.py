@@ -1,6 +1,6 @@
 """Whether a page copies one that was kept before: its body, its text, or nearly its text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import orjson
@@ -37,9 +37,12 @@ class Card(NamedTuple):
     def to_json(self) -> str:
         return orjson.dumps(list(self)).decode()
 
-    def fingerprints(self, bands: Iterable[int]) -> list[int]:
-        exact = [_fingerprint(digest) for digest in (self.body, self.text) if digest]
-        return [*exact, *bands] if self.text else exact
+    def without_text(self) -> Self:
+        return self._replace(text="", signature="", bands=())
+
+    def fingerprints(self) -> list[int]:
+        exact = [fingerprint_of(digest) for digest in (self.body, self.text) if digest]
+        return [*exact, *self.bands] if self.text else exact
 
 
 class Match(NamedTuple):
@@ -61,5 +64,5 @@ def closest_match(card: Card, candidates: list[Card]) -> Match | None:
     return None
 
 
-def _fingerprint(digest: str) -> int:
-    return int.from_bytes(xxh3_64_digest(digest.encode()), signed=True)
+def fingerprint_of(name: str) -> int:
+    return int.from_bytes(xxh3_64_digest(name.encode()), signed=True)

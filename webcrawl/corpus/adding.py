@@ -43,7 +43,7 @@ class Candidate(NamedTuple):
 
     @property
     def fingerprints(self) -> list[int]:
-        return self.card.fingerprints(self.card.bands)
+        return self.card.fingerprints()
 
 
 class Adding:
@@ -135,7 +135,7 @@ class Adding:
             if other.url != card.url and self._originals.still_has(other.url, other.text):
                 break
             found = [rest for rest in found if rest != other]
-            stale = Original(other.fingerprints(other.bands), other.to_json())
+            stale = Original(other.fingerprints(), other.to_json())
             self._ledger.batch.forgotten.append(stale)
         return match
 

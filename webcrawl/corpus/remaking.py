@@ -18,7 +18,7 @@ from webcrawl.corpus.survey import Place, Survey, batches
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
-from webcrawl.policy.urls import host_of, url_key
+from webcrawl.policy.urls import url_id
 from webcrawl.store import redis_address
 from webcrawl.store.protocol import Batch, Revision
 from webcrawl.worker.crawl import Crawl
@@ -62,7 +62,7 @@ def _remade(crawl: Crawl, survey: Survey, pool: Pool, switch: Batch) -> Iterator
         elif reading.page.text:
             yield old | {"text": reading.page.text} | reading.page.about
         else:  # such as a page whose only text was its images' alt text
-            found = crawl.store.find_urls([(host_of(old["url"]), url_key(old["url"]))])
+            found = crawl.store.find_urls([url_id(old["url"])])
             for record in found.values():
                 switch.revisions += _without_text(record, old["warc"])
 

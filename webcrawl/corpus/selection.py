@@ -9,7 +9,7 @@ from webcrawl.archive.reader import documents
 from webcrawl.corpus.columns import as_row
 from webcrawl.corpus.survey import batches, shelf_of, text_shards
 from webcrawl.model.records import UrlRecord
-from webcrawl.policy.urls import host_of, url_key
+from webcrawl.policy.urls import url_id
 from webcrawl.worker.crawl import Crawl
 
 Row = dict[str, Any]
@@ -55,7 +55,7 @@ class Filters:
 
 def selected_rows(crawl: Crawl, filters: Filters, dropped: Counter[str]) -> Iterator[Row]:
     for rows in batches(_committed_rows(crawl), _LOOKUP_SIZE):
-        ids = [(host_of(row["url"]), url_key(row["url"])) for row in rows]
+        ids = [url_id(row["url"]) for row in rows]
         records = crawl.store.find_urls(set(ids))
         for row, (host, key) in zip(rows, ids, strict=True):
             if not is_newest(row, records.get((host, key))):

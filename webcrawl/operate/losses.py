@@ -66,13 +66,13 @@ def _queue_as_new(record: UrlRecord, batch: Batch) -> None:
 
 def _stored_cards(store: Store, lost: list[Card]) -> list[Original]:
     """Else a later page would be taken for a copy of one that is no longer there."""
-    fingerprints = {fingerprint for card in lost for fingerprint in card.fingerprints([])}
+    fingerprints = {fingerprint for card in lost for fingerprint in card.fingerprints()}
     with as_worker(store, "verify") as worker:
         answers = store.claim(worker, [[fingerprint] for fingerprint in fingerprints])
     bodies = {(url_key(card.url), card.body) for card in lost}
     cards = {text: Card.from_json(text) for answer in answers for text in answer or ()}
     return [
-        Original(card.fingerprints(card.bands), text)
+        Original(card.fingerprints(), text)
         for text, card in cards.items()
         if (url_key(card.url), card.body) in bodies
     ]

@@ -4,7 +4,7 @@ import re
 
 from webcrawl.model import CrawlError
 from webcrawl.model.records import UrlRecord
-from webcrawl.policy.urls import host_of, resolve, url_key
+from webcrawl.policy.urls import host_of, resolve, url_id
 from webcrawl.store.protocol import Store
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
@@ -26,7 +26,7 @@ def spellings(text: str) -> list[str]:
 
 
 def find_url(store: Store, url: str) -> UrlRecord | None:
-    return next(iter(store.find_urls([(host_of(url), url_key(url))]).values()), None)
+    return next(iter(store.find_urls([url_id(url)]).values()), None)
 
 
 def find_typed(store: Store, text: str) -> UrlRecord | None:

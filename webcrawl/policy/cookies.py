@@ -1,7 +1,7 @@
 """Cookies that live for one redirect chain, as JSON that travels with the next hop."""
 
 from webcrawl.policy.politeness import http_date
-from webcrawl.policy.urls import host_of, site_of
+from webcrawl.policy.urls import host_of, path_of, site_of
 
 _MAX_COOKIES = 50
 _MAX_COOKIE_CHARS = 4096
@@ -25,7 +25,7 @@ def with_cookies(jar: Jar, url: str, set_cookies: list[str], now: float) -> Jar:
         place = {
             "name": name,
             "domain": f".{domain}" if domain else host,
-            "path": path if path.startswith("/") else _path_of(url).rpartition("/")[0] or "/",
+            "path": path if path.startswith("/") else path_of(url).rpartition("/")[0] or "/",
         }
         jar = [cookie for cookie in jar if not place.items() <= cookie.items()]
         if not _is_expired(given.get("max-age"), http_date(given.get("expires", "")), now):
@@ -34,7 +34,7 @@ def with_cookies(jar: Jar, url: str, set_cookies: list[str], now: float) -> Jar:
 
 
 def cookie_header(jar: Jar, url: str) -> str:
-    host, path = host_of(url), _path_of(url)
+    host, path = host_of(url), path_of(url)
     return "; ".join(
         cookie["pair"]
         for cookie in jar
@@ -56,7 +56,3 @@ def _is_below(host: str, cookie_domain: str) -> bool:
 
 def _within(host: str, domain: str) -> bool:
     return f".{host}".endswith(f".{domain}")
-
-
-def _path_of(url: str) -> str:
-    return "/" + url.partition("?")[0].split("/", 3)[3]

@@ -6,7 +6,7 @@ Asking for a few names costs the same with a million seeds as with one.
 import re
 from enum import IntEnum
 
-from webcrawl.policy.urls import canonical, host_of, origin_of, site_of
+from webcrawl.policy.urls import canonical, host_of, origin_of, path_of, site_of
 
 ADOPTED_SITE_PAGES = 1000
 # Any other two letters may be somebody's profile.
@@ -35,7 +35,7 @@ def origin_mark(url: str) -> str:
 
 def seed_marks(url: str) -> list[str]:
     """For every kind of scope, since the option can change between runs."""
-    path = _path_of(url)
+    path = _canonical_path(url)
     folder, _, name = path.rpartition("/")
     prefix = folder if "." in name else path.rstrip("/")
     return [site_mark(site_of(host_of(url))), origin_mark(url), f"prefix {origin_of(url)}{prefix}"]
@@ -50,7 +50,7 @@ def marks_that_admit(url: str, host: str, scope: str) -> list[str]:
     if scope == "web":
         return []
     marks = [f"prefix {origin_of(url)}"]
-    for segment in _path_of(url).rstrip("/").split("/")[1:33]:
+    for segment in _canonical_path(url).rstrip("/").split("/")[1:33]:
         marks.append(f"{marks[-1]}/{segment}")
     return marks
 
@@ -60,12 +60,12 @@ def seed_has_moved(seed: str, target: str) -> bool:
     if site_of(host_of(seed)) != site_of(host_of(target)):
         return _is_front_page(target) and not _WAY_BACK.search(target)
     # A section that is gone often redirects to the front page, which is no call to widen a prefix.
-    return _is_front_page(seed) or _path_of(target) != "/"
+    return _is_front_page(seed) or _canonical_path(target) != "/"
 
 
 def _is_front_page(url: str) -> bool:
-    return bool(_FRONT_PAGE.fullmatch(_path_of(url)))
+    return bool(_FRONT_PAGE.fullmatch(_canonical_path(url)))
 
 
-def _path_of(url: str) -> str:
-    return "/" + canonical(url).partition("?")[0].split("/", 3)[3]
+def _canonical_path(url: str) -> str:
+    return path_of(canonical(url))

@@ -1,4 +1,4 @@
-"""The host, origin and site of a resolved URL."""
+"""The host, origin, path and site of a resolved URL."""
 
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -21,6 +21,10 @@ def origin_of(url: str) -> str:
     """`scheme://host[:port]`, with no trailing dot on the host."""
     scheme, _, authority = url.split("/", 3)[:3]
     return f"{scheme}//{authority.replace('.:', ':').removesuffix('.')}"
+
+
+def path_of(url: str) -> str:
+    return "/" + url.partition("?")[0].split("/", 3)[3]
 
 
 @lru_cache(_CACHED_SITES)

@@ -3,7 +3,8 @@
 Everything but `resolve` and its kin takes a URL that `resolve` returned.
 """
 
-from webcrawl.policy.url_hosts import host_of, is_literal_host, origin_of, site_of
+from webcrawl.model.records import UrlId
+from webcrawl.policy.url_hosts import host_of, is_literal_host, origin_of, path_of, site_of
 from webcrawl.policy.url_identity import canonical, document_id, url_key
 from webcrawl.policy.url_resolution import resolve, resolve_header, resolver
 
@@ -13,9 +14,16 @@ __all__ = [
     "host_of",
     "is_literal_host",
     "origin_of",
+    "path_of",
     "resolve",
     "resolve_header",
     "resolver",
     "site_of",
+    "url_id",
     "url_key",
 ]
+
+
+def url_id(url: str) -> UrlId:
+    """What the store finds the URL by."""
+    return host_of(url), url_key(url)

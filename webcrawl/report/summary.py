@@ -7,7 +7,7 @@ from pathlib import Path
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.options import Options
-from webcrawl.policy.urls import host_of, site_of, url_key
+from webcrawl.policy.urls import site_of, url_id
 from webcrawl.report.progress import urls_by_state
 from webcrawl.report.wording import counted, printable, span
 from webcrawl.store.protocol import Counts, Store
@@ -50,7 +50,7 @@ def final_record(store: Store, record: UrlRecord) -> UrlRecord:
     for _ in range(_MAX_HOPS):
         if not (target := record.facts.get("target")):
             break
-        found = store.find_urls([(host_of(target), url_key(target))])
+        found = store.find_urls([url_id(target)])
         if not found:
             break
         [record] = found.values()

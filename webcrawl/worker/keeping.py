@@ -137,9 +137,9 @@ class Keeper:
             document["warc"] = record.facts["document"] = capture.location()
             ledger.archive.add_line(document_line(document))
         else:
-            card = card._replace(text="", signature="", bands=())
+            card = card.without_text()
         ledger.batch.unclaimed += findings.claimed
         if findings.claimed and not earlier:
             card = card._replace(date=holder.date, record_id=holder.record_id)
-            fingerprints = card.fingerprints(findings.page.bands)
+            fingerprints = card.fingerprints()
             ledger.batch.originals.append(Original(fingerprints, card.to_json()))

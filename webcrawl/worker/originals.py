@@ -7,12 +7,10 @@ again to take its place when it goes.
 
 from dataclasses import replace
 
-from xxhash import xxh3_64_digest
-
-from webcrawl.content.duplicates import Card, Match, closest_match
+from webcrawl.content.duplicates import Card, Match, closest_match, fingerprint_of
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
-from webcrawl.policy.urls import host_of, url_key
+from webcrawl.policy.urls import url_id
 from webcrawl.store.protocol import Original, Revision
 from webcrawl.worker.claims import Claims
 from webcrawl.worker.ledger import Ledger
@@ -20,17 +18,12 @@ from webcrawl.worker.ledger import Ledger
 _HEIR_SLOTS = 8
 
 
-def _id_of(url: str) -> UrlId:
-    return host_of(url), url_key(url)
-
-
 def _slot(original: UrlId, number: int) -> int:
-    name = f"heir {original[0]} {original[1]} {number}"
-    return int.from_bytes(xxh3_64_digest(name.encode()), signed=True)
+    return fingerprint_of(f"heir {original[0]} {original[1]} {number}")
 
 
 def _whole(card: Card) -> Original:
-    return Original(card.fingerprints(card.bands), card.to_json())
+    return Original(card.fingerprints(), card.to_json())
 
 
 class Originals:
@@ -42,7 +35,7 @@ class Originals:
         """The fingerprints are left claimed. A page is never a copy of its own past."""
         while True:
             found = await self._claims.claim(fingerprints)
-            own = [other for other in found if _id_of(other.url) == record.id]
+            own = [other for other in found if url_id(other.url) == record.id]
             match = closest_match(card, [other for other in found if other not in own])
             batch = self._ledger.batch
             if match is None or self.still_has(match.original.url, match.original.text):
@@ -57,14 +50,15 @@ class Originals:
         """Whether that text, by its hash, is still the page's."""
         if not text:
             return True
-        record = self._ledger.store.find_urls([_id_of(url)]).get(_id_of(url))
+        wanted = url_id(url)
+        record = self._ledger.store.find_urls([wanted]).get(wanted)
         visits = record.facts.get("visits", {}) if record else {}
         if "changed" not in visits and "gone" not in visits:
             return True
         return record is not None and "document" in record.facts and visits.get("text") == text
 
     def name_heir(self, copy: UrlRecord, original_url: str) -> None:
-        slot = _slot(_id_of(original_url), copy.key % _HEIR_SLOTS)
+        slot = _slot(url_id(original_url), copy.key % _HEIR_SLOTS)
         self._ledger.batch.originals.append(Original([slot], Card(copy.url).to_json()))
 
     async def call_heirs(self, gone: UrlId) -> None:
@@ -75,7 +69,7 @@ class Originals:
         batch = self._ledger.batch
         batch.unclaimed += slots
         batch.forgotten += [Original(slots, heir.to_json()) for heir in heirs]
-        for record in self._ledger.store.find_urls([_id_of(heir.url) for heir in heirs]).values():
+        for record in self._ledger.store.find_urls([url_id(heir.url) for heir in heirs]).values():
             if record.state is State.DONE and "duplicate_of" in record.facts:
                 again = replace(record, state=State.QUEUED, reason=Reason.REVISIT, due=None)
                 batch.revisions.append(Revision(record.state, record.reason, again))

@@ -52,14 +52,14 @@ class Reader:
         findings = Findings(use, page, card, opt_outs=opt_outs, is_withheld=is_withheld)
         findings.rendered, findings.text_hash = rendered, card.text
         if not keeps_text:
-            findings.card = card = card._replace(text="", signature="", bands=())
+            findings.card = card = card.without_text()
         if "visits" in record.facts:
             _compare_with_last_visit(record, findings)
         # Shells with one body render differently, so a rendered page is compared by its text alone.
         compared = card._replace(body="") if rendered else card
         is_comparable = use is not Use.LINKS and exchange.body and (compared.body or compared.text)
         if is_comparable and not findings.keeps_its_text:
-            findings.claimed = compared.fingerprints(page.bands)
+            findings.claimed = compared.fingerprints()
             findings.match = await self._originals.match(record, compared, findings.claimed)
         job.findings = findings
         if findings.match or findings.keeps_its_text or not card.text:

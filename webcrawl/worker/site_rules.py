@@ -63,9 +63,7 @@ class SiteRules:
                 await self._read_tdmrep(host, origin)
                 self._offer_sitemaps(host, origin, record)
                 return
-            async with host.asking:
-                if not self.has_robots(host, origin, self._crawl.store.now()):
-                    await self._read_robots(host, origin)
+            await self._ensure_robots(host, origin)
         except Postponed:
             host.make_way(self._crawl.store.now())
         except FetchFailed as failure:
@@ -89,15 +87,18 @@ class SiteRules:
         host = await self._errands.host(host_of(url))
         host.open_jobs += 1  # keeps it held
         try:
-            async with host.asking:
-                if not self.has_robots(host, origin, self._crawl.store.now()):
-                    await self._read_robots(host, origin)
+            await self._ensure_robots(host, origin)
         finally:
             host.open_jobs -= 1
         if host.asks_too_much:
             raise FetchFailed(Reason.CRAWL_DELAY)
         if not host.robots(origin).allows(url):
             raise FetchFailed(Reason.ROBOTS, host.robots(origin).deciding_rule(url) or "")
+
+    async def _ensure_robots(self, host: HeldHost, origin: str) -> None:
+        async with host.asking:
+            if not self.has_robots(host, origin, self._crawl.store.now()):
+                await self._read_robots(host, origin)
 
     async def _read_robots(self, host: HeldHost, origin: str) -> None:
         """Raises FetchFailed when it is unreachable, which allows nothing."""
@@ -115,10 +116,8 @@ class SiteRules:
         self._set(host, origin, rules)
         if exchange and exchange.url == f"{origin_of(exchange.url)}/robots.txt":
             # As from HTTP to HTTPS, or to www: it is that origin's own file too.
-            final, its_host = (
-                origin_of(exchange.url),
-                await self._errands.host(host_of(exchange.url)),
-            )
+            final = origin_of(exchange.url)
+            its_host = await self._errands.host(host_of(exchange.url))
             if not self.has_robots(its_host, final, self._crawl.store.now()):
                 self._set(its_host, final, dict(rules))
         health = host.health_of(origin)
