@@ -171,6 +171,21 @@ def test_a_page_that_goes_leaves_the_export_and_a_copy_takes_its_place(web, craw
     assert site.url("/gone") in exported(crawl)
 
 
+def test_a_copy_takes_over_though_it_was_being_checked_as_its_original_went(web, crawl, store):
+    first, second, shared = web.site(), web.site(), prose("shared")
+    kept = first.page("/", text=shared)
+    whole = Reply(html("/", text=shared), headers={"ETag": '"1"'})
+    unchanged = Reply(status=304, delay=3)
+    copy = second.serve("/", lambda hit: unchanged if "if-none-match" in hit.headers else whole)
+    crawl(kept, store=store)
+    crawl(copy, store=store)
+    first.serve("/", Reply(status=410, delay=1))
+
+    crawl(recrawl="once", store=store)
+
+    assert exported(crawl) == {copy: shared}
+
+
 def test_a_pass_that_is_killed_resumes_where_it_was(web, crawl, store):
     live = Changing(web, 120, "honest")
     crawl(live.url(0), store=store)

@@ -69,9 +69,21 @@ class Originals:
         batch = self._ledger.batch
         batch.unclaimed += slots
         batch.forgotten += [Original(slots, heir.to_json()) for heir in heirs]
-        for record in self._ledger.store.find_urls([url_id(heir.url) for heir in heirs]).values():
+        uncalled = [url_id(heir.url) for heir in heirs]
+        while True:
+            uncalled = self._requeue(uncalled)
+            await self._ledger.next_commit()
+            if not uncalled:
+                return
+
+    def _requeue(self, heirs: list[UrlId]) -> list[UrlId]:
+        """Returns those under lease: a check that began before the loss would leave them copies."""
+        records = self._ledger.store.find_urls(heirs).values()
+        for record in records:
             if record.state is State.DONE and "duplicate_of" in record.facts:
                 again = replace(record, state=State.QUEUED, reason=Reason.REVISIT, due=None)
-                batch.revisions.append(Revision(record.state, record.reason, again))
-        self._ledger.commit_soon()
-        await self._ledger.next_commit()
+                self._ledger.batch.revisions.append(Revision(record.state, record.reason, again))
+        leased = [record.id for record in records if record.state is State.LEASED]
+        if not leased:
+            self._ledger.commit_soon()
+        return leased
