@@ -21,8 +21,8 @@ from tests.support.graphs import tree
 from tests.support.web import Web
 from webcrawl.model.reasons import Reason, State
 from webcrawl.store.protocol import Batch
-from webcrawl.worker.admission import new_record
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.intake.admission import new_record
 
 WEBCRAWL = [sys.executable, "-m", "webcrawl"]
 NO_PAUSES = ["--delay=0", "--delay-factor=0", "--max-pages-per-site=none"]

@@ -21,12 +21,12 @@ from benchmarks.made_up_web import address, reply, serving
 from webcrawl.archive.writer import ArchiveWriter
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import WorkerRecord
-from webcrawl.worker.admission import Admission, new_record
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.intake.admission import Admission, new_record
+from webcrawl.worker.intake.prioritising import Prioritiser
 from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.prioritising import Prioritiser
-from webcrawl.worker.shares import Shares
-from webcrawl.worker.working_set import WorkingSet
+from webcrawl.worker.outbound.shares import Shares
+from webcrawl.worker.outbound.working_set import WorkingSet
 
 HOSTS = 100_000
 LINKS, OUTWARD_LINKS, PAGES_PER_COMMIT = 100, 10, 300

@@ -102,7 +102,7 @@ def test_seeds_are_read_while_the_crawl_runs_and_a_bad_one_costs_no_other(web, c
 def test_an_entry_stays_until_its_seed_is_committed(web, crawl, redis_server):
     urls, client = tree(web.site(), 5), redis_server.client()
     client.rpush(KEY, urls[0])
-    crash = partial(die_at, "webcrawl.worker.admission.Admission.offer", 1, after=True)
+    crash = partial(die_at, "webcrawl.worker.intake.admission.Admission.offer", 1, after=True)
 
     assert crawl.start(store=redis_server.url, before=crash).wait().status == -signal.SIGKILL
     assert client.llen(KEY) == 1

@@ -5,8 +5,8 @@ from webcrawl.operate.explaining import explain
 from webcrawl.operate.steer import impose
 from webcrawl.operate.verdicts import VERDICTS
 from webcrawl.store.protocol import Batch
-from webcrawl.worker.admission import new_record
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.intake.admission import new_record
 
 # What each explanation must say, by the state that goes with the reason.
 SAYS = {

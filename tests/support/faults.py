@@ -36,7 +36,7 @@ def die_at(name, call, *, after):
 
 def poison_parser(how):
     """A page that holds the word POISON crashes, hangs or is killed in the parser."""
-    from webcrawl.worker import isolation
+    from webcrawl.worker.inbound import isolation
 
     isolation.MAX_PARSE_SECONDS = 0.3
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

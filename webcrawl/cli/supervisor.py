@@ -19,9 +19,9 @@ from webcrawl.options import DEFINITIONS
 from webcrawl.report.progress import Progress
 from webcrawl.report.summary import summary
 from webcrawl.store.protocol import StoreUnavailable
-from webcrawl.worker import seeding
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.fleet import clear_up_after
+from webcrawl.worker.intake import seeding
 
 logger = logging.getLogger(__name__)
 

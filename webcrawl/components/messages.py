@@ -12,7 +12,7 @@ from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.urls import resolve
-from webcrawl.worker.admission import new_record
+from webcrawl.worker.intake.admission import new_record
 from webcrawl.worker.trip import Trip
 
 # Keys of a request's meta.

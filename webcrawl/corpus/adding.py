@@ -18,11 +18,11 @@ from webcrawl.corpus.survey import Place, Survey, batches, newest_body
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.store.protocol import Original, Revision
-from webcrawl.worker.claims import Claims
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.fleet import Fleet
+from webcrawl.worker.history.claims import Claims
+from webcrawl.worker.history.originals import Originals
 from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.originals import Originals
 
 _PAGES_PER_COMMIT = 250
 _BEAT_SECONDS = 0.25

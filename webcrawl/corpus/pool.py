@@ -14,7 +14,7 @@ from typing import TypeVar
 from webcrawl.archive.shelf import Shelf
 from webcrawl.content.maintext import TextStyle
 from webcrawl.corpus.rereading import Reading, Source, Unread, reread
-from webcrawl.worker.isolation import MAX_PARSE_SECONDS
+from webcrawl.worker.inbound.isolation import MAX_PARSE_SECONDS
 
 T = TypeVar("T")
 Result = Reading | Unread

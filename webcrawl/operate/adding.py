@@ -13,9 +13,9 @@ from webcrawl.policy.scope import Mark, seed_marks
 from webcrawl.policy.urls import resolve, site_of
 from webcrawl.seeds.reader import BadLine, read_seeds
 from webcrawl.store.protocol import Batch
-from webcrawl.worker import second_look
-from webcrawl.worker.admission import judge, new_record
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.intake import second_look
+from webcrawl.worker.intake.admission import judge, new_record
 
 logger = logging.getLogger(__name__)
 

@@ -19,8 +19,8 @@ from webcrawl.policy.robots import product_token
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_HOST
 from webcrawl.policy.traps import trap_shape
 from webcrawl.policy.urls import origin_of, site_of
-from webcrawl.worker.admission import new_record
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.intake.admission import new_record
 
 _NOTHING_AGAINST = "If a link led to it, no rule known so far would keep it from being fetched."
 

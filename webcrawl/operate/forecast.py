@@ -8,8 +8,8 @@ from webcrawl.policy.addresses import AddressGuard, parse_address
 from webcrawl.policy.robots import Robots
 from webcrawl.policy.scope import Mark, origin_mark
 from webcrawl.policy.urls import origin_of
-from webcrawl.worker.admission import judge, refusal_detail
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.intake.admission import judge, refusal_detail
 
 
 def forecast(crawl: Crawl, record: UrlRecord) -> Standing | None:

@@ -14,7 +14,7 @@ from webcrawl.operate.subjects import find_typed, is_under
 from webcrawl.policy.urls import site_of
 from webcrawl.store.protocol import Batch
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.second_look import requeue
+from webcrawl.worker.intake.second_look import requeue
 
 # These would only be parked again, or their hosts have asked us to stay away.
 NOT_BY_RETRY = {

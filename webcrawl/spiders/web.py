@@ -18,8 +18,8 @@ from webcrawl.components.messages import DOCUMENT, trip_of
 from webcrawl.content.media import media_type
 from webcrawl.content.page import Needs, read_page
 from webcrawl.model.reasons import Reason
-from webcrawl.worker.admission import new_record
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.intake.admission import new_record
 
 
 def _is_checking() -> bool:

@@ -10,7 +10,7 @@ from webcrawl.archive.repair import repair_files
 from webcrawl.model.records import WorkerRecord
 from webcrawl.store.protocol import Batch, Revision
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.isolation import page_in_hand
+from webcrawl.worker.inbound.isolation import page_in_hand
 
 logger = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ from webcrawl.policy.scope import Mark, origin_mark
 from webcrawl.policy.urls import host_of, is_literal_host, origin_of
 from webcrawl.store.protocol import Fenced, StoreUnavailable
 from webcrawl.worker.captures import archive_capture
-from webcrawl.worker.isolation import Unreadable
+from webcrawl.worker.inbound.isolation import Unreadable
 from webcrawl.worker.jobs import Job
 from webcrawl.worker.ledger import Abandoned
 from webcrawl.worker.worker import Worker

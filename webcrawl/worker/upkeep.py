@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.store.protocol import Revision
-from webcrawl.worker import passes, second_look
 from webcrawl.worker.chores import Chores
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.failures import RUN_STARTED
+from webcrawl.worker.history import passes
+from webcrawl.worker.intake import second_look
+from webcrawl.worker.intake.prioritising import Prioritiser
 from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.prioritising import Prioritiser
+from webcrawl.worker.outbound.failures import RUN_STARTED
 
 _JUDGED_WITH = "judged_with"  # the rules that the refused URLs were last judged by
 _HOLDS_THAT_OPTIONS_LIFT = (Reason.SITE_BUDGET, Reason.CRAWL_DELAY, Reason.BLOCKED, Reason.PAUSED)

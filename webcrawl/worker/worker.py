@@ -13,39 +13,39 @@ from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import PRIORITIES, UrlId
 from webcrawl.policy.priority import ASSETS
-from webcrawl.worker import passes
-from webcrawl.worker.admission import Admission
-from webcrawl.worker.checks import Checks
 from webcrawl.worker.chores import Chores, Work
-from webcrawl.worker.claims import Claims
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.dispatch import Dispatcher
-from webcrawl.worker.errands import Errands
-from webcrawl.worker.failures import Failures
 from webcrawl.worker.fleet import Fleet
-from webcrawl.worker.following import Follower
+from webcrawl.worker.heartbeat import Watch
+from webcrawl.worker.history import passes
+from webcrawl.worker.history.checks import Checks
+from webcrawl.worker.history.claims import Claims
+from webcrawl.worker.history.originals import Originals
+from webcrawl.worker.history.visits import Visits
 from webcrawl.worker.hosts import PAGES, HeldHost
-from webcrawl.worker.isolation import Isolation
+from webcrawl.worker.inbound.isolation import Isolation
+from webcrawl.worker.inbound.keeping import Keeper
+from webcrawl.worker.inbound.reading import Reader
+from webcrawl.worker.inbound.rendering import Rendering
+from webcrawl.worker.inbound.replies import Replies
+from webcrawl.worker.intake.admission import Admission
+from webcrawl.worker.intake.following import Follower
+from webcrawl.worker.intake.prioritising import Prioritiser
+from webcrawl.worker.intake.redirects import Redirects
+from webcrawl.worker.intake.seeding import Seeding
+from webcrawl.worker.intake.sitemaps import Sitemaps
 from webcrawl.worker.jobs import Job
-from webcrawl.worker.keeping import Keeper
 from webcrawl.worker.ledger import Ledger
 from webcrawl.worker.network import Network
-from webcrawl.worker.originals import Originals
-from webcrawl.worker.prioritising import Prioritiser
-from webcrawl.worker.reading import Reader
-from webcrawl.worker.redirects import Redirects
-from webcrawl.worker.rendering import Rendering
-from webcrawl.worker.replies import Replies
-from webcrawl.worker.screening import Screen
-from webcrawl.worker.seeding import Seeding
-from webcrawl.worker.shares import Shares
-from webcrawl.worker.site_rules import SiteRules
-from webcrawl.worker.sitemaps import Sitemaps
-from webcrawl.worker.traffic import Traffic, patience
+from webcrawl.worker.outbound.dispatch import Dispatcher
+from webcrawl.worker.outbound.errands import Errands
+from webcrawl.worker.outbound.failures import Failures
+from webcrawl.worker.outbound.screening import Screen
+from webcrawl.worker.outbound.shares import Shares
+from webcrawl.worker.outbound.site_rules import SiteRules
+from webcrawl.worker.outbound.traffic import Traffic, patience
+from webcrawl.worker.outbound.working_set import WorkingSet
 from webcrawl.worker.upkeep import Upkeep
-from webcrawl.worker.visits import Visits
-from webcrawl.worker.waits import Watch
-from webcrawl.worker.working_set import WorkingSet
 
 
 class Runtime(Protocol):

@@ -13,8 +13,8 @@ from webcrawl.policy.scope import Mark
 from webcrawl.policy.urls import origin_of, resolve
 from webcrawl.seeds.reader import BadLine, Seed, read_seeds, seed_files
 from webcrawl.seeds.sources import split_sources
-from webcrawl.worker.admission import Admission, new_record
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.intake.admission import Admission, new_record
 from webcrawl.worker.ledger import Ledger
 
 logger = logging.getLogger(__name__)

@@ -10,11 +10,11 @@ from webcrawl.policy.retry import Blame, backoff, blame_for
 from webcrawl.policy.scope import Mark
 from webcrawl.policy.traps import pattern_of
 from webcrawl.policy.urls import origin_of, resolve
-from webcrawl.worker.admission import Admission, new_record
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.hosts import MAX_ORIGINS, HeldHost
+from webcrawl.worker.intake.admission import Admission, new_record
 from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.traffic import Traffic
+from webcrawl.worker.outbound.traffic import Traffic
 
 RUN_STARTED = "run_started"
 

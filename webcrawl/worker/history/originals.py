@@ -12,7 +12,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.policy.urls import url_id
 from webcrawl.store.protocol import Original, Revision
-from webcrawl.worker.claims import Claims
+from webcrawl.worker.history.claims import Claims
 from webcrawl.worker.ledger import Ledger
 
 _HEIR_SLOTS = 8

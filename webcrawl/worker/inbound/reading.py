@@ -15,12 +15,12 @@ from webcrawl.policy.directives import robots_directives
 from webcrawl.policy.robots import product_token
 from webcrawl.policy.urls import resolve
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.isolation import Isolation
+from webcrawl.worker.history.originals import Originals
+from webcrawl.worker.inbound.isolation import Isolation
+from webcrawl.worker.inbound.rendering import RENDERED_TYPE, Rendering
 from webcrawl.worker.jobs import Findings, Job, Use
 from webcrawl.worker.opt_outs import opt_outs_of
-from webcrawl.worker.originals import Originals
-from webcrawl.worker.rendering import RENDERED_TYPE, Rendering
-from webcrawl.worker.wanted import FTP_LISTING, use_of
+from webcrawl.worker.outbound.wanted import FTP_LISTING, use_of
 
 
 class Reader:

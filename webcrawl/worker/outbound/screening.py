@@ -9,13 +9,13 @@ from webcrawl.policy.priority import POOR
 from webcrawl.policy.traps import Standing, pattern_of
 from webcrawl.policy.urls import origin_of
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.failures import Failures
 from webcrawl.worker.hosts import HeldHost
+from webcrawl.worker.intake.prioritising import Prioritiser
+from webcrawl.worker.intake.seeding import LOGIN, Seeding
 from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.prioritising import Prioritiser
-from webcrawl.worker.seeding import LOGIN, Seeding
-from webcrawl.worker.shares import Shares
-from webcrawl.worker.site_rules import SiteRules
+from webcrawl.worker.outbound.failures import Failures
+from webcrawl.worker.outbound.shares import Shares
+from webcrawl.worker.outbound.site_rules import SiteRules
 
 # Runs work for a host in the background, and schedules the host again when it is done.
 Background = Callable[[HeldHost, Coroutine[None, None, None]], None]

@@ -4,10 +4,10 @@ from webcrawl.content.media import HTML_TYPES
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.policy.traps import pattern_of
 from webcrawl.policy.urls import host_of
-from webcrawl.worker.admission import Admission
+from webcrawl.worker.intake.admission import Admission
+from webcrawl.worker.intake.redirects import Redirects
 from webcrawl.worker.jobs import Findings, Job, Use
 from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.redirects import Redirects
 
 
 class Follower:

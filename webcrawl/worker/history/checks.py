@@ -9,12 +9,12 @@ from webcrawl.model.records import UrlRecord
 from webcrawl.policy.validators import Check, Trust
 from webcrawl.worker.captures import archive_capture
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.history.originals import Originals
+from webcrawl.worker.history.visits import Visits
 from webcrawl.worker.hosts import HeldHost
 from webcrawl.worker.jobs import Job
 from webcrawl.worker.ledger import Ledger
 from webcrawl.worker.opt_outs import opt_outs_of
-from webcrawl.worker.originals import Originals
-from webcrawl.worker.visits import Visits
 
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _MAX_VALIDATOR_CHARS = 200

@@ -10,8 +10,8 @@ from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.hosts import HeldHost
 from webcrawl.worker.jobs import Job
 from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.shares import Shares
-from webcrawl.worker.working_set import WorkingSet
+from webcrawl.worker.outbound.shares import Shares
+from webcrawl.worker.outbound.working_set import WorkingSet
 
 _OUTAGE_INTERVAL = 0.2  # between requests, while our own network seems down
 _LEAST_PATIENCE = 10.0

@@ -15,14 +15,14 @@ from webcrawl.policy.retry import Blame, blame_for, status_failure
 from webcrawl.policy.robots import robots_text
 from webcrawl.policy.urls import host_of, origin_of, resolve
 from webcrawl.store.protocol import Fenced, StoreUnavailable
-from webcrawl.worker.admission import Admission, new_record
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.errands import Errands
-from webcrawl.worker.failures import Failures
+from webcrawl.worker.history.passes import PASS_STARTED
 from webcrawl.worker.hosts import HeldHost, Postponed
+from webcrawl.worker.intake.admission import Admission, new_record
+from webcrawl.worker.intake.redirects import redirect_target
 from webcrawl.worker.ledger import Abandoned, Ledger
-from webcrawl.worker.passes import PASS_STARTED
-from webcrawl.worker.redirects import redirect_target
+from webcrawl.worker.outbound.errands import Errands
+from webcrawl.worker.outbound.failures import Failures
 
 logger = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.store.protocol import Revision
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.prioritising import Prioritiser
-from webcrawl.worker.visits import is_worth_another_look, next_visit
+from webcrawl.worker.history.visits import is_worth_another_look, next_visit
+from webcrawl.worker.intake.prioritising import Prioritiser
 
 PASS_STARTED = "pass_started"  # robots.txt is read again if it is older
 SWEPT_FOR = "swept_for"

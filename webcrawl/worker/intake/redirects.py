@@ -11,8 +11,8 @@ from webcrawl.policy.priority import priority_of
 from webcrawl.policy.scope import ADOPTED_SITE_PAGES, Mark, seed_has_moved
 from webcrawl.policy.urls import host_of, resolve_header, site_of
 from webcrawl.store.protocol import Revision
-from webcrawl.worker.admission import Admission, judge, new_record
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.intake.admission import Admission, judge, new_record
 from webcrawl.worker.ledger import Ledger
 
 logger = logging.getLogger(__name__)

@@ -10,11 +10,11 @@ from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.priority import ASSETS
 from webcrawl.policy.scope import Mark, site_mark
 from webcrawl.store.protocol import Refill
-from webcrawl.worker.admission import judge, refusal_detail
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.hosts import PAGES, HeldHost, Postponed
+from webcrawl.worker.intake.admission import judge, refusal_detail
 from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.shares import Shares
+from webcrawl.worker.outbound.shares import Shares
 
 _LOOK_AHEAD = 1.5  # more than a commit's interval, so a host is in the heap before it is due
 _LONG_WAIT = 5.0  # a host that must wait longer gives its back queue up

@@ -13,14 +13,14 @@ from webcrawl.render.cache import Cache
 from webcrawl.render.messages import Answer, Rendered, RenderFailed, RenderStopped
 from webcrawl.render.shells import Payoff, looks_like_shell, shown_chars
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.errands import Errands
-from webcrawl.worker.isolation import Unreadable
+from webcrawl.worker.inbound.isolation import Unreadable
+from webcrawl.worker.inbound.subresources import Subresources
 from webcrawl.worker.jobs import Job
 from webcrawl.worker.ledger import Abandoned, Ledger
 from webcrawl.worker.network import Network
-from webcrawl.worker.site_rules import SiteRules
-from webcrawl.worker.subresources import Subresources
-from webcrawl.worker.traffic import Traffic
+from webcrawl.worker.outbound.errands import Errands
+from webcrawl.worker.outbound.site_rules import SiteRules
+from webcrawl.worker.outbound.traffic import Traffic
 
 logger = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from webcrawl.policy.retry import Blame, blame_for, status_failure
 from webcrawl.policy.urls import host_of, origin_of, resolve
 from webcrawl.render.messages import Answer, Ask
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.errands import Errands
-from webcrawl.worker.site_rules import SiteRules
+from webcrawl.worker.outbound.errands import Errands
+from webcrawl.worker.outbound.site_rules import SiteRules
 
 _NO_REPLY = Answer(0, [], b"")
 _SHUN_SECONDS = 60.0

@@ -8,8 +8,8 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.priority import priority_of
 from webcrawl.store.protocol import Revision
-from webcrawl.worker.admission import judge
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.intake.admission import judge
 
 _STEP = 2000
 # What a change to each rule may let in.

@@ -8,7 +8,7 @@ from typing import Any
 
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.hosts import HeldHost
-from webcrawl.worker.traffic import Traffic
+from webcrawl.worker.outbound.traffic import Traffic
 
 _RATED = ("pages", "requests", "failures", "bytes")
 _RATE_SECONDS = 30.0

@@ -3,16 +3,16 @@
 from functools import partial
 
 from webcrawl.model.http import FetchFailed
-from webcrawl.worker.checks import Checks
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.history.checks import Checks
 from webcrawl.worker.hosts import HeldHost
+from webcrawl.worker.intake.prioritising import Prioritiser
 from webcrawl.worker.jobs import Job
 from webcrawl.worker.network import Network
-from webcrawl.worker.prioritising import Prioritiser
-from webcrawl.worker.screening import Background, Screen, is_new_page
-from webcrawl.worker.traffic import Traffic
-from webcrawl.worker.wanted import size_limit, wants_body
-from webcrawl.worker.working_set import WorkingSet
+from webcrawl.worker.outbound.screening import Background, Screen, is_new_page
+from webcrawl.worker.outbound.traffic import Traffic
+from webcrawl.worker.outbound.wanted import size_limit, wants_body
+from webcrawl.worker.outbound.working_set import WorkingSet
 
 _ADDRESS_GRACE = 5.0  # however short its life, an answer must last until the request it is for
 

@@ -8,8 +8,8 @@ from webcrawl.content.sitemaps import MAX_SITEMAP_BYTES, looks_like_sitemap
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.options import Options
+from webcrawl.worker.intake.redirects import seed_behind
 from webcrawl.worker.jobs import Use
-from webcrawl.worker.redirects import seed_behind
 
 FTP_LISTING = "text/x-ftp-listing"
 

@@ -12,15 +12,15 @@ from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.policy.priority import priority_of
 from webcrawl.policy.retry import Blame, blame_for, status_failure
 from webcrawl.policy.urls import origin_of
-from webcrawl.worker.admission import judge
 from webcrawl.worker.captures import archive_capture
-from webcrawl.worker.checks import Checks
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.failures import Failures
+from webcrawl.worker.history.checks import Checks
+from webcrawl.worker.intake.admission import judge
+from webcrawl.worker.intake.redirects import Redirects, seed_behind
 from webcrawl.worker.jobs import Job
 from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.redirects import Redirects, seed_behind
-from webcrawl.worker.wanted import FTP_LISTING, is_wanted
+from webcrawl.worker.outbound.failures import Failures
+from webcrawl.worker.outbound.wanted import FTP_LISTING, is_wanted
 
 
 class Replies:

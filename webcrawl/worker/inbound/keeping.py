@@ -10,13 +10,13 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.store.protocol import Original
 from webcrawl.worker.captures import archive_capture
-from webcrawl.worker.checks import Checks
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.following import Follower
+from webcrawl.worker.history.checks import Checks
+from webcrawl.worker.history.originals import Originals
+from webcrawl.worker.history.visits import Visits
+from webcrawl.worker.intake.following import Follower
 from webcrawl.worker.jobs import Findings, Job, Use
 from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.originals import Originals
-from webcrawl.worker.visits import Visits
 
 Document = MutableMapping[str, Any]
 

@@ -8,8 +8,8 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.policy.urls import resolve
 from webcrawl.store.protocol import Revision
-from webcrawl.worker.admission import Admission, new_record
 from webcrawl.worker.hosts import HeldHost
+from webcrawl.worker.intake.admission import Admission, new_record
 from webcrawl.worker.ledger import Ledger
 
 MAX_NESTING = 4  # indexes within indexes

@@ -13,8 +13,8 @@ from webcrawl.policy.scope import Mark, marks_that_admit, seed_marks
 from webcrawl.policy.traps import trap_shape
 from webcrawl.policy.urls import host_of, site_of, url_key
 from webcrawl.worker.crawl import Crawl
+from webcrawl.worker.intake.prioritising import Prioritiser
 from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.prioritising import Prioritiser
 
 _LARGE_BATCH = 20_000
 

@@ -15,8 +15,8 @@ from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.hosts import HeldHost
 from webcrawl.worker.jobs import Job
 from webcrawl.worker.ledger import Abandoned, Ledger
-from webcrawl.worker.traffic import Traffic
-from webcrawl.worker.working_set import WorkingSet
+from webcrawl.worker.outbound.traffic import Traffic
+from webcrawl.worker.outbound.working_set import WorkingSet
 
 Download = Callable[[Job], Awaitable[Exchange]]  # it also lands the job
 

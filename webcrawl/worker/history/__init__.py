@@ -1,0 +1,1 @@
+"""What earlier pages mean for this one: its last visit, and the pages that it may copy."""

@@ -1,0 +1,1 @@
+"""The way back: a reply is sorted, read and written."""

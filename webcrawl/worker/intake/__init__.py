@@ -1,0 +1,1 @@
+"""The way in: URLs are offered, judged and given a front queue."""

@@ -1,0 +1,1 @@
+"""The way out: leasing hosts, and sending each request when it is polite to."""
