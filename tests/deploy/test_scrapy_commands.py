@@ -4,9 +4,11 @@ import json
 import re
 
 import pytest
+from scrapy.settings import Settings
 
 from tests.support.crawls import Output
 from tests.support.web import assert_polite
+from webcrawl.spiders.web import WebSpider
 
 PIPELINE = """
 from scrapy.exceptions import DropItem
@@ -79,3 +81,13 @@ def test_contracts_run_offline_and_touch_no_state(web, scrapy, tmp_path):
     assert re.search(r"Ran 3 contracts in .*\s+OK", result.stderr), result.stderr
     assert set(tmp_path.iterdir()) == before
     assert spy.log == []
+
+
+@pytest.mark.parametrize("is_wanted", [False, True])
+def test_a_console_is_loaded_only_if_it_is_switched_on(is_wanted):
+    settings = Settings({"TELNETCONSOLE_ENABLED": True} if is_wanted else {})
+
+    WebSpider.update_settings(settings)
+
+    loaded = " ".join(settings.get_component_priority_dict_with_base("EXTENSIONS"))
+    assert ("TelnetConsole" in loaded, "RemoteControl" in loaded) == (is_wanted, False)

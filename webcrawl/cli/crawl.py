@@ -4,6 +4,7 @@ import os
 from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser, options_given
+from webcrawl.components.tuning import tune_after_imports, tune_before_imports
 from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS
 
@@ -24,8 +25,8 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    tune_before_imports()
     from webcrawl.cli.process import project_settings, run_spider
-    from webcrawl.cli.supervisor import Supervisor
     from webcrawl.components.configuration import checked_options
 
     workers = _worker_count(arguments.workers)
@@ -34,7 +35,12 @@ def run(arguments: Namespace) -> int:
         given["seeds"] = " ".join([*arguments.words, given.get("seeds", "")]).strip()
     settings = project_settings()
     options = checked_options(settings, given)
-    return run_spider(settings, given) if workers == 1 else Supervisor(options, workers).run()
+    if workers == 1:
+        return run_spider(settings, given)
+    from webcrawl.cli.supervisor import Supervisor
+
+    tune_after_imports()
+    return Supervisor(options, workers).run()
 
 
 def _worker_count(text: str) -> int:

@@ -8,7 +8,7 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
 from webcrawl.components.bridge import Bridge
-from webcrawl.components.configuration import tune_process
+from webcrawl.components.tuning import tune_after_imports
 from webcrawl.model import CrawlError
 from webcrawl.spiders.web import WebSpider
 
@@ -40,7 +40,7 @@ def run_spider(
     process.crawl(WebSpider, **arguments)
     if control:
         control(*process.crawlers)
-    tune_process()
+    tune_after_imports()
     process.start(install_signal_handlers=control is None)
     return int(process.bootstrap_failed or Bridge.any_failed)
 

@@ -13,6 +13,8 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from webcrawl.components.tuning import tune_after_imports, tune_before_imports
+
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
@@ -112,9 +114,11 @@ def main() -> int:
     logging.basicConfig(format="%(message)s", level=logging.WARNING, handlers=[channel])
     logging.getLogger("webcrawl").setLevel(logging.INFO)
 
+    tune_before_imports()
     from webcrawl.cli.process import project_settings, run_spider
     from webcrawl.components.configuration import SETTLED
 
+    tune_after_imports()  # the wait for the store may be long
     settings = project_settings()
     settings.set("PROGRESS_ENABLED", False)
     order = channel.listen()

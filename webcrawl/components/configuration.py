@@ -1,9 +1,6 @@
 """Scrapy's settings for a crawl, and the options that Scrapy's settings and arguments give."""
 
-import gc
-import resource
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
@@ -20,9 +17,13 @@ _PREFIX = "WEBCRAWL_"
 _OURS = "webcrawl.components"
 _STOCK = "scrapy.downloadermiddlewares"
 _HANDLER = f"{_OURS}.downloader.CurlHandler"
-_MANY_FILES = 16_384
 
-SAFETY = {"TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False}  # both run code
+# Both listen on a port and run code. By the setting that switches each on:
+_CONSOLES = {
+    "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
+    "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
+}
+SAFETY = dict.fromkeys(_CONSOLES, False)
 _SETTINGS = SAFETY | {
     "SCHEDULER": f"{_OURS}.scheduler.Scheduler",
     "DUPEFILTER_CLASS": f"{_OURS}.dupefilter.DupeFilter",
@@ -80,6 +81,9 @@ _HABITS = {
 def install_components(settings: BaseSettings) -> None:
     """At the priority of an add-on, so that a project's settings and `-s` both win."""
     settings.setdict(_SETTINGS, priority="addon")
+    # Scrapy would import a console, and with it aiohttp, only to find it switched off.
+    unused = [path for switch, path in _CONSOLES.items() if not settings.getbool(switch)]
+    settings["EXTENSIONS_BASE"].update(dict.fromkeys(unused), priority="addon")
     for table, components in _COMPONENTS.items():
         settings[table].update(components, priority="addon")
         # `scrapy crawl` merges its settings in once more, replacing any table of equal priority.
@@ -121,14 +125,3 @@ def _options_in(settings: BaseSettings) -> dict[str, Any]:
                 raise CrawlError(f"unknown setting {setting}{suggestion(name)}")
             given[name] = settings[setting]
     return given
-
-
-def tune_process() -> None:
-    """For a process that does nothing but crawl."""
-    gc.freeze()  # the imported modules
-    gc.set_threshold(20_000, 10, 20)
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < _MANY_FILES:
-        with suppress(ValueError, OSError):
-            wanted = _MANY_FILES if hard == resource.RLIM_INFINITY else min(hard, _MANY_FILES)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

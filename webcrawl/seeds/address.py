@@ -11,7 +11,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ada_url import URL
-from tldextract import TLDExtract
 
 from webcrawl.policy.url_resolution import MAX_URL_CHARS, resolve_by_standard
 
@@ -117,6 +116,8 @@ def _is_dotted_quad(host: str) -> bool:
 
 @cache
 def _known_suffixes() -> frozenset[str]:
+    from tldextract import TLDExtract  # slow to import, and only a bare domain needs it
+
     bundled = TLDExtract(suffix_list_urls=(), cache_dir=None).tlds
     labels = {suffix.rpartition(".")[2] for suffix in bundled}
     return _PRIVATE_SUFFIXES | {

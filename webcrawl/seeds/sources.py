@@ -1,5 +1,6 @@
 """Tell the files from the URLs and domains in the `seeds` option."""
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +22,8 @@ class Word(NamedTuple):
 
 def split_sources(value: str) -> list[Path | Word]:
     """The files that exist, and every other word, in order."""
-    if not _is_seed(value.strip()) and (whole := _existing(value) or _existing(value.strip())):
+    whole = _existing(value) or _existing(value.strip())
+    if whole and not _is_named_after_a_site(whole, value.strip()):
         return [whole]
     spans = [word.span() for word in re.finditer(r"\S+", value)]
     sources: list[Path | Word] = []
@@ -60,10 +62,12 @@ def _leading_path(value: str, spans: list[tuple[int, int]]) -> tuple[Path | None
         if path := _existing(value[start : spans[length - 1][1]]):
             return path, length
     path = _existing(value[start:end])
-    # A folder named after a site is usually the output of crawling it.
-    if path and _is_seed(value[start:end]) and not path.is_file():
-        return None, 1
-    return path, 1
+    return None if path and _is_named_after_a_site(path, value[start:end]) else path, 1
+
+
+def _is_named_after_a_site(path: Path, text: str) -> bool:
+    """Such a folder is usually the output of crawling it."""
+    return not os.path.isfile(path) and _is_seed(text)  # noqa: PTH113 (`Path.is_file` may raise)
 
 
 def _existing(text: str) -> Path | None:

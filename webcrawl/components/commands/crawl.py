@@ -8,7 +8,8 @@ from pathlib import Path
 from scrapy.commands.crawl import Command as StockCommand
 
 from webcrawl.components.bridge import Bridge
-from webcrawl.components.configuration import checked_options, tune_process
+from webcrawl.components.configuration import checked_options
+from webcrawl.components.tuning import tune_after_imports
 from webcrawl.model import CrawlError
 from webcrawl.report.wording import printable
 from webcrawl.store.protocol import StoreUnavailable
@@ -29,7 +30,7 @@ class Command(StockCommand):
                 sys.exit(line)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        tune_process()
+        tune_after_imports()
         super().run(args, opts)
         if Bridge.any_failed:
             self.exitcode = 1

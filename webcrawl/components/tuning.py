@@ -1,0 +1,25 @@
+"""Tuning a process that does nothing but crawl. It imports nothing slow, so it can run first."""
+
+import gc
+import os
+import resource
+from contextlib import suppress
+
+_MANY_FILES = 16_384
+
+
+def tune_before_imports() -> None:
+    # numpy would start a thread for each core. They get no work from us, and spin as they wait.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()  # imports make many objects and no garbage
+
+
+def tune_after_imports() -> None:
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 20)
+    gc.enable()
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _MANY_FILES:
+        with suppress(ValueError, OSError):
+            wanted = _MANY_FILES if hard == resource.RLIM_INFINITY else min(hard, _MANY_FILES)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
