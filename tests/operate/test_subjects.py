@@ -1,6 +1,10 @@
+from datetime import date, time
+
 import pytest
 
+from webcrawl.archive.warc import iso_date
 from webcrawl.operate.steer import block_names
+from webcrawl.operate.subjects import as_time
 from webcrawl.policy.steering import Steering
 from webcrawl.policy.urls import host_of
 
@@ -27,3 +31,17 @@ def test_a_block_covers_what_was_meant(typed, blocked, free):
 
     assert steering.blocks(blocked, host_of(blocked))
     assert not steering.blocks(free, host_of(free))
+
+
+@pytest.mark.parametrize(
+    ("given", "earliest", "latest"),
+    [
+        ("2026-05-01", "2026-05-01T00:00:00Z", "2026-05-01T23:59:59Z"),
+        (date(2026, 5, 1), "2026-05-01T00:00:00Z", "2026-05-01T23:59:59Z"),
+        ("2026-05-01T12:00", "2026-05-01T12:00:00Z", "2026-05-01T12:00:00Z"),
+        ("2026-05-01 01:00+02:00", "2026-04-30T23:00:00Z", "2026-04-30T23:00:00Z"),
+    ],
+)
+def test_a_day_has_two_ends_and_a_time_is_in_utc(given, earliest, latest):
+    assert iso_date(as_time(given)) == earliest
+    assert iso_date(as_time(given, day_means=time.max)) == latest

@@ -1,5 +1,6 @@
 """Command-line parsing, with errors of one line."""
 
+import os
 from argparse import (
     SUPPRESS,
     ArgumentParser,
@@ -12,12 +13,14 @@ from difflib import get_close_matches
 from enum import StrEnum
 from typing import Any, NoReturn, TypeVar
 
+from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS
 from webcrawl.report.wording import printable
 
 E = TypeVar("E", bound=StrEnum)
 
 _USAGE_ERROR = 2
+_MAX_WORKERS = 512
 
 
 class Parser(ArgumentParser):
@@ -35,6 +38,11 @@ class Parser(ArgumentParser):
             )
             flag = f"--{name.replace('_', '-')}"
             self.add_argument(flag, dest=name, default=SUPPRESS, metavar="X", help=meaning)
+
+    def add_workers(self, default: str) -> None:
+        """`worker_count` reads its value."""
+        meaning = f"Processes on this machine, or auto for one a core (default: {default})"
+        self.add_argument("--workers", default=default, metavar="N", help=meaning)
 
     def parse(self, words: list[str]) -> Namespace:
         arguments, unknown = self.parse_known_intermixed_args(words)
@@ -69,3 +77,12 @@ def members_of(choices: Iterable[E]) -> Callable[[str], list[E]]:
         return [by_name[name] for name in names]
 
     return parse
+
+
+def worker_count(text: str) -> int:
+    if text.strip().lower() == "auto":
+        has_affinity = hasattr(os, "sched_getaffinity")
+        return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    if not (text.strip().isdecimal() and len(text) < 10 and 1 <= int(text) <= _MAX_WORKERS):
+        raise CrawlError(f"bad value {text!r} for workers: expected 1 to {_MAX_WORKERS}, or auto")
+    return int(text)

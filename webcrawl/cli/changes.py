@@ -1,33 +1,25 @@
-"""`webcrawl changes`: the pages that are new, changed or gone since a date."""
+"""`webcrawl changes`"""
 
 import json
 from argparse import Namespace
-from contextlib import closing
-from datetime import UTC, datetime
 
 from webcrawl.archive.warc import iso_date
-from webcrawl.cli.arguments import Parser, options_given
-from webcrawl.model import CrawlError
+from webcrawl.cli.arguments import Parser
+from webcrawl.cli.operating import configure_common, found_crawl
 from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.operate.subjects import as_time
 from webcrawl.report.wording import printable
-from webcrawl.worker.crawl import Crawl
 
 
 def configure(parser: Parser) -> None:
-    parser.epilog = "example:\n  webcrawl changes --since 2026-05-01"
     parser.add_argument("--since", required=True, metavar="DATE", help="ISO 8601; UTC by default")
-    parser.add_argument("--json", action="store_true", help="one object on each line")
-    parser.add_options(["out", "store"])
+    configure_common(parser, "changes --since 2026-05-01")
 
 
 def run(arguments: Namespace) -> int:
-    try:
-        moment = datetime.fromisoformat(arguments.since)
-    except ValueError:
-        raise CrawlError(f"{arguments.since!r} is not a date such as 2026-05-01T12:00") from None
-    since = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    with closing(Crawl.find(options_given(arguments)).store) as store:
-        for record in store.urls():
+    since = as_time(arguments.since)
+    with found_crawl(arguments) as crawl:
+        for record in crawl.store.urls():
             if change := _change_of(record, since):
                 row = {"change": change[0], "at": iso_date(change[1]), "url": record.url}
                 line = f"{row['change']:8} {row['at']}  {printable(record.url)}"

@@ -1,46 +1,31 @@
-"""`webcrawl reextract`."""
+"""`webcrawl reextract`"""
 
-import json
-import os
-from argparse import ArgumentTypeError, Namespace
-from contextlib import closing
+from argparse import Namespace
 
-from webcrawl.cli.arguments import Parser, options_given
+from webcrawl.cli.arguments import Parser, worker_count
+from webcrawl.cli.operating import configure_common, found_crawl, show
 from webcrawl.content.maintext import TextStyle
 from webcrawl.corpus.reextraction import reextract
 from webcrawl.report.wording import counted
-from webcrawl.worker.crawl import Crawl
 
 
 def configure(parser: Parser) -> None:
-    parser.add_options(["out", "store"])
     parser.add_argument("--alt-text", action="store_true", help="Keep images' alt text")
     parser.add_argument("--markdown", action="store_true", help="Write the text as Markdown")
-    parser.add_argument(
-        "--workers", type=_workers, default="auto", metavar="N", help="(default: one per core)"
-    )
-    parser.add_argument("--json", action="store_true", help="Print the report as JSON")
+    parser.add_workers(default="auto")
+    configure_common(parser, "reextract --markdown")
 
 
 def run(arguments: Namespace) -> int:
-    crawl = Crawl.find(options_given(arguments))
-    with closing(crawl.store):
-        style = TextStyle(alt_text=arguments.alt_text, markdown=arguments.markdown)
-        counts = reextract(crawl, style, arguments.workers)
-    print(json.dumps(counts) if arguments.json else _in_words(counts))
+    workers = worker_count(arguments.workers)
+    style = TextStyle(alt_text=arguments.alt_text, markdown=arguments.markdown)
+    with found_crawl(arguments) as crawl:
+        counts = reextract(crawl, style, workers)
+    show(arguments, counts, _lines(counts))
     return 1 if counts["unreadable"] else 0
 
 
-def _workers(text: str) -> int:
-    if text == "auto":
-        has_affinity = hasattr(os, "sched_getaffinity")
-        return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    if not text.isdecimal() or not 1 <= int(text) <= 1024:
-        raise ArgumentTypeError(f"{text!r} is neither auto nor a number from 1 to 1024")
-    return int(text)
-
-
-def _in_words(counts: dict[str, int]) -> str:
+def _lines(counts: dict[str, int]) -> list[str]:
     lines = [f"Made {counted(counts['remade'], 'document')} again, and {counts['added']:,} new."]
     remarks = {
         "duplicates": "Left out {} with the text of another.",
@@ -48,4 +33,4 @@ def _in_words(counts: dict[str, int]) -> str:
         "left": "Left {} in files that are still open; run this again when the crawl has stopped.",
     }
     lines += [text.format(counted(counts[n], "page")) for n, text in remarks.items() if counts[n]]
-    return "\n".join(lines)
+    return lines

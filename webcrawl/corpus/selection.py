@@ -9,6 +9,7 @@ from webcrawl.archive.reader import documents
 from webcrawl.corpus.columns import as_row
 from webcrawl.corpus.survey import batches, shelf_of, text_shards
 from webcrawl.model.records import UrlRecord
+from webcrawl.operate.subjects import is_under
 from webcrawl.policy.urls import url_id
 from webcrawl.worker.crawl import Crawl
 
@@ -43,7 +44,7 @@ class Filters:
         words = row["words"] or 0
         failed = {
             "opt_out": row["opt_outs"] and self.opt_outs == "honour",
-            "site": self.site and not f".{host}".endswith(tuple(f".{s}" for s in self.site)),
+            "site": self.site and not is_under(host, self.site),
             "language": self.language and row["language"] not in self.language,
             "since": self.since and (row["fetched_at"] or "") < self.since,
             "min_words": self.min_words and words < self.min_words,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from datetime import UTC, date, datetime, time
+from datetime import date, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.operate.standings import Standings
-from webcrawl.operate.subjects import find_typed, find_url
+from webcrawl.operate.subjects import as_time, find_typed, find_url
 from webcrawl.policy.urls import resolve_header
 from webcrawl.store import redis_address
 from webcrawl.worker.crawl import Crawl
@@ -77,7 +77,7 @@ class Archive:
         self._shelf = shelf_of(crawl)
 
     def get(self, typed: str, at: str | date | None = None) -> StoredPage:
-        latest = None if at is None else _latest_date(at)
+        latest = None if at is None else iso_date(as_time(at, day_means=time.max))
         url, record = typed, find_typed(self._crawl.store, typed)
         for _ in range(_MAX_HOPS):
             if record is None:
@@ -170,16 +170,3 @@ class _Rest:
         data = self._shelf.read(self._file, self._offset, size)
         self._offset += len(data)
         return data
-
-
-def _latest_date(at: str | date) -> str:
-    """A day includes all of itself, and a time with no zone is UTC."""
-    if isinstance(at, str):
-        try:
-            at = (date if len(at) <= len("2000-01-01") else datetime).fromisoformat(at)
-        except ValueError:
-            raise CrawlError(
-                f"{at!r} is not a date such as 2026-05-01 or 2026-05-01T12:00"
-            ) from None
-    moment = at if isinstance(at, datetime) else datetime.combine(at, time(23, 59, 59))
-    return iso_date(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())

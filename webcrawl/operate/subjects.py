@@ -1,6 +1,9 @@
-"""What the operator typed, read as a URL, a host or a pattern."""
+"""What the operator typed, read as a URL, a host, a pattern or a date."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 
 from webcrawl.model import CrawlError
 from webcrawl.model.records import UrlRecord
@@ -14,6 +17,7 @@ _ADDRESS = re.compile(
     re.IGNORECASE,
 )
 _BARE_IPV6 = re.compile(r"[\da-f]*:[\da-f]*:[\da-f:.]*", re.IGNORECASE)
+_LAST_TIME = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()
 
 
 def spellings(text: str) -> list[str]:
@@ -68,5 +72,21 @@ def checked_pattern(text: str) -> str:
     return text
 
 
-def is_under(host: str, names: list[str]) -> bool:
+def is_under(host: str, names: Iterable[str]) -> bool:
     return any(host == name or host.endswith(f".{name}") for name in names)
+
+
+def as_time(given: str | date, *, day_means: time = time.min) -> float:
+    """Unix time, from ISO 8601. With no zone it is UTC, and a bare day is taken at `day_means`."""
+    moment = _parsed_date(given) if isinstance(given, str) else given
+    if not isinstance(moment, datetime):
+        moment = datetime.combine(moment, day_means)
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return min(max(seconds, 0.0), _LAST_TIME)  # dates are compared as text, so years need 4 digits
+
+
+def _parsed_date(text: str) -> date:
+    for kind in (date, datetime):
+        with suppress(ValueError):
+            return kind.fromisoformat(text.strip())
+    raise CrawlError(f"{text!r} is not a date such as 2026-05-01 or 2026-05-01T12:00")
