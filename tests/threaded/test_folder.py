@@ -9,6 +9,7 @@ import pytest
 
 from tests.threaded.graphs import Graph, binary_tree
 from webcrawl import Crawler, CrawlError, FinalFailure, RetryAfter
+from webcrawl.components.configuration import open_crawl
 from webcrawl.options import Options
 from webcrawl.store import create_store, state_folder
 
@@ -104,3 +105,18 @@ def test_the_folder_of_a_full_crawl_is_left_alone(crawler, tmp_path):
         store.write_values({"option delay": "1"})
     with pytest.raises(CrawlError, match="Crawler did not make"):
         crawler(binary_tree).crawl("u0", 1)
+
+
+def test_a_full_crawl_leaves_a_crawlers_folder_alone(web, crawl):
+    crawler = Crawler(binary_tree, 1, math.inf, folder=crawl.out)
+    crawler.crawl("u0", 2)
+
+    run = crawl.start(web.site().page("/")).wait()
+
+    assert run.status == 1
+    [line] = run.log.splitlines()
+    assert "the Crawler class made: give another out" in line
+    with pytest.raises(CrawlError, match="the Crawler class made"):
+        open_crawl({"out": str(crawl.out)}, needs_seeds=False)
+    assert [path.name for path in crawl.out.iterdir()] == ["state"]
+    assert crawler.crawl("u0", 3) == ["u0", "u1", "u2"]

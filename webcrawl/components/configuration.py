@@ -8,9 +8,10 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from webcrawl.archive.bucket import require_boto3
 from webcrawl.components.redis_settings import refuse_its_scheduler, store_url
 from webcrawl.model import CrawlError
-from webcrawl.options import DEFINITIONS, as_written, suggestion
+from webcrawl.options import DEFINITIONS, Options, as_written, suggestion
 from webcrawl.store.address import RedisAddress
-from webcrawl.worker.crawl import check
+from webcrawl.threaded.folder import refuse_crawlers_folder
+from webcrawl.worker.crawl import Crawl, check
 
 SETTLED = "_settled"  # a spider argument: the settings' options are already in force
 _PREFIX = "WEBCRAWL_"
@@ -108,9 +109,16 @@ def checked_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dic
     if url := store_url(settings):
         RedisAddress.parse(url)  # the lists use it even when `store` names another
     given = given_options(settings, arguments)
+    refuse_crawlers_folder(Options.parse(given))
     if check(given).upload:
         require_boto3()
     return given
+
+
+def open_crawl(given: Mapping[str, str], *, needs_seeds: bool = True) -> Crawl:
+    """A script or another project gets here without passing `checked_options`."""
+    refuse_crawlers_folder(Options.parse(given))
+    return Crawl.open(given, needs_seeds=needs_seeds)
 
 
 def _options_in(settings: BaseSettings) -> dict[str, Any]:

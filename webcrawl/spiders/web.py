@@ -13,12 +13,11 @@ from scrapy.settings import BaseSettings
 from webcrawl.archive.documents import new_document
 from webcrawl.archive.warc import iso_date
 from webcrawl.components.bridge import Bridge
-from webcrawl.components.configuration import SAFETY, given_options, install_components
+from webcrawl.components.configuration import SAFETY, given_options, install_components, open_crawl
 from webcrawl.components.messages import DOCUMENT, trip_of
 from webcrawl.content.media import media_type
 from webcrawl.content.page import Needs, read_page
 from webcrawl.model.reasons import Reason
-from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.intake.admission import new_record
 
 
@@ -45,7 +44,7 @@ class WebSpider(Spider):
         attributes = {name: value for name, value in kwargs.items() if name.startswith("_")}
         spider = super().from_crawler(crawler, *args, **attributes)
         if not _is_checking():
-            Bridge(crawler, Crawl.open(given_options(crawler.settings, kwargs)))
+            Bridge(crawler, open_crawl(given_options(crawler.settings, kwargs)))
         return spider
 
     async def parse(self, response: Response) -> AsyncIterator[Any]:

@@ -11,7 +11,7 @@ from webcrawl.archive.locks import WriterLock
 from webcrawl.model import CrawlError
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.options import Options
-from webcrawl.store import create_store, state_folder
+from webcrawl.store import create_store, find_store, redis_address, state_folder
 from webcrawl.store.protocol import Batch, Store
 
 _ENDED = "threaded ended"  # the Unix time, or empty during a run and after a crash
@@ -62,6 +62,16 @@ def open_folder(path: Path) -> Iterator[Folder]:
         store.write_values({_ENDED: ""})
         yield Folder(store, ended)
         store.write_values({_ENDED: repr(store.now())})
+
+
+def refuse_crawlers_folder(options: Options) -> None:
+    """For the main crawl, which would take a Crawler's pages for archived ones."""
+    if not redis_address(options) and (store := find_store(options)):
+        with closing(store):
+            if _ENDED in store.read_values():
+                raise CrawlError(
+                    f"{options.out} holds a crawl that the Crawler class made: give another out"
+                )
 
 
 def _escaped(record: UrlRecord) -> UrlRecord:

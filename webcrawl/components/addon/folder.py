@@ -12,11 +12,10 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.project import data_path
 
 from webcrawl.components.bridge import Bridge
-from webcrawl.components.configuration import given_options
+from webcrawl.components.configuration import given_options, open_crawl
 from webcrawl.model.reasons import State
 from webcrawl.report.progress import urls_by_state
 from webcrawl.store import state_folder
-from webcrawl.worker.crawl import Crawl
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +40,7 @@ class AddonCrawl:
         if self._finished.exists() and not is_named:
             shutil.rmtree(state_folder(self._out))  # any WARC files stay
 
-        self._crawl = Crawl.open(given, needs_seeds=False)
+        self._crawl = open_crawl(given, needs_seeds=False)
         self._finished.unlink(missing_ok=True)
         self._say_what_happens("store" in given)
         bridge = Bridge(crawler, self._crawl, is_addon=True)
