@@ -91,3 +91,19 @@ def test_a_console_is_loaded_only_if_it_is_switched_on(is_wanted):
 
     loaded = " ".join(settings.get_component_priority_dict_with_base("EXTENSIONS"))
     assert ("TelnetConsole" in loaded, "RemoteControl" in loaded) == (is_wanted, False)
+
+
+def test_a_feed_that_cannot_be_written_stops_the_crawl_and_loses_no_item(web, scrapy, tmp_path):
+    url = web.site().page("/")
+    words = ("crawl", "web", "-a", f"seeds={url}", "-a", "delay=0", "-o", "items.jsonl")
+    feed = tmp_path / "items.jsonl"
+    feed.symlink_to("/dev/full")
+
+    result = scrapy(*words)
+
+    assert result.returncode == 1
+    assert "cannot write to the feed items.jsonl: No space left on device" in result.stderr
+    feed.unlink()
+    assert scrapy(*words).returncode == 0
+    assert [json.loads(line)["url"] for line in feed.read_text().splitlines()] == [url]
+    Output(tmp_path / "crawl").assert_whole([url])

@@ -14,6 +14,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter
 
 from webcrawl.components import engine
+from webcrawl.components.feeds import flush_feeds
 from webcrawl.components.messages import (
     DOCUMENT,
     TRIP,
@@ -71,6 +72,7 @@ class Bridge:
         return (request_for_addon if self.is_addon else request_for)(trip, self.crawler.spider)
 
     def open(self) -> None:
+        self._feeds = self.crawler.get_extension(FeedExporter)
         engine.watch(self.crawler.engine, self._request_ended, self._closing)
         self.runner.start()
         if self._is_reporting:
@@ -103,15 +105,11 @@ class Bridge:
         if trip and (trip.job.record or request.meta.get(UNSCHEDULED)):
             del request.meta[TRIP]
             self.documents.pop(request.meta.get(DOCUMENT, ""), None)
-            self._flush_feeds()
+            try:
+                flush_feeds(self._feeds)
+            except CrawlError as error:  # the batch is dropped, so the request is not done
+                self.runner.trouble(trip.worker, error)
             trip.finish()
-
-    def _flush_feeds(self) -> None:
-        """An item in a buffer would be lost to kill -9, though its request counts as done."""
-        for extension in self.crawler.extensions.middlewares:
-            for slot in extension.slots if isinstance(extension, FeedExporter) else ():
-                with suppress(AttributeError, OSError, ValueError):  # Scrapy reports these itself
-                    slot.file.flush()  # type: ignore[union-attr]
 
     def _wake(self) -> None:
         engine.wake(self.crawler.engine)
