@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
-from weakref import WeakKeyDictionary
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -36,7 +35,7 @@ from webcrawl.worker.trip import Trip
 
 logger = logging.getLogger(__name__)
 
-_bridges: WeakKeyDictionary[Crawler, "Bridge"] = WeakKeyDictionary()
+_ATTRIBUTE = "webcrawl_bridge"  # of the crawler, so that the two are freed together
 
 
 class Bridge:
@@ -50,23 +49,23 @@ class Bridge:
         self.runner.expects_seeds = is_addon  # Scrapy then decides when the spider is done
         self.documents: dict[str, Trip] = {}  # by id, while they are in the pipelines
         self._is_reporting = crawler.settings.getbool("PROGRESS_ENABLED", True)
-        self._tasks: list[asyncio.Task[None]] = []
+        self._engine_closing: asyncio.Task[None] | None = None  # the loop holds it only weakly
         self._is_closing = False
         self._started = time.monotonic()
         self._pages_before = crawl.store.counts().tallies.get("pages", 0)
-        _bridges[crawler] = self
+        setattr(crawler, _ATTRIBUTE, self)
         crawler.signals.connect(self._summarise, signals.engine_stopped)
 
     @classmethod
     def of(cls, crawler: Crawler) -> Self:
-        bridge = _bridges.get(crawler)
+        bridge = getattr(crawler, _ATTRIBUTE, None)
         if not isinstance(bridge, cls):
             raise NotConfigured("no webcrawl crawl is open")
         return bridge
 
     @staticmethod
     def exists(crawler: Crawler) -> bool:
-        return crawler in _bridges
+        return hasattr(crawler, _ATTRIBUTE)
 
     def request_for(self, trip: Trip) -> Request:
         return (request_for_addon if self.is_addon else request_for)(trip, self.crawler.spider)
@@ -121,7 +120,7 @@ class Bridge:
     def _stop_engine(self, reason: str) -> None:
         if not self._is_closing:
             closing = self.crawler.engine.close_spider_async(reason=reason)
-            self._tasks.append(asyncio.ensure_future(closing))
+            self._engine_closing = asyncio.ensure_future(closing)
 
     async def _show_progress(self) -> None:
         progress = Progress(self.crawl.store)

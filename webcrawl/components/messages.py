@@ -48,11 +48,16 @@ def request_for_addon(trip: Trip, spider: Spider | None) -> Request:
     return request
 
 
-def record_for(request: Request, spider: Spider | None, parent: UrlRecord | None) -> UrlRecord:
-    """Raises ValueError for a request that the store can't keep."""
+def record_for(
+    request: Request, spider: Spider | None, parent: UrlRecord | None
+) -> UrlRecord | None:
+    """None for a scheme that has no hosts to be polite to, such as `file`.
+
+    Raises ValueError for a request that the store can't keep.
+    """
     url = resolve(request.url)
     if url is None:
-        raise ValueError("only http, https and ftp URLs are fetched")
+        return None
     record = new_record(url, Reason.REQUESTED)
     if parent:
         record.depth, record.parent = parent.depth + 1, parent.id

@@ -17,7 +17,6 @@ from webcrawl.components.bridge import Bridge
 from webcrawl.components.messages import TRIP, record_for, trip_of
 from webcrawl.components.stored_requests import key_from
 from webcrawl.model.records import UrlId, UrlRecord
-from webcrawl.policy.urls import resolve
 from webcrawl.store.protocol import Batch
 from webcrawl.worker.trip import Trip
 from webcrawl.worker.worker import Worker
@@ -104,10 +103,9 @@ class Scheduler(BaseScheduler):
         return worker
 
     def _record_for(self, request: Request, parent: Trip | None) -> UrlRecord | None:
-        """None for a scheme that has no hosts to be polite to, such as `file`."""
-        if resolve(request.url) is None:
-            return None
         record = record_for(request, self._crawler.spider, parent.job.record if parent else None)
+        if record is None:
+            return None
         if self._bridge.is_addon:  # which fetches a URL as its spider wrote it
             record.facts.setdefault("request", {})["url"] = request.url
         fingerprinter = self._crawler.request_fingerprinter

@@ -83,6 +83,8 @@ def seed_from(entry: str) -> UrlRecord:
         else:
             request = request.replace(body=form, headers=_FORM)
     record = record_for(request, None, None)
+    if record is None:
+        raise ValueError("with its form, it is not a valid URL")
     record.reason, record.seed = Reason.SEED, True
     if seed.bare:
         record.facts["bare"] = True
