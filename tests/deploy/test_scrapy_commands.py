@@ -7,7 +7,7 @@ import pytest
 from scrapy.settings import Settings
 
 from tests.support.crawls import Output
-from tests.support.web import assert_polite
+from tests.support.web import assert_polite, prose
 from webcrawl.spiders.web import WebSpider
 
 PIPELINE = """
@@ -93,8 +93,9 @@ def test_a_console_is_loaded_only_if_it_is_switched_on(is_wanted):
     assert ("TelnetConsole" in loaded, "RemoteControl" in loaded) == (is_wanted, False)
 
 
-def test_a_feed_that_cannot_be_written_stops_the_crawl_and_loses_no_item(web, scrapy, tmp_path):
-    url = web.site().page("/")
+@pytest.mark.parametrize("length", [50, 5000], ids=["buffered", "larger than the buffer"])
+def test_a_full_disk_under_a_feed_stops_the_crawl_and_loses_no_item(web, scrapy, tmp_path, length):
+    url = web.site().page("/", text=prose(1, length))
     words = ("crawl", "web", "-a", f"seeds={url}", "-a", "delay=0", "-o", "items.jsonl")
     feed = tmp_path / "items.jsonl"
     feed.symlink_to("/dev/full")
@@ -102,7 +103,7 @@ def test_a_feed_that_cannot_be_written_stops_the_crawl_and_loses_no_item(web, sc
     result = scrapy(*words)
 
     assert result.returncode == 1
-    assert "cannot write to the feed items.jsonl: No space left on device" in result.stderr
+    assert "cannot write to a feed: [Errno 28] No space left" in result.stderr
     feed.unlink()
     assert scrapy(*words).returncode == 0
     assert [json.loads(line)["url"] for line in feed.read_text().splitlines()] == [url]

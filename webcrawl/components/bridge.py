@@ -10,10 +10,9 @@ from typing import Self
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.extensions.feedexport import FeedExporter
 
 from webcrawl.components import engine
-from webcrawl.components.feeds import flush_feeds
+from webcrawl.components.feeds import Feeds
 from webcrawl.components.messages import (
     DOCUMENT,
     TRIP,
@@ -71,7 +70,7 @@ class Bridge:
         return (request_for_addon if self.is_addon else request_for)(trip, self.crawler.spider)
 
     def open(self) -> None:
-        self._feeds = self.crawler.get_extension(FeedExporter)
+        self._feeds = Feeds(self.crawler, self._fail)
         engine.watch(self.crawler.engine, self._request_ended, self._closing)
         self.runner.start()
         if self._is_reporting:
@@ -104,11 +103,12 @@ class Bridge:
         if trip and (trip.job.record or request.meta.get(UNSCHEDULED)):
             del request.meta[TRIP]
             self.documents.pop(request.meta.get(DOCUMENT, ""), None)
-            try:
-                flush_feeds(self._feeds)
-            except CrawlError as error:  # the batch is dropped, so the request is not done
-                self.runner.trouble(trip.worker, error)
+            self._feeds.flush()
             trip.finish()
+
+    def _fail(self, error: CrawlError) -> None:
+        """The worker drops its batch, so the next run makes those requests again."""
+        self.runner.trouble(self.runner.worker, error)
 
     def _wake(self) -> None:
         engine.wake(self.crawler.engine)

@@ -1,19 +1,41 @@
-"""Scrapy's feed exports, kept as far along as the crawl."""
+"""Scrapy's feed exports: no request counts as done while its items are not in their files."""
 
+from collections.abc import Callable
+from typing import Any
+
+from scrapy import Spider, signals
+from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter
 
 from webcrawl.model import CrawlError
-from webcrawl.seeds.quoting import shown
 
 
-def flush_feeds(exporter: FeedExporter | None) -> None:
-    """An item in a buffer would be lost to kill -9, though its request counts as done."""
-    for slot in exporter.slots if exporter else ():
+class Feeds:
+    def __init__(self, crawler: Crawler, on_failure: Callable[[CrawlError], None]) -> None:
+        self._on_failure = on_failure
+        self._exporter = exporter = crawler.get_extension(FeedExporter)
+        # An item larger than the buffer fails as it is written, and Scrapy would only log that.
+        if exporter and type(exporter).item_scraped is FeedExporter.item_scraped:
+            crawler.signals.disconnect(exporter.item_scraped, signals.item_scraped)
+            crawler.signals.connect(self._export, signals.item_scraped)
+
+    def flush(self) -> None:
+        """An item in a buffer would be lost to kill -9."""
+        for slot in self._exporter.slots if self._exporter else ():
+            try:
+                if flush := getattr(slot.file, "flush", None):  # no file before its first item
+                    flush()
+            except ValueError:
+                pass  # closed, and so flushed
+            except OSError as error:
+                self._fail(error)
+
+    def _export(self, item: Any, spider: Spider) -> None:
+        assert self._exporter is not None
         try:
-            if flush := getattr(slot.file, "flush", None):  # it has no file before its first item
-                flush()
-        except ValueError:
-            pass  # closed, and so flushed
+            self._exporter.item_scraped(item, spider)
         except OSError as error:
-            cause = error.strerror or error
-            raise CrawlError(f"cannot write to the feed {shown(slot.uri)}: {cause}") from error
+            self._fail(error)
+
+    def _fail(self, error: OSError) -> None:
+        self._on_failure(CrawlError(f"cannot write to a feed: {error}"))
