@@ -62,6 +62,7 @@ def test_a_site_that_exists_only_after_scripts_is_crawled_whole_and_politely(web
     assert prose("/").encode() in kept[1].body
     assert kept[0].body == SHELL.format(cdn.url("/app.js")).encode()
 
+    assert crawl.command("get", site.url("/a"), "--text").stdout.decode() == prose("/a") + "\n"
     crawl.command("reextract", "--workers=1").succeeds()
     assert output.documents() == documents
 

@@ -11,16 +11,16 @@ from collections.abc import Mapping
 from contextlib import closing, suppress
 from typing import Any
 
-from webcrawl.archive.locks import WriterLock, writers_in
+from webcrawl.archive.locks import writers_in
 from webcrawl.cli.child import Child
 from webcrawl.cli.repeats import Repeats
 from webcrawl.model import CrawlError
+from webcrawl.operate.writers import clear_up
 from webcrawl.options import DEFINITIONS
 from webcrawl.report.progress import Progress
 from webcrawl.report.summary import summary
 from webcrawl.store.protocol import StoreUnavailable
 from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.fleet import clear_up_after
 from webcrawl.worker.intake import seeding
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ class Supervisor:
                 for child in self._children:
                     child.close()
             with suppress(CrawlError, StoreUnavailable):  # the workers have reported those
-                self._seal_what_the_dead_left()
+                clear_up(self._crawl, writers_in(self._crawl.out, store.crawl_id))
                 if not self._has_failed:
                     ending, seconds = self._ending or "", time.monotonic() - started
                     options = self._crawl.options
@@ -170,12 +170,6 @@ class Supervisor:
     def _on_signal(self, *_: object) -> None:
         is_first = self._kill_at == float("inf")
         self._kill_at = time.monotonic() + (_STOP_SECONDS if is_first else 0)
-
-    def _seal_what_the_dead_left(self) -> None:
-        crawl = self._crawl
-        for writer in writers_in(crawl.out, crawl.store.crawl_id):
-            if lock := WriterLock.acquire(crawl.out, writer):
-                clear_up_after(crawl, lock)
 
 
 def _how_it_ended(status: int) -> str:

@@ -15,18 +15,19 @@ from webcrawl.archive.replacement import replacing_writers
 from webcrawl.archive.warc import iso_date
 from webcrawl.corpus.card import WITHOUT_TEXT, data_card
 from webcrawl.corpus.formats import WRITERS
-from webcrawl.corpus.recovery import clear_up
 from webcrawl.corpus.selection import Filters, Row, selected_rows
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import State
+from webcrawl.operate.writers import clear_up
+from webcrawl.store import state_folder
 from webcrawl.worker.crawl import Crawl
 
 
 def export(crawl: Crawl, target: Path, file_format: str, filters: Filters) -> dict[str, Any]:
     """Returns what the card says."""
-    for folder in (*FOLDERS, "state"):
-        if target.resolve().is_relative_to((crawl.out / folder).resolve()):
-            raise CrawlError(f"cannot export into {crawl.out / folder}, which is the crawl's own")
+    for folder in (state_folder(crawl.out), *(crawl.out / name for name in FOLDERS)):
+        if target.resolve().is_relative_to(folder.resolve()):
+            raise CrawlError(f"cannot export into {folder}, which is the crawl's own")
     with suppress(CrawlError):  # the folder may be read-only, and the store's list is right anyway
         clear_up(crawl, replacing_writers(crawl.out))
     card_path = target.with_name(f"{target.name}.card.md")

@@ -1,17 +1,17 @@
 """From a place in the archive to the page's text, as the crawl read it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
-from webcrawl.archive.reader import CAPTURE_TYPES, Damage, Readable, Record, records
+from webcrawl.archive.reader import CAPTURE_TYPES, Damage, Record, records
 from webcrawl.archive.shelf import Shelf
 from webcrawl.content.compression import BadEncoding, BodyTooLarge, decompress
 from webcrawl.content.duplicates import Card
 from webcrawl.content.maintext import TextStyle
 from webcrawl.content.page import Needs, Page, read_page
 from webcrawl.model.records import FileRecord
+from webcrawl.operate.reading import stream_at
 
 _MAX_BODY = 1 << 31  # it passed the limit of its day, which may have been higher than today's
 
@@ -35,7 +35,7 @@ class Unread(NamedTuple):
 def reread(shelf: Shelf, style: TextStyle, source: Source) -> Reading | Unread:
     """Raises CrawlError if the file is out of reach."""
     try:
-        with _stream_at(shelf, source) as stream:
+        with stream_at(shelf, source.file, source.offset) as stream:
             found = records(stream, source.file.length - source.offset)
             capture = next(found)[1]
             rendered = _conversion_of(capture, (record for _, record in found))
@@ -70,32 +70,3 @@ def _conversion_of(capture: Record, following: Iterator[Record]) -> Record | Non
         if record.type == "conversion" and refers_to == capture.fields["WARC-Record-ID"]:
             return record
     return None
-
-
-@contextmanager
-def _stream_at(shelf: Shelf, source: Source) -> Iterator[Readable]:
-    if local := shelf.open_local(source.file):
-        with local:
-            local.seek(source.offset)
-            yield local
-    else:
-        yield _Ranges(shelf, source)
-
-
-class _Ranges:
-    """Reads a part of an uploaded file, without fetching the rest."""
-
-    _AHEAD = 1 << 18
-
-    def __init__(self, shelf: Shelf, source: Source) -> None:
-        self._shelf = shelf
-        self._file = source.file
-        self._position = source.offset
-        self._buffer = b""
-
-    def read(self, size: int, /) -> bytes:
-        if not self._buffer and (left := self._file.length - self._position) > 0:
-            self._buffer = self._shelf.read(self._file, self._position, min(self._AHEAD, left))
-            self._position += len(self._buffer)
-        data, self._buffer = self._buffer[:size], self._buffer[size:]
-        return data

@@ -7,8 +7,9 @@ from typing import Any
 
 from webcrawl.archive.reader import documents
 from webcrawl.corpus.columns import as_row
-from webcrawl.corpus.survey import batches, shelf_of, text_shards
+from webcrawl.corpus.survey import batches, text_shards
 from webcrawl.model.records import UrlRecord
+from webcrawl.operate.reading import shelf_of
 from webcrawl.operate.subjects import is_under
 from webcrawl.policy.urls import url_id
 from webcrawl.worker.crawl import Crawl

@@ -8,12 +8,12 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from webcrawl.archive.reader import Damage, documents
-from webcrawl.archive.shelf import Missing, Shelf
+from webcrawl.archive.shelf import Missing
 from webcrawl.corpus.rereading import Source, Unread
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, UrlRecord
+from webcrawl.operate.reading import shelf_of
 from webcrawl.report.wording import printable
-from webcrawl.store import redis_address
 from webcrawl.worker.crawl import Crawl
 
 logger = logging.getLogger(__name__)
@@ -29,10 +29,6 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
     items = iter(items)
     while batch := list(islice(items, size)):
         yield batch
-
-
-def shelf_of(crawl: Crawl) -> Shelf:
-    return Shelf(crawl.out, is_only_folder=not redis_address(crawl.options))
 
 
 def text_shards(files: Iterable[FileRecord]) -> list[FileRecord]:

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from webcrawl.archive.files import writer_of
 from webcrawl.archive.reader import Damage, Record, records, unpack_record
-from webcrawl.archive.shelf import Missing, Shelf
+from webcrawl.archive.shelf import Missing
 from webcrawl.archive.warc import iso_date
 from webcrawl.content.compression import decompress
 from webcrawl.content.media import media_type
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import FileRecord, UrlRecord
+from webcrawl.operate.reading import shelf_of, stream_at
 from webcrawl.operate.standings import Standings
 from webcrawl.operate.subjects import as_time, find_typed, find_url
 from webcrawl.policy.urls import resolve_header
-from webcrawl.store import redis_address
 from webcrawl.worker.crawl import Crawl
 
 if TYPE_CHECKING:
@@ -65,10 +65,6 @@ def get(
     crawl = Crawl.find({"out": str(out)} | ({"store": store} if store else {}))
     with closing(crawl.store):
         return Archive(crawl).get(url, at)
-
-
-def shelf_of(crawl: Crawl) -> Shelf:
-    return Shelf(crawl.out, is_only_folder=redis_address(crawl.options) is None)
 
 
 class Archive:
@@ -147,8 +143,9 @@ class Archive:
             raise Damage(f"{file.name} is damaged: {damage}; see webcrawl verify") from None
 
     def _conversion_after(self, noted: Noted) -> bytes | None:
-        rest = _Rest(self._shelf, self._file(noted), noted["offset"] + noted["length"])
-        following = next((record for _, record in records(rest)), None)
+        file, end = self._file(noted), noted["offset"] + noted["length"]
+        with stream_at(self._shelf, file, end) as rest:
+            following = next((record for _, record in records(rest, file.length - end)), None)
         return following.block if following and following.type == "conversion" else None
 
     def _file(self, noted: Noted) -> FileRecord:
@@ -157,16 +154,3 @@ class Archive:
             if file.name == name:
                 return file
         raise Missing(f"{name} is no longer part of the crawl; see webcrawl verify")
-
-
-class _Rest:
-    """A file from an offset on, read by ranges."""
-
-    def __init__(self, shelf: Shelf, file: FileRecord, offset: int) -> None:
-        self._shelf, self._file, self._offset = shelf, file, offset
-
-    def read(self, size: int) -> bytes:
-        size = min(size, self._file.length - self._offset)
-        data = self._shelf.read(self._file, self._offset, size)
-        self._offset += len(data)
-        return data

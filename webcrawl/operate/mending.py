@@ -7,24 +7,23 @@ commit, and a later check finds whatever steps an interrupted repair left undone
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from webcrawl.archive.cdxj import index_path_name
 from webcrawl.archive.documents import new_document
-from webcrawl.archive.files import FOLDERS, explained
-from webcrawl.archive.locks import WriterLock, new_writer_name, writers_in
-from webcrawl.archive.repair import repair_files
+from webcrawl.archive.files import explained
+from webcrawl.archive.locks import WriterLock, writers_in
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.operate.inventory import Inventory
-from webcrawl.operate.lookup import Archive, shelf_of
+from webcrawl.operate.lookup import Archive
 from webcrawl.operate.losses import revise
+from webcrawl.operate.reading import shelf_of
 from webcrawl.operate.salvage import Salvage
 from webcrawl.operate.verifying import Findings
-from webcrawl.store import state_folder
+from webcrawl.operate.writers import new_writer
 from webcrawl.store.protocol import Batch, Revision
 from webcrawl.worker.crawl import Crawl
 
@@ -72,7 +71,7 @@ class Mender:
         warcs |= inventory.lost().keys() | inventory.unknown().keys()
         shards = {name for name in findings.unreadable if name.startswith("text/")}
         shards |= inventory.shards_astray().keys() | inventory.shards_pointing_into(warcs)
-        with _new_writer(self._crawl) as writer:
+        with new_writer(self._crawl) as writer:
             self._salvage = Salvage(self._crawl, writer)
             for name in sorted(warcs):
                 self._replace_warc(name)
@@ -167,19 +166,3 @@ def _without_text(record: UrlRecord) -> Revision:
     if record.reason is Reason.SAVED:
         record.reason = Reason.NO_TEXT
     return revision
-
-
-@contextmanager
-def _new_writer(crawl: Crawl) -> Iterator[str]:
-    """With a lock like a worker's, so that the next run clears up after an interruption."""
-    with explained(crawl.out):
-        for folder in (state_folder(crawl.out), *(crawl.out / name for name in FOLDERS)):
-            folder.mkdir(parents=True, exist_ok=True)
-    lock = None
-    while lock is None:
-        lock = WriterLock.acquire(crawl.out, new_writer_name(crawl.store.crawl_id))
-    try:
-        yield lock.writer
-    finally:
-        repair_files(crawl.out, crawl.store, lock.writer)
-        lock.release(remove=True)

@@ -15,7 +15,7 @@ from webcrawl.archive.reader import CAPTURE_TYPES, Damage, Member, Record, docum
 from webcrawl.archive.shelf import Elsewhere, Missing
 from webcrawl.model.records import FileRecord
 from webcrawl.operate.file_checks import line_for
-from webcrawl.operate.lookup import shelf_of
+from webcrawl.operate.reading import shelf_of
 from webcrawl.store.protocol import Batch
 from webcrawl.worker.crawl import Crawl
 

@@ -18,7 +18,7 @@ from webcrawl.archive.shelf import Elsewhere, Missing
 from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.operate import file_checks
 from webcrawl.operate.inventory import Inventory
-from webcrawl.operate.lookup import shelf_of
+from webcrawl.operate.reading import shelf_of
 from webcrawl.policy.urls import url_key
 from webcrawl.report.wording import counted
 from webcrawl.store.protocol import Store

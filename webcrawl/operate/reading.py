@@ -1,0 +1,44 @@
+"""Reading the crawl's files from a command, wherever they are."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from webcrawl.archive.reader import Readable
+from webcrawl.archive.shelf import Shelf
+from webcrawl.model.records import FileRecord
+from webcrawl.store import redis_address
+from webcrawl.worker.crawl import Crawl
+
+_READ_AHEAD_BYTES = 1 << 18
+
+
+def shelf_of(crawl: Crawl) -> Shelf:
+    return Shelf(crawl.out, is_only_folder=redis_address(crawl.options) is None)
+
+
+@contextmanager
+def stream_at(shelf: Shelf, file: FileRecord, offset: int) -> Iterator[Readable]:
+    if local := shelf.open_local(file):
+        with local:
+            local.seek(offset)
+            yield local
+    else:
+        yield _Ranges(shelf, file, offset)
+
+
+class _Ranges:
+    """Reads a part of an uploaded file, without fetching the rest."""
+
+    def __init__(self, shelf: Shelf, file: FileRecord, offset: int) -> None:
+        self._shelf = shelf
+        self._file = file
+        self._position = offset
+        self._buffer = b""
+
+    def read(self, size: int, /) -> bytes:
+        if not self._buffer and (left := self._file.length - self._position) > 0:
+            length = min(_READ_AHEAD_BYTES, left)
+            self._buffer = self._shelf.read(self._file, self._position, length)
+            self._position += len(self._buffer)
+        data, self._buffer = self._buffer[:size], self._buffer[size:]
+        return data
