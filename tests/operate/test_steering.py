@@ -125,6 +125,7 @@ def test_bad_steering_is_refused_and_changes_nothing(web, crawl, operator):
     assert "bad value 'soon' for timeout" in operator.fails("set", "delay=2", "timeout=soon")
     assert "use add" in operator.fails("set", "seeds=example.org")
     assert "not a regular expression" in operator.fails("block", "example.org", "(")
+    assert "not a regular expression" in operator.fails("block", "a{99999999999999999999}")
     assert "use pause" in operator.fails("block", ".*")
     assert "not a host name" in operator.fails("pause", "example.org/news")
     assert "use unblock" in operator.fails("retry", "--reason", "blocked")

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time
 
 from webcrawl.model import CrawlError
 from webcrawl.model.records import UrlRecord
+from webcrawl.options import values
 from webcrawl.policy.urls import host_of, resolve, url_id
 from webcrawl.store.protocol import Store
 
@@ -64,9 +65,9 @@ def as_pattern(text: str) -> str:
 
 def checked_pattern(text: str) -> str:
     try:
-        matches_all = re.search(text, "")
-    except re.error as error:
-        raise CrawlError(f"{text!r} is not a regular expression ({error})") from None
+        matches_all = values.pattern(text).search("")
+    except ValueError as error:
+        raise CrawlError(f"{text!r} is {error}") from None
     if matches_all:
         raise CrawlError(f"{text!r} matches the empty string; to stop everything, use pause")
     return text

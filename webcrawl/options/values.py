@@ -81,7 +81,7 @@ def switch(text: str) -> bool:
 def pattern(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"not a regular expression ({error})") from None
 
 
@@ -154,7 +154,7 @@ def host_overrides(text: str) -> dict[str, HostOverride]:
     try:
         written = json.loads(text) if text.lstrip().startswith("{") else _short_overrides(text)
         entries = {host: dict(fields.items()) for host, fields in written.items()}
-    except (ValueError, AttributeError):
+    except (ValueError, AttributeError, RecursionError):
         raise ValueError(_OVERRIDE_FORM) from None
     return {_host_name(host): _override(host, fields) for host, fields in entries.items()}
 
