@@ -85,6 +85,17 @@ def test_files_go_up_during_the_crawl_and_leave_the_disk(web, crawl, s3, tmp_pat
     assert recorded(output) == {name: f"{url}/{name}" for name in s3.names(url)}
 
 
+def test_upload_can_be_set_on_a_running_crawl(web, crawl, s3):
+    site, url = web.site(), s3.new_url()
+    crawl.start(tree(site)[0], delay=0.1, file_size="3KB", env=s3.env)
+    wait_until(site.paths)
+
+    said = crawl.command("set", f"upload={url}").succeeds().stdout
+
+    assert b"only as it starts" not in said
+    assert wait_until(lambda: s3.names(url))
+
+
 def test_an_outage_delays_only_the_upload(web, crawl, s3, tmp_path):
     urls, url, down = tree(web.site(), 20), s3.new_url(), web.site()
     down.stop()

@@ -11,7 +11,7 @@ from webcrawl.options import DEFINITIONS, Options
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_CRAWL, PAUSED_HOST
 from webcrawl.worker.crawl import Crawl
 
-READ_AT_START = ("dns_servers", "ca_file", "upload", "keep_uploaded")
+READ_AT_START = ("dns_servers", "ca_file")
 
 
 def block_names(subjects: Iterable[str], patterns: Iterable[str]) -> list[str]:
