@@ -15,7 +15,7 @@ from tests.support.graphs import tree
 from tests.support.redis import run_redis
 from tests.support.scrapyd import copy_project, run_scrapyd
 from tests.support.web import assert_polite
-from webcrawl.components.configuration import given_options
+from webcrawl.components.crawl_options import given_options
 from webcrawl.components.start_entries import seed_from
 
 KEY = "web:start_urls"

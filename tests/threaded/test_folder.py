@@ -9,7 +9,7 @@ import pytest
 
 from tests.threaded.graphs import Graph, binary_tree
 from webcrawl import Crawler, CrawlError, FinalFailure, RetryAfter
-from webcrawl.components.configuration import open_crawl
+from webcrawl.components.crawl_options import open_crawl
 from webcrawl.options import Options
 from webcrawl.store import create_store, state_folder
 

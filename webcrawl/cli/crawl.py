@@ -18,7 +18,7 @@ def configure(parser: Parser) -> None:
 def run(arguments: Namespace) -> int:
     tune_before_imports()
     from webcrawl.cli.process import project_settings, run_spider
-    from webcrawl.components.configuration import checked_options
+    from webcrawl.components.crawl_options import checked_options
 
     workers = worker_count(arguments.workers)
     given = options_given(arguments)

@@ -116,7 +116,7 @@ def main() -> int:
 
     tune_before_imports()
     from webcrawl.cli.process import project_settings, run_spider
-    from webcrawl.components.configuration import SETTLED
+    from webcrawl.components.crawl_options import SETTLED
 
     tune_after_imports()  # the wait for the store may be long
     settings = project_settings()

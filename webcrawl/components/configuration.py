@@ -1,20 +1,12 @@
-"""Scrapy's settings for a crawl, and the options that Scrapy's settings and arguments give."""
+"""The Scrapy settings that put our components in place of the stock ones."""
 
-from collections.abc import Mapping
+import os
 from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from webcrawl.archive.bucket import require_boto3
-from webcrawl.components.redis_settings import refuse_its_scheduler, store_url
-from webcrawl.model import CrawlError
-from webcrawl.options import DEFINITIONS, Options, as_written, suggestion
-from webcrawl.store.address import RedisAddress
-from webcrawl.threaded.folder import refuse_crawlers_folder
-from webcrawl.worker.crawl import Crawl, check
+from webcrawl.options import REQUEST_HEADERS
 
-SETTLED = "_settled"  # a spider argument: the settings' options are already in force
-_PREFIX = "WEBCRAWL_"
 _OURS = "webcrawl.components"
 _STOCK = "scrapy.downloadermiddlewares"
 _HANDLER = f"{_OURS}.downloader.CurlHandler"
@@ -25,19 +17,20 @@ _CONSOLES = {
     "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
 }
 SAFETY = dict.fromkeys(_CONSOLES, False)
-_SETTINGS = SAFETY | {
+REPLACEMENTS = {
     "SCHEDULER": f"{_OURS}.scheduler.Scheduler",
     "DUPEFILTER_CLASS": f"{_OURS}.dupefilter.DupeFilter",
     "DOWNLOADER": f"{_OURS}.downloader.Downloader",
+}
+_SETTINGS = {
+    **SAFETY,
+    **REPLACEMENTS,
     "CONCURRENT_ITEMS": 1,  # each more costs a task per response
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 100_000_000,  # one large sitemap must not stall every host
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
     "LOGSTATS_INTERVAL": 0,
     "FEED_EXPORT_ENCODING": "utf-8",
-    "DEFAULT_REQUEST_HEADERS": {
-        "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
-        "Accept-Encoding": "gzip, deflate, br, zstd",
-    },
+    "DEFAULT_REQUEST_HEADERS": REQUEST_HEADERS,
 }
 # These go into the base tables, so they stay when a user sets a table of their own.
 _COMPONENTS: dict[str, dict[str, Any]] = {
@@ -69,14 +62,6 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
     "ITEM_PIPELINES_BASE": {f"{_OURS}.pipelines.ArchivePipeline": 1000},
     "EXTENSIONS_BASE": {f"{_OURS}.upload.Upload": 0, f"{_OURS}.start_urls.StartUrls": 0},
 }
-# Scrapy's own names for our options.
-_HABITS = {
-    "DOWNLOAD_DELAY": "delay",
-    "USER_AGENT": "user_agent",
-    "CONCURRENT_REQUESTS": "concurrency",
-    "CONCURRENT_REQUESTS_PER_DOMAIN": "host_connections",
-    "DOWNLOAD_TIMEOUT": "timeout",
-}
 
 
 def install_components(settings: BaseSettings) -> None:
@@ -91,45 +76,11 @@ def install_components(settings: BaseSettings) -> None:
         settings.set(table, settings[table], priority=(settings.getpriority(table) or 0) + 1)
 
 
-def given_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dict[str, str]:
-    """An argument wins over our setting, and that over Scrapy's."""
-    given = {} if SETTLED in arguments else _options_in(settings)
-    given |= {name: value for name, value in arguments.items() if not name.startswith("_")}
-    if "workers" in given:
-        raise CrawlError(
-            "workers is for `webcrawl crawl --workers N`; under Scrapy, run the same crawl "
-            "once for each worker"
-        )
-    return {name: as_written(value) for name, value in given.items()}
+def is_given(settings: BaseSettings, name: str) -> bool:
+    """By the project, the spider or the command line, as against a default or an add-on."""
+    return (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["project"]
 
 
-def checked_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dict[str, str]:
-    """Raise CrawlError for whatever would keep the crawl from starting, and change nothing."""
-    refuse_its_scheduler(settings)
-    if url := store_url(settings):
-        RedisAddress.parse(url)  # the lists use it even when `store` names another
-    given = given_options(settings, arguments)
-    refuse_crawlers_folder(Options.parse(given))
-    if check(given).upload:
-        require_boto3()
-    return given
-
-
-def open_crawl(given: Mapping[str, str], *, needs_seeds: bool = True) -> Crawl:
-    """A script or another project gets here without passing `checked_options`."""
-    refuse_crawlers_folder(Options.parse(given))
-    return Crawl.open(given, needs_seeds=needs_seeds)
-
-
-def _options_in(settings: BaseSettings) -> dict[str, Any]:
-    given = {"store": url} if (url := store_url(settings)) else {}
-    for setting, name in _HABITS.items():
-        if (settings.getpriority(setting) or 0) >= SETTINGS_PRIORITIES["project"]:
-            given[name] = settings[setting]
-    for setting in map(str, settings):
-        if setting.startswith(_PREFIX):
-            name = setting.removeprefix(_PREFIX).lower()
-            if name not in DEFINITIONS and name != "workers":
-                raise CrawlError(f"unknown setting {setting}{suggestion(name)}")
-            given[name] = settings[setting]
-    return given
+def is_checking() -> bool:
+    """Whether this is `scrapy check`, which must touch no state."""
+    return "SCRAPY_CHECK" in os.environ

@@ -68,9 +68,8 @@ def _commit(crawl: Crawl, records: list[UrlRecord], counts: Counter[str]) -> Non
 
 
 def _look_again(crawl: Crawl, sites: set[str]) -> int:
-    wait_for_workers(
-        crawl.store
-    )  # one may be about to commit links that it judged by the old scope
+    # A worker may be about to commit links that it judged by the old scope.
+    wait_for_workers(crawl.store)
     queued = 0
     refused = second_look.refused_for(crawl, second_look.LIFTED_BY_A_SEED, sites)
     for revisions in second_look.requeue(crawl, refused):

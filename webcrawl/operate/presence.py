@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from webcrawl.model.records import WorkerRecord
-from webcrawl.report.status import is_alive
+from webcrawl.report.status import crawling_workers, is_alive
 from webcrawl.store.protocol import Store
 
 _PATIENCE = 5.0
@@ -15,8 +15,7 @@ POLL_SECONDS = 0.1
 
 
 def living_workers(store: Store) -> list[WorkerRecord]:
-    workers = (worker for worker in store.workers() if "command" not in worker.report)
-    return [worker for worker in workers if is_alive(worker, store.now())]
+    return [worker for worker in crawling_workers(store) if is_alive(worker, store.now())]
 
 
 def wait_for_workers(store: Store) -> tuple[int, int]:

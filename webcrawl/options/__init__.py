@@ -17,6 +17,12 @@ from webcrawl.options.values import HostOverride, or_none, positive
 # ruff: noqa: RUF009  (`_option` returns a dataclass field)
 
 T = TypeVar("T")
+
+SCOPES: tuple[str, ...] = ("prefix", "origin", "site", "web")
+REQUEST_HEADERS: dict[str, str] = {  # beside `user_agent_header`
+    "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
+    "Accept-Encoding": "gzip, deflate, br, zstd",
+}
 _NO_OVERRIDE = HostOverride()
 
 
@@ -41,7 +47,7 @@ class Options:
         v.path, "crawl", "This machine's folder for state and output", remembered=False
     )
     scope: str = _option(
-        v.one_of("prefix", "origin", "site", "web"),
+        v.one_of(*SCOPES),
         "site",
         "How far from the seeds to go: prefix, origin, site or web",
     )

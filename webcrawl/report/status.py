@@ -13,7 +13,7 @@ from webcrawl.report.hosts import HostRow, busiest_hosts, parked_hosts
 from webcrawl.report.progress import urls_by_state
 from webcrawl.store.protocol import Counts, Store
 
-SILENT_SECONDS = 10.0  # a worker reports every second
+_SILENT_SECONDS = 10.0  # a worker reports every second
 RATES = ("pages", "requests", "failures", "bytes")
 _TOTALS = (*RATES, "documents", "changed", "unchanged")
 STATES = tuple(state for state in State if state is not State.LEASED)
@@ -62,7 +62,7 @@ class Status:
 
 def read_status(store: Store, options: Options, steering: Steering) -> Status:
     now, counts = store.now(), store.counts()
-    workers = [worker for worker in store.workers() if "command" not in worker.report]
+    workers = crawling_workers(store)
     living = [worker for worker in workers if is_alive(worker, now)]
     reports = [worker.report for worker in living]
     states = urls_by_state(counts)
@@ -96,8 +96,13 @@ def read_status(store: Store, options: Options, steering: Steering) -> Status:
     )
 
 
+def crawling_workers(store: Store) -> list[WorkerRecord]:
+    """Less the commands that have joined for a moment."""
+    return [worker for worker in store.workers() if "command" not in worker.report]
+
+
 def is_alive(worker: WorkerRecord, now: float) -> bool:
-    return now < min(worker.expires, float(worker.report.get("at", now)) + SILENT_SECONDS)
+    return now < min(worker.expires, float(worker.report.get("at", now)) + _SILENT_SECONDS)
 
 
 def time_left(

@@ -1,6 +1,5 @@
 """The spider. It has no start requests and yields no links: both go to the store in batches."""
 
-import os
 import time
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self
@@ -13,16 +12,13 @@ from scrapy.settings import BaseSettings
 from webcrawl.archive.documents import new_document
 from webcrawl.archive.warc import iso_date
 from webcrawl.components.bridge import Bridge
-from webcrawl.components.configuration import SAFETY, given_options, install_components, open_crawl
+from webcrawl.components.configuration import SAFETY, install_components, is_checking
+from webcrawl.components.crawl_options import given_options, open_crawl
 from webcrawl.components.messages import DOCUMENT, trip_of
 from webcrawl.content.media import media_type
 from webcrawl.content.page import Needs, read_page
 from webcrawl.model.reasons import Reason
 from webcrawl.worker.intake.admission import new_record
-
-
-def _is_checking() -> bool:
-    return "SCRAPY_CHECK" in os.environ
 
 
 class WebSpider(Spider):
@@ -31,7 +27,7 @@ class WebSpider(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        if not _is_checking():
+        if not is_checking():
             install_components(settings)
             return
         settings.setdict(SAFETY, priority="spider")
@@ -43,7 +39,7 @@ class WebSpider(Spider):
         # Scrapy's own arguments, such as scrapyd's `_job`, become attributes. The rest are options.
         attributes = {name: value for name, value in kwargs.items() if name.startswith("_")}
         spider = super().from_crawler(crawler, *args, **attributes)
-        if not _is_checking():
+        if not is_checking():
             Bridge(crawler, open_crawl(given_options(crawler.settings, kwargs)))
         return spider
 

@@ -14,7 +14,7 @@ from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.net.fetcher import Fetch
 from webcrawl.net.trust import Authorities
-from webcrawl.options import Options, as_written
+from webcrawl.options import REQUEST_HEADERS, Options, as_written
 from webcrawl.policy.byte_order import evident_encoding
 from webcrawl.policy.cookies import cookie_header, with_cookies
 from webcrawl.policy.directives import robots_directives
@@ -28,10 +28,7 @@ from webcrawl.threaded.failures import FinalFailure, Redirect, RetryAfter
 
 _OPTIONS = ("timeout", "max_size", "contact", "allow_networks", "dns_servers", "ca_file")
 _MAX_ROBOTS_DOWNLOAD = 16_000_000  # only the start is parsed
-_HEADERS = [
-    (b"Accept", b"text/html,application/xhtml+xml,*/*;q=0.8"),
-    (b"Accept-Encoding", b"gzip, deflate, br, zstd"),
-]
+_HEADERS = [(name.encode(), value.encode()) for name, value in REQUEST_HEADERS.items()]
 
 
 class HttpFetch:

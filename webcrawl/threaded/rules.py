@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-_SCOPES = (None, "prefix", "origin", "site", "web")
+from webcrawl.options import SCOPES
+
+_SCOPES = (None, *SCOPES)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,6 @@
 """`ADDONS = {"webcrawl.Addon": 0}`: our frontier under another project's spiders."""
 
 import logging
-import os
 import sys
 from itertools import pairwise
 from pathlib import Path
@@ -12,16 +11,12 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from webcrawl.components.addon.folder import AddonCrawl
 from webcrawl.components.bridge import Bridge
+from webcrawl.components.configuration import REPLACEMENTS, is_checking, is_given
 
 logger = logging.getLogger(__name__)
 
 _OURS = "webcrawl.components"
 _STOCK = "scrapy.downloadermiddlewares"
-_REPLACED = {
-    "SCHEDULER": f"{_OURS}.scheduler.Scheduler",
-    "DOWNLOADER": f"{_OURS}.downloader.Downloader",
-    "DUPEFILTER_CLASS": f"{_OURS}.dupefilter.DupeFilter",
-}
 _MIDDLEWARES = {
     f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,
     f"{_STOCK}.retry.RetryMiddleware": None,
@@ -53,8 +48,9 @@ class Addon:
         if not self._is_a_crawl():
             return
         _warn_of_conflicts(settings)
-        for name, ours in _REPLACED.items():
-            settings.set(name, ours, priority=max(settings.getpriority(name) or 0, 15))
+        for name, ours in REPLACEMENTS.items():
+            priority = max(settings.getpriority(name) or 0, SETTINGS_PRIORITIES["addon"])
+            settings.set(name, ours, priority=priority)
         settings.set("PROGRESS_ENABLED", False, priority="addon")
         if user_agent := settings.get("WEBCRAWL_USER_AGENT"):
             settings.set("USER_AGENT", user_agent, priority="cmdline")
@@ -69,7 +65,7 @@ class Addon:
     def _is_a_crawl(self) -> bool:
         """The tools that try one page keep the stock parts, and touch no state."""
         spider = self._crawler.spider
-        if spider is None or "SCRAPY_CHECK" in os.environ or Bridge.exists(self._crawler):
+        if spider is None or is_checking() or Bridge.exists(self._crawler):
             return False
         # Scrapy has taken the command's name out of sys.argv by now.
         after_scrapy = (b for a, b in pairwise(sys.orig_argv) if Path(a).stem == "scrapy")
@@ -77,14 +73,11 @@ class Addon:
 
 
 def _warn_of_conflicts(settings: BaseSettings) -> None:
-    def is_given(name: str) -> bool:
-        return (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["project"]
-
-    for name, ours in _REPLACED.items():
-        if is_given(name) and settings[name] != ours:
+    for name, ours in REPLACEMENTS.items():
+        if is_given(settings, name) and settings[name] != ours:
             logger.warning("%s is ignored: webcrawl.Addon brings its own.", name)
     for name, advice in _CONFLICTS.items():
-        if is_given(name) and settings[name] not in (False, 0, "0", "False"):
+        if is_given(settings, name) and settings[name] not in (False, 0, "0", "False"):
             logger.warning("%s conflicts with webcrawl.Addon: %s.", name, advice)
-    if is_given("ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
+    if is_given(settings, "ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
         logger.warning("ROBOTSTXT_OBEY is ignored: webcrawl.Addon always obeys robots.txt.")

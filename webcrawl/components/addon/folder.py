@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.project import data_path
 
 from webcrawl.components.bridge import Bridge
-from webcrawl.components.configuration import given_options, open_crawl
+from webcrawl.components.crawl_options import given_options, open_crawl
 from webcrawl.model.reasons import State
 from webcrawl.report.progress import urls_by_state
 from webcrawl.store import state_folder

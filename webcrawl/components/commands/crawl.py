@@ -8,7 +8,7 @@ from pathlib import Path
 from scrapy.commands.crawl import Command as StockCommand
 
 from webcrawl.components.bridge import Bridge
-from webcrawl.components.configuration import checked_options
+from webcrawl.components.crawl_options import checked_options
 from webcrawl.components.tuning import tune_after_imports
 from webcrawl.model import CrawlError
 from webcrawl.report.wording import printable
