@@ -76,7 +76,7 @@ def test_no_worker_outlives_its_parent_even_if_frozen(web, crawl):
     run.kill()
 
     assert len(children) == 2
-    wait_until(lambda: not any(map(is_running, children)), 10)
+    wait_until(lambda: not any(map(is_running, children)))
 
 
 @pytest.mark.slow

@@ -4,7 +4,13 @@ import json
 from contextlib import closing
 
 from tests.support.crawls import Output, wait_until
+from webcrawl.operate import presence
 from webcrawl.report.status import read_status
+
+
+def _be_patient():
+    """A steering command then returns when the workers have its change, on a busy machine too."""
+    presence._PATIENCE = 60
 
 
 class Operator:
@@ -16,7 +22,7 @@ class Operator:
         return self.raw(*words, **settings).decode()
 
     def raw(self, *words, **settings):
-        run = self._crawls.command(*words, **settings)
+        run = self._crawls.command(*words, **{"before": _be_patient} | settings)
         assert run.status == 0, run.stdout.decode(errors="replace") + run.log
         return run.stdout
 

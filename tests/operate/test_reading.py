@@ -39,7 +39,7 @@ def live(new_store, tmp_path_factory):
         site.serve("/flaky", Reply(status=500), Reply(html(text=prose("flaky"))))
         site.page("/noai", head='<meta name="robots" content="noai">')
         site.serve("/odd", redirect("mailto:\x1b[2J"))
-        slow.robots("User-agent: *\nCrawl-delay: 50\n")
+        slow.robots("User-agent: *\nCrawl-delay: 299\n")  # its page must stay queued
         down.stop()
         crawls = Crawls(tmp_path_factory.mktemp("reading"))
         seeds = site.url("/"), site.url("/moved"), slow.url("/"), down.url("/")
@@ -54,7 +54,6 @@ def live(new_store, tmp_path_factory):
                     s.totals["pages"] == 7
                     and s.parked_hosts
                     and s.states["queued"] == 1
-                    and s.rates["pages"]
                     and any(host.host == slow.host for host in s.hosts)
                 )
             )

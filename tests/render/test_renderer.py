@@ -29,6 +29,24 @@ def script(body):
     return answer(body, "text/javascript")
 
 
+class SteppedClock:
+    """It moves only when a test moves it."""
+
+    def __init__(self):
+        self.now = 0.0
+        self._readings = 0
+
+    def monotonic(self):
+        self._readings += 1
+        return self.now
+
+    async def is_read_again(self):
+        """Twice, so that a whole tick of its reader has begun."""
+        wanted = self._readings + 2
+        while self._readings < wanted:
+            await asyncio.sleep(0.01)
+
+
 class Bench:
     def __init__(self, runner):
         from webcrawl.render.renderer import Renderer
@@ -163,10 +181,17 @@ def test_the_browser_has_no_way_out_but_the_callback(bench):
 
 
 @needs_chromium
-def test_the_deadline_leaves_out_waiting_for_a_turn(bench):
-    table = {"http://site.test/a.js": script("document.body.append('came' + 'late')")}
-    html = bench.render("<script src=/a.js></script>", table, pause=6, render_timeout="5")
-    assert "camelate" in html
+def test_the_deadline_leaves_out_waiting_for_a_turn(bench, monkeypatch):
+    clock = SteppedClock()
+    monkeypatch.setattr("webcrawl.render.visit.time", clock)
+
+    async def wait_for_an_hour(ask):
+        await clock.is_read_again()
+        clock.now += 3600
+        await clock.is_read_again()
+        return script("document.body.append('came' + 'late')")
+
+    assert "camelate" in bench.render("<script src=/a.js></script>", fetch=wait_for_an_hour)
 
 
 @needs_chromium
