@@ -2,14 +2,19 @@
 
 import asyncio
 import multiprocessing
+import os
 import random
 import resource
 import socket
+import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
+from pathlib import Path
 
+import certifi
+import trustme
 import uvloop
 
 PAGE_BYTES = 75_000
@@ -89,11 +94,20 @@ class _Connection(asyncio.Protocol):
             self._transport.write(answer)
 
 
-def _serve(hosts: list[int], port: int, answer: Answer, requests, ready) -> None:
+def _tls(authority: trustme.CA | None, host: int) -> ssl.SSLContext | None:
+    if authority is None:
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(address(host)).configure_cert(context)
+    return context
+
+
+def _serve(hosts: list[int], port: int, answer: Answer, authority, requests, ready) -> None:
     async def listen() -> None:
         loop = asyncio.get_running_loop()
+        connection = partial(_Connection, answer, requests)
         servers = [
-            await loop.create_server(lambda: _Connection(answer, requests), address(host), port)
+            await loop.create_server(connection, address(host), port, ssl=_tls(authority, host))
             for host in hosts
         ]
         _sentences()
@@ -106,16 +120,29 @@ def _serve(hosts: list[int], port: int, answer: Answer, requests, ready) -> None
 
 
 @contextmanager
-def serving(hosts: list[int], answer: Answer) -> Iterator[tuple[int, object]]:
-    """Gives the port, and a count of requests in `.value`. Other hosts refuse connections."""
+def serving(
+    hosts: list[int], answer: Answer, authority: trustme.CA | None = None
+) -> Iterator[tuple[int, object]]:
+    """Gives the port, and a count of requests in `.value`. Other hosts refuse connections.
+
+    With an `authority`, the hosts speak TLS.
+    """
     with socket.create_server((address(hosts[0]), 0)) as probe:
         port = probe.getsockname()[1]
     forks = multiprocessing.get_context("fork")
     requests, ready = forks.RawValue("q"), forks.Event()
-    server = forks.Process(target=_serve, args=(hosts, port, answer, requests, ready), daemon=True)
+    arguments = (hosts, port, answer, authority, requests, ready)
+    server = forks.Process(target=_serve, args=arguments, daemon=True)
     server.start()
     try:
         assert ready.wait(120), "the web did not start"
         yield port, requests
     finally:
         server.kill()
+
+
+def trusting(authority: trustme.CA, folder: Path) -> dict[str, str]:
+    """An environment that trusts `authority` beside the usual ones, which cost time to load."""
+    bundle = folder / "authorities.pem"
+    bundle.write_bytes(Path(certifi.where()).read_bytes() + authority.cert_pem.bytes())
+    return os.environ | {"SSL_CERT_FILE": str(bundle)}

@@ -2,8 +2,8 @@
 
 python -m benchmarks.many_hosts [--hosts 5000] [--healthy]
 
-With --healthy every host answers in 100 ms, and the crawl keeps its default delay: the rate is
-then set beside what politeness and the CPU allow. Reads /proc, so it needs Linux.
+With --healthy every host speaks TLS and answers in 100 ms, and the crawl keeps its default delay:
+the rate is then set beside what politeness and the CPU allow. Reads /proc, so it needs Linux.
 """
 
 import argparse
@@ -17,10 +17,14 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from benchmarks.made_up_web import PAGE_BYTES, address, article, reply, serving
+import trustme
+
+from benchmarks.made_up_web import PAGE_BYTES, address, article, reply, serving, trusting
+from webcrawl.options import Options
 from webcrawl.report.summary import standing
 from webcrawl.worker.crawl import Crawl
 
+_REPLY_SECONDS = 0.1
 _FAULTS = ["refuses", "hangs", "slow", "resets", "errors", "garbage"]
 _FAULTY_FLAGS = ["--timeout=3", "--backoff=1", "--backoff-max=4", "--max-attempts=3"]
 
@@ -36,7 +40,7 @@ def answer(healthy: bool, pages: int, host: int, path: str, port: int):
         return broken[fault]
     if fault == "garbage" and path != "/robots.txt":
         return 0, b"\x00\xffnot HTTP at all\r\n\r\n"
-    wait = 2 if fault == "slow" else 0.1
+    wait = 2 if fault == "slow" else _REPLY_SECONDS
     if not path[1:].isdecimal():
         return wait, reply(b"", 404)
     links = [f"/{page}" for page in range(pages)]
@@ -55,6 +59,19 @@ def sample(pid: int) -> tuple[int, float, float]:
     )
 
 
+def against_the_limits(samples: list[tuple], hosts: int) -> str:
+    """From the first request to the last."""
+    *_, cpu, asked, moment = zip(*samples, strict=True)
+    first, last = max(asked.count(0) - 1, 0), asked.index(asked[-1])
+    requests = asked[last] - asked[first]
+    rate = requests / (moment[last] - moment[first])
+    polite, able = hosts / (Options().delay + _REPLY_SECONDS), requests / (cpu[last] - cpu[first])
+    return (
+        f"{rate:.0f} requests a second; politeness allows {polite:.0f} and the CPU {able:.0f}:"
+        f" {rate / min(polite, able):.0%} of the lesser"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hosts", type=int, default=5000)
@@ -65,15 +82,18 @@ def main() -> None:
     listening = [host for host in hosts if arguments.healthy or fault_of(host) != "refuses"]
 
     answering = partial(answer, arguments.healthy, arguments.pages)
-    with serving(listening, answering) as (port, requests), tempfile.TemporaryDirectory() as folder:
+    authority, scheme = (trustme.CA(), "https") if arguments.healthy else (None, "http")
+    web = serving(listening, answering, authority)
+    with web as (port, requests), tempfile.TemporaryDirectory() as folder:
         Path(folder, "seeds.txt").write_text(
-            "\n".join(f"http://{address(h)}:{port}/0" for h in hosts)
+            "\n".join(f"{scheme}://{address(h)}:{port}/0" for h in hosts)
         )
         command = [sys.executable, "-m", "webcrawl", "crawl", "seeds.txt"]
         with Path(folder, "log").open("w") as log:
             crawl = subprocess.Popen(
                 command + ([] if arguments.healthy else _FAULTY_FLAGS),
                 cwd=folder,
+                env=authority and trusting(authority, Path(folder)),
                 stderr=log,
                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024)),
             )
@@ -101,6 +121,8 @@ def main() -> None:
             f"{fifth + 1:5}{max(files):12}{max(megabytes):9.0f}"
             f"{(asked[-1] - asked[0]) / seconds:12.0f}{(cpu[-1] - cpu[0]) / seconds:10.0%}"
         )
+    if arguments.healthy:
+        print(against_the_limits(samples, arguments.hosts))
 
 
 if __name__ == "__main__":

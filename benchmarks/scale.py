@@ -17,6 +17,7 @@ import time
 from itertools import accumulate
 from pathlib import Path
 
+from benchmarks import seen_set
 from benchmarks.made_up_web import address, reply, serving
 from webcrawl.archive.writer import ArchiveWriter
 from webcrawl.model.reasons import Reason, State
@@ -44,14 +45,14 @@ class Driver:
         crawl.store.join(WorkerRecord(WORKER, float("inf"), {}))
         self.ledger = Ledger(crawl.store, WORKER, ArchiveWriter(crawl.out, WORKER, ""), bool)
         self.held = WorkingSet(crawl, self.ledger, Shares(crawl, WORKER))
-        self.admission = Admission(crawl, self.ledger, Prioritiser(crawl, self.held.hosts))
+        self.forget_recent_urls()
         self.origins = [f"http://{host_address(host)}:{port}" for host in range(HOSTS)]
         self.weights = list(accumulate([3.6] + [rank**-0.85 for rank in range(1, HOSTS)]))
         self.chance = random.Random(1)
         self.urls = 0
 
-    def admit(self) -> tuple[int, float]:
-        """One commit's links, and the CPU time that they took."""
+    def new_pages(self) -> list:
+        """One commit's worth, each with its links."""
         chance, pages = self.chance, []
         for origin in chance.choices(self.origins, cum_weights=self.weights, k=PAGES_PER_COMMIT):
             origins = [origin] * (LINKS - OUTWARD_LINKS) + chance.choices(
@@ -61,11 +62,20 @@ class Driver:
                 f"{o}/articles/{chance.getrandbits(40):x}/a-title-of-usual-length" for o in origins
             ]
             pages.append((new_record(f"{origin}/", Reason.LINK, chance.randrange(6)), links))
+        self.urls += LINKS * PAGES_PER_COMMIT
+        return pages
+
+    def forget_recent_urls(self) -> None:
+        crawl = self.crawl
+        self.admission = Admission(crawl, self.ledger, Prioritiser(crawl, self.held.hosts))
+
+    def admit(self, pages: list | None = None) -> tuple[int, float]:
+        """How many links, and the CPU time that they took."""
+        pages = pages or self.new_pages()
         started = time.process_time()
         for page, links in pages:
             self.admission.offer_links(page, links)
         self._commit()
-        self.urls += LINKS * PAGES_PER_COMMIT
         return LINKS * PAGES_PER_COMMIT, time.process_time() - started
 
     def lease(self) -> tuple[int, float]:
@@ -119,6 +129,7 @@ def main() -> None:
             print(
                 f"{driver.urls:10,}{admit:10.1f}{lease:10.1f}{disk / driver.urls:12.0f}{peak:9.0f}"
             )
+        print(seen_set.report(driver, next(Path(out, "state").glob("*.sqlite"))))
         largest = driver.crawl.store.find_host(host_address(0))
         driver.crawl.store.retire(WORKER)
         driver.crawl.store.close()

@@ -1,116 +1,157 @@
-"""Pages per CPU-second for the whole default job, beside a stock Scrapy spider.
+"""Pages per CPU-second for the whole default job, beside other crawlers in the same run.
 
-python -m benchmarks.speed [--pages 3000] [--runs 3] [--open-ended] [--no-stock] [crawl flags]
+python -m benchmarks.speed [--web made-up] [--peers stock,crawlee] [--runs 3] [crawl flags]
+python -m benchmarks.speed --peers wget --text=off
 """
 
 import argparse
 import gzip
 import json
+import multiprocessing
 import os
-import random
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.made_up_web import LINKS, address, article, reply, serving
+import trustme
 
-HOSTS = 100
-_OPEN_ENDED_PAGES = 100_000  # for each host
+from benchmarks.made_up_web import reply, serving, trusting
+from benchmarks.webs import INCLUDE, WEBS, Web
+
+_PEERS = Path(__file__).with_name("peers")
+_DISTANT_REPLY_SECONDS = 0.1
+_LEAST_WITH_TEXT = 0.9  # some real pages have none, or refuse AI training
 
 
 class Run(NamedTuple):
-    urls: set[str]
+    fetched: int  # different pages, as the server counts them
+    texts: int
     cpu: float
     wall: float
     peak_mb: float
 
 
-def answer(pages_per_host: int, host: int, path: str, port: int) -> tuple[float, bytes]:
-    if not path.startswith("/page/"):
-        return 0, reply(b"", 404)
-    number, chance = int(path[6:-5]), random.Random(f"{host}{path}")
-    own = {(number + 1) % pages_per_host}
-    own.update(chance.sample(range(pages_per_host), min(pages_per_host, 79)))
-    links = {f"/page/{page}.html" for page in own}
-    while len(links) < LINKS:
-        other, page = address(chance.randrange(HOSTS)), chance.randrange(pages_per_host)
-        links.add(f"http://{other}:{port}/page/{page}.html")
-    return 0, reply(article(f"{host}{path}", sorted(links)))
+def webcrawl(web: Web) -> list[str]:
+    pace = [] if web.is_distant else ["--delay=0", "--delay-factor=0"]
+    limits = ["--max-depth=none", f"--max-pages={web.pages}", f"--include={INCLUDE}"]
+    return [sys.executable, "-m", "webcrawl", "crawl", "seeds.txt", *pace, *limits]
 
 
-def measure(command: list[str], folder: Path, texts: str) -> Run:
-    """CPU time is the whole process tree's, start-up included."""
-    started = time.monotonic()
-    with (folder / "log").open("w") as log:
-        process = subprocess.Popen([sys.executable, "-m", *command], cwd=folder, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    wall = time.monotonic() - started
-    assert status == 0, (folder / "log").read_text()
+def stock(web: Web) -> list[str]:
+    settings = [
+        "JOBDIR=job",
+        f"CLOSESPIDER_ITEMCOUNT={web.pages}",
+        "ASYNCIO_EVENT_LOOP=uvloop.Loop",
+        f"DOWNLOAD_DELAY={int(web.is_distant)}",
+    ]
+    return [
+        *(sys.executable, "-m", "scrapy", "runspider", f"{_PEERS}/stock_spider.py"),
+        *("-a", "seeds=seeds.txt", "-a", f"include={INCLUDE}", "-o", "items.jsonl"),
+        *(f"--set={setting}" for setting in settings),
+    ]
+
+
+def crawlee(web: Web) -> list[str]:
+    return [sys.executable, f"{_PEERS}/crawlee_crawler.py", "seeds.txt", INCLUDE, str(web.pages)]
+
+
+def wget(web: Web) -> list[str]:
+    """It mirrors the pages to plain files."""
+    assert type(web) is Web and web.is_crawled_whole, "wget would not stop, or would go outside"
+    return ["wget2", "--quiet", "--recursive", "--level=inf", "--span-hosts", "-i", "seeds.txt"]
+
+
+def count_texts(folder: Path) -> int:
     urls = set()
-    for path in folder.glob(texts):
+    for path in [*folder.glob("crawl/text/*.gz"), *folder.glob("items.jsonl")]:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
             urls.update(item["url"] for item in map(json.loads, lines) if item["text"])
-    return Run(urls, usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
+    return len(urls)
 
 
-def ours(folder: Path, pages: int, flags: list[str]) -> Run:
-    command = [
-        "webcrawl",
-        "crawl",
-        "seeds.txt",
-        "--delay=0",
-        "--delay-factor=0",
-        "--max-depth=none",
-    ]
-    return measure([*command, f"--max-pages={pages}", *flags], folder, "crawl/text/*.gz")
+def measure(command: list[str], folder: Path, environment: dict[str, str] | None, served) -> Run:
+    """CPU time is the whole process tree's, start-up included."""
+    served[:] = bytes(len(served))
+    started = time.monotonic()
+    with (folder / "log").open("w") as log:
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+    wall = time.monotonic() - started
+    assert status == 0, (folder / "log").read_text()[-3000:]
+    cpu = usage.ru_utime + usage.ru_stime
+    return Run(served[:].count(1), count_texts(folder), cpu, wall, usage.ru_maxrss / 1024)
 
 
-def stock(folder: Path, pages: int, flags: list[str]) -> Run:
-    spider = str(Path(__file__).with_name("stock_spider.py"))
-    settings = ["JOBDIR=job", f"CLOSESPIDER_ITEMCOUNT={pages}", "ASYNCIO_EVENT_LOOP=uvloop.Loop"]
-    command = ["scrapy", "runspider", spider, "-a", "seeds=seeds.txt", "-o", "items.jsonl"]
-    return measure([*command, *(f"--set={setting}" for setting in settings)], folder, "*.jsonl")
+def race(web: Web, commands: dict[str, list[str]], rounds: int) -> dict[str, list[Run]]:
+    """The crawlers take turns, so that a drift in the machine's speed touches all alike."""
+    served = multiprocessing.RawArray("c", web.hosts * web.pages_per_host)
+    wait = _DISTANT_REPLY_SECONDS * web.is_distant
+
+    def answer(host: int, path: str, port: int) -> tuple[float, bytes]:
+        if not path.startswith("/page/"):
+            return wait, reply(b"", 404)
+        page = int(path.removeprefix("/page/").removesuffix(".html"))
+        served[host * web.pages_per_host + page] = 1
+        return wait, reply(web.page(host, page, port))
+
+    runs = defaultdict(list)
+    authority = trustme.CA() if web.is_distant else None
+    with serving(list(range(web.hosts)), answer, authority) as (port, _):
+        seeds = "\n".join(web.url(host, 0, port) for host in range(web.hosts))
+        for number in range(rounds):
+            for name, command in commands.items():
+                with tempfile.TemporaryDirectory() as folder:
+                    Path(folder, "seeds.txt").write_text(seeds)
+                    environment = authority and trusting(authority, Path(folder))
+                    own = [word.replace("{run}", str(number)) for word in command]
+                    run = measure(own, Path(folder), environment, served)
+                # Unless the web is open-ended, this many are all of its pages.
+                assert run.fetched >= web.pages, f"{name} fetched only {run.fetched} pages"
+                if name != "wget" and "--text=off" not in command:
+                    assert run.texts >= _LEAST_WITH_TEXT * web.pages, f"{name}: {run.texts} texts"
+                runs[name].append(run)
+    return runs
+
+
+def spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.1f} ({min(values):.1f} to {max(values):.1f})"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=3000)
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--web", choices=WEBS, default="made-up")
+    parser.add_argument("--pages", type=int, help="each web has a default")
+    parser.add_argument("--peers", default="stock,crawlee", help="of stock, crawlee and wget")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--open-ended", action="store_true", help="nearly every link is new")
-    parser.add_argument("--no-stock", action="store_true")
     arguments, flags = parser.parse_known_args()  # the rest go to `webcrawl crawl`
-    per_host = _OPEN_ENDED_PAGES if arguments.open_ended else arguments.pages // HOSTS
+    web = WEBS[arguments.web](*filter(None, [arguments.pages]))
+    commands = {"webcrawl": webcrawl(web) + flags} | {
+        peer.__name__: peer(web)
+        for peer in (stock, crawlee, wget)
+        if peer.__name__ in arguments.peers.split(",")
+    }
+    runs = race(web, commands, arguments.runs)
 
-    runs: dict[str, list[Run]] = {}
-    with serving(list(range(HOSTS)), partial(answer, per_host)) as (port, _):
-        seeds = "\n".join(f"http://{address(host)}:{port}/page/0.html" for host in range(HOSTS))
-        for number in range(arguments.runs):
-            for crawler in (ours,) if arguments.no_stock else (ours, stock):
-                with tempfile.TemporaryDirectory() as folder:
-                    Path(folder, "seeds.txt").write_text(seeds)
-                    own_flags = [flag.replace("{run}", str(number)) for flag in flags]
-                    run = crawler(Path(folder), arguments.pages, own_flags)
-                    runs.setdefault(crawler.__name__, []).append(run)
-
-    medians = {}
+    # A peer that overshoots its budget has the credit for the pages that it finished.
+    rates = {
+        name: [max(web.pages, run.texts) / run.cpu for run in done] for name, done in runs.items()
+    }
+    print(f"{web.pages} pages; median and range of {arguments.runs} runs")
+    print(f"{'':9}{'pages per CPU-second':26}{'webcrawl, times this':22}pages/s  peak MB  texts")
     for name, done in runs.items():
-        assert all(len(run.urls) >= arguments.pages for run in done), f"{name} missed pages"
-        assert arguments.open_ended or all(run.urls == runs["ours"][0].urls for run in done)
-        rates = sorted(len(run.urls) / run.cpu for run in done)
-        medians[name] = statistics.median(rates)
+        ratios = [
+            ours / theirs for ours, theirs in zip(rates["webcrawl"], rates[name], strict=True)
+        ]
         print(
-            f"{name:6} {medians[name]:6.1f} pages per CPU-second"
-            f" ({rates[0]:.1f} to {rates[-1]:.1f}),"
-            f" {statistics.median(len(run.urls) / run.wall for run in done):.0f} a second,"
-            f" peak {max(run.peak_mb for run in done):.0f} MB"
+            f"{name:9}{spread(rates[name]):26}{spread(ratios):22}"
+            f"{statistics.median(web.pages / run.wall for run in done):7.0f}"
+            f"{max(run.peak_mb for run in done):9.0f}{min(run.texts for run in done):7}"
         )
-    if "stock" in medians:
-        print(f"ratio  {medians['ours'] / medians['stock']:6.1f}")
 
 
 if __name__ == "__main__":

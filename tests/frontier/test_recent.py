@@ -5,12 +5,10 @@ import pytest
 from webcrawl.frontier.recent import RecentUrls
 
 
-def test_a_url_is_unseen_once_until_all_are_forgotten():
+def test_a_url_is_unseen_once():
     recent = RecentUrls()
     assert recent.unseen(["b", "a"]) == ["b", "a"]
     assert recent.unseen(["a", "c", "b"]) == ["c"]
-    recent.forget_all()
-    assert recent.unseen(["a"]) == ["a"]
 
 
 def test_a_url_that_keeps_coming_up_is_kept_while_others_are_dropped():

@@ -24,6 +24,3 @@ class RecentUrls:
         if self._size > self._capacity:
             self._young, self._old, self._size = set(), young, 0
         return [url for url in not_young if url not in old]
-
-    def forget_all(self) -> None:
-        self._young, self._old, self._size = set(), set(), 0

@@ -1,26 +1,32 @@
 """The statements that apply a batch, inside the caller's transaction."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from sqlite3 import Connection
 
-from webcrawl.model.reasons import LIFTABLE
+from webcrawl.model.reasons import LIFTABLE, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.urls import site_of
 from webcrawl.store.protocol import Batch, Original, distinct_links
 from webcrawl.store.sqlite.rows import IN_LIST, as_json, as_list, url_row
 
-_SET_URL = """
+_UPDATE_URL = """
+    UPDATE urls
     SET url = ?3, state = ?4, reason = ?5, priority = ?6, depth = ?7, kind = ?8,
         seed = max(seed, ?9), attempts = ?10, due = ?11, parent_host = ?12, parent_key = ?13,
         facts = ?14
+    WHERE host = ?1 AND key = ?2
 """
-_UPDATE_URL = f"UPDATE urls {_SET_URL} WHERE host = ?1 AND key = ?2"
 _LIFTABLE = ", ".join(f"'{reason}'" for reason in sorted(LIFTABLE))
-_ADD_LINK = f"""
-    INSERT INTO urls VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
-    ON CONFLICT (host, key) DO UPDATE {_SET_URL}
-    WHERE ?4 = 'queued' AND (
+_ADD_LINK = f"INSERT INTO urls VALUES (NULL{', ?' * 14})"
+_KNOWN_LINKS = f"""
+    SELECT urls.host, urls.key, state = 'refused' AND reason IN ({_LIFTABLE})
+    FROM json_each(?) AS by_host CROSS JOIN json_each(by_host.value) AS keys CROSS JOIN urls
+    WHERE urls.host = CAST(by_host.key AS INTEGER) AND urls.key = keys.value
+"""
+_REVIVE_LINK = f"""
+    {_UPDATE_URL} AND (
         state = 'refused' AND reason IN ({_LIFTABLE})
         OR ?9 AND NOT seed AND (state = 'queued' OR reason = 'trap')
     )
@@ -109,7 +115,9 @@ def _add_links(db: Connection, links: list[UrlRecord], ids: Mapping[str, int]) -
     if not links:
         return
     [(last,)] = db.execute("SELECT coalesce(max(id), 0) FROM urls")
-    db.executemany(_ADD_LINK, [url_row(link, ids) for link in distinct_links(links)])
+    new, promising = _sort_links(db, distinct_links(links), ids)
+    db.executemany(_ADD_LINK, [url_row(link, ids) for link in new])
+    db.executemany(_REVIVE_LINK, [url_row(link, ids) for link in promising])
     db.executemany(
         "UPDATE urls SET seed = 1 WHERE host = ? AND key = ? AND NOT seed",
         [(ids[link.host], link.key) for link in links if link.seed],
@@ -130,6 +138,28 @@ def _add_links(db: Connection, links: list[UrlRecord], ids: Mapping[str, int]) -
             if state in ("queued", "leased", "waiting")
         ],
     )
+
+
+def _sort_links(
+    db: Connection, links: Collection[UrlRecord], ids: Mapping[str, int]
+) -> tuple[list[UrlRecord], list[UrlRecord]]:
+    """The new ones, and those that may revive a known URL.
+
+    One look-up for all is several times cheaper than an upsert for each.
+    """
+    keys = defaultdict(list)
+    for link in links:
+        keys[link.host].append(link.key)
+    asked = as_json({str(ids[host]): of_host for host, of_host in keys.items()})
+    liftable = {(host, key): lifts for host, key, lifts in db.execute(_KNOWN_LINKS, [asked])}
+    new, promising = [], []
+    for link in links:
+        lifts = liftable.get((ids[link.host], link.key))
+        if lifts is None:
+            new.append(link)
+        elif (lifts or link.seed) and link.state is State.QUEUED:
+            promising.append(link)
+    return new, promising
 
 
 def _write_hosts(db: Connection, hosts: list[HostRecord], ids: Mapping[str, int]) -> None:

@@ -13,20 +13,20 @@ from scrapy.linkextractors import LinkExtractor
 
 class StockSpider(scrapy.Spider):
     name = "stock"
-    links = LinkExtractor()
     custom_settings: ClassVar = {
         "CONCURRENT_REQUESTS": 256,
         "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
         "CONCURRENT_ITEMS": 1,
-        "DOWNLOAD_DELAY": 0,
         "ROBOTSTXT_OBEY": True,
         "COOKIES_ENABLED": False,
+        "METAREFRESH_ENABLED": False,  # a real page may point outside
         "LOG_LEVEL": "WARNING",
         "TELNETCONSOLE_ENABLED": False,
         "REMOTE_CONTROL_ENABLED": False,
     }
 
     async def start(self):
+        self.links = LinkExtractor(allow=self.include)
         for url in Path(self.seeds).read_text().split():
             yield scrapy.Request(url)
 
