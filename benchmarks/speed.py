@@ -34,6 +34,7 @@ class Run(NamedTuple):
     cpu: float
     wall: float
     peak_mb: float
+    output_bytes: dict[str, int]
 
 
 def webcrawl(web: Web) -> list[str]:
@@ -84,7 +85,11 @@ def measure(command: list[str], folder: Path, environment: dict[str, str] | None
     wall = time.monotonic() - started
     assert status == 0, (folder / "log").read_text()[-3000:]
     cpu = usage.ru_utime + usage.ru_stime
-    return Run(served[:].count(1), count_texts(folder), cpu, wall, usage.ru_maxrss / 1024)
+    sizes = {
+        kind: sum(path.stat().st_size for path in folder.glob(f"crawl/{kind}/*"))
+        for kind in ("warc", "text")
+    }
+    return Run(served[:].count(1), count_texts(folder), cpu, wall, usage.ru_maxrss / 1024, sizes)
 
 
 def race(web: Web, commands: dict[str, list[str]], rounds: int) -> dict[str, list[Run]]:
@@ -152,6 +157,8 @@ def main() -> None:
             f"{statistics.median(web.pages / run.wall for run in done):7.0f}"
             f"{max(run.peak_mb for run in done):9.0f}{min(run.texts for run in done):7}"
         )
+    sizes = runs["webcrawl"][0].output_bytes
+    print("our bytes for a page:", {kind: size // web.pages for kind, size in sizes.items()})
 
 
 if __name__ == "__main__":

@@ -38,10 +38,10 @@ class Bench(NamedTuple):
     nodes: list
     folder: Path
 
-    def server_seconds(self) -> float:
-        """By Linux's own count, since Kvrocks reports whole seconds."""
+    def server_seconds(self) -> list[float]:
+        """For each node, by Linux's own count, since Kvrocks reports whole seconds."""
         stats = (Path(f"/proc/{node.pid}/stat").read_text().split() for node in self.nodes)
-        return sum(int(stat[13]) + int(stat[14]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+        return [(int(stat[13]) + int(stat[14])) / os.sysconf("SC_CLK_TCK") for stat in stats]
 
     def size(self, kind: str) -> int:
         """SQLite's file, Redis's memory, or Kvrocks's tables once compacted."""
@@ -135,15 +135,19 @@ class Player:
         self.pages, self.urls = self.pages + 1, self.urls + NEW_LINKS
 
 
-def cost_per_page(kind: str, pages: int, round_size: int) -> tuple[float, float, float, float]:
-    """Microseconds of the worker's CPU, the server's and the clock, and bytes a URL."""
+def cost_per_page(kind: str, pages: int, round_size: int) -> tuple[float, ...]:
+    """Microseconds of the worker's CPU, the server's, the control keys' and the clock; bytes."""
     with bench(kind) as it:
         player = Player(it.store)
         before, started = it.server_seconds(), time.monotonic()
         while player.pages < pages:
             player.round(round_size)
-        seconds = player.seconds, it.server_seconds() - before, time.monotonic() - started
-        return *(each / player.pages * 1e6 for each in seconds), it.size(kind) / player.urls
+        clock = time.monotonic() - started
+        nodes = sorted(now - then for now, then in zip(it.server_seconds(), before, strict=True))
+        # Partitions spread evenly, so what the busiest node does beyond the rest is for control.
+        control = nodes[-1] - statistics.mean(nodes[:-1]) if len(nodes) > 1 else 0
+        seconds = player.seconds, sum(nodes), control, clock
+        return *(each / player.pages * 1e6 for each in seconds), it.size(kind) / player.pages
 
 
 def bytes_per_queued_url(kind: str, urls: int) -> float:
@@ -183,14 +187,14 @@ def main() -> None:
     args = parser.parse_args()
 
     print(f"A page has {NEW_LINKS} new and {SEEN_LINKS} seen links. Every write is synced.")
-    print("store    pages/round  worker µs/page  server µs/page  clock µs/page  bytes/URL")
+    print("µs for a page, and its bytes beyond those of queued URLs")
+    print("store    pages/round   worker   server  control    clock    bytes  bytes a queued URL")
+    queued = {kind: bytes_per_queued_url(kind, args.pages * NEW_LINKS) for kind in args.stores}
     for round_size, pages in ((200, args.pages), (2, args.pages // 10)):
         for kind in args.stores:
-            worker, server, clock, size = cost_per_page(kind, pages, round_size)
-            print(f"{kind:8}{round_size:12}{worker:16.0f}{server:16.0f}{clock:15.0f}{size:11.0f}")
-    print(f"\nBytes for each of {args.pages * NEW_LINKS:,} queued URLs, with nothing fetched")
-    for kind in args.stores:
-        print(f"{kind:8}{bytes_per_queued_url(kind, args.pages * NEW_LINKS):8.0f}")
+            *times, size = cost_per_page(kind, pages, round_size)
+            figures = "".join(f"{each:9.0f}" for each in (*times, size - NEW_LINKS * queued[kind]))
+            print(f"{kind:8}{round_size:12}{figures}{queued[kind]:20.0f}")
     print(f"\nA claim among 10,000 and among {args.fingerprints:,} fingerprints")
     for kind in args.stores:
         few, many = claim_times(kind, [10_000, args.fingerprints])
