@@ -11,6 +11,7 @@ from webcrawl.model.records import FileRecord
 
 OPEN = ".open"
 FOLDERS = ("warc", "text")
+_BUFFER_BYTES = 128 * 1024
 
 
 @contextmanager
@@ -52,7 +53,7 @@ class GrowingFile:
         self._pending.append(data)
         self.length += len(data)
         self.records += records
-        if self.length - self._written > 1 << 20:
+        if self.length - self._written > _BUFFER_BYTES:
             self._write()
 
     def sync(self) -> bool:

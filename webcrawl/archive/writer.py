@@ -9,7 +9,7 @@ from webcrawl.model.http import Exchange
 from webcrawl.model.records import FileRecord
 
 _MAX_INDEXED_RECORDS = 100_000  # an index is sorted in memory when it is sealed
-_TEXT_MEMBER_BYTES = 1 << 20
+_TEXT_MEMBER_BYTES = 128 * 1024  # larger ones compress no better, and fall out of the CPU's cache
 
 
 class Capture(NamedTuple):

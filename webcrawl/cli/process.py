@@ -33,6 +33,7 @@ def run_spider(
 ) -> int:
     """Returns the exit status. Whoever takes `control` also takes over the stop signals."""
     settings.set("LOG_INSTALL_ROOT_HANDLER", False)
+    settings.set("DOWNLOADER_STATS", False, "addon")  # this command shows none of Scrapy's stats
     for handler in logging.getLogger().handlers:
         handler.addFilter(_is_for_the_user)
     process = AsyncCrawlerProcess(settings)

@@ -44,7 +44,7 @@ def utf8_evidence(body: bytes) -> Evidence:
     if body.isascii():
         return Evidence.ASCII
     text = body.decode("utf-8", "replace").removesuffix("\ufffd")  # it may be cut in a character
-    faults = text.count("\ufffd")
+    faults = text.count("\ufffd") if "\ufffd" in text else 0  # searching is far quicker
     if faults:
         faults -= body.count("\ufffd".encode())
     if faults <= 0:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
 import turbohtml
 
 from webcrawl.content.charsets import (
@@ -31,6 +32,7 @@ _MAX_LABEL_CHARS = 40
 _MAX_METAS = 1000
 _HARMLESS_TAGS = 20_000
 _SHORTEST_TAG_BYTES = 3
+_HEAVY_BYTES, _BYTES_PER_TAG = 4_000_000, 40  # a tag takes as long as so much text
 _SLICE_BYTES = 32 * 1024
 _SHADOW_ROOT = re.compile(rb"(?=shadowrootmode\s*+=)", re.IGNORECASE)
 _TEMPLATE = re.compile(rb"<template", re.IGNORECASE)
@@ -58,8 +60,18 @@ def parse_html(body: bytes, content_type: str | None) -> turbohtml.Document:
     return document if encoding == UTF_8 else _parse(body, encoding)
 
 
+def is_heavy(body: bytes) -> bool:
+    """Whether reading it would keep other pages waiting. Most large pages are mostly script."""
+    room = _HEAVY_BYTES - len(body)
+    return len(body) * _BYTES_PER_TAG > room and _count_tags(body) * _BYTES_PER_TAG > room
+
+
+def _count_tags(body: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord("<")))
+
+
 def _parse(body: bytes, encoding: str) -> turbohtml.Document:
-    if len(body) > _HARMLESS_TAGS * _SHORTEST_TAG_BYTES and body.count(b"<") > _HARMLESS_TAGS:
+    if len(body) > _HARMLESS_TAGS * _SHORTEST_TAG_BYTES and _count_tags(body) > _HARMLESS_TAGS:
         return _parse_within_limits(body, encoding)
     # A shadow root would hide its links and text from every walk of the tree.
     document = turbohtml.parse(

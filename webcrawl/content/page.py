@@ -1,5 +1,6 @@
 """Everything that we take from a page, in one parse."""
 
+from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ from webcrawl.content.facts import Facts, declared_facts
 from webcrawl.content.html import parse_html
 from webcrawl.content.language import identify_language
 from webcrawl.content.links import page_links, page_metas
-from webcrawl.content.maintext import MainText, TextStyle, main_text
+from webcrawl.content.maintext import MainText, TextStyle, main_text_in, outline_of
 from webcrawl.content.media import HTML_TYPES
 from webcrawl.content.quality import quality_signals
 from webcrawl.content.similarity import sketch
@@ -38,9 +39,28 @@ class Page:
     bands: list[int] = field(default_factory=list)
 
 
+Steps = Generator[None, None, Page]
+
+
 def read_page(
     url: str, body: bytes, content_type: str | None, media_type: str, needs: Needs
 ) -> Page:
+    return all_at_once(reading_steps(url, body, content_type, media_type, needs))
+
+
+def all_at_once(steps: Steps) -> Page:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            page: Page = end.value
+            return page
+
+
+def reading_steps(
+    url: str, body: bytes, content_type: str | None, media_type: str, needs: Needs
+) -> Steps:
+    """Pauses between stages. Pages that take each stage in turn find its code in the CPU's cache."""
     page = Page(was_read_for_text=needs.text)
     if media_type not in HTML_TYPES:
         if needs.text and media_type in READABLE_TYPES:
@@ -53,7 +73,13 @@ def read_page(
         page.links, page.assets, page.refresh = found.links, found.assets, found.refresh
     if needs.text:
         facts = declared_facts(document, url)
-        _describe(page, main_text(document, needs.style), facts)  # last: it may change the tree
+        outline = outline_of(document, needs.style)  # last: it changes the tree
+        del document  # a tree is too large to keep while others wait
+        yield
+        main = main_text_in(outline, needs.style)
+        del outline
+        yield
+        _describe(page, main, facts)
     return page
 
 

@@ -64,40 +64,43 @@ def is_near_duplicate(signature_a: bytes, signature_b: bytes) -> bool:
 
 def token_hashes(text: str) -> Hashes:
     """A token is a word, or one character from U+0800 up, where the unspaced scripts are."""
-    data = b"\0" + text.encode(errors="replace").translate(_FOLD) + bytes(8)
+    data = b"".join((b"\0", text.encode(errors="replace").translate(_FOLD), bytes(8)))
     codes = np.frombuffer(data, np.uint8)
     filled = codes != 0
     begins = filled[1:] > filled[:-1]
     if not text.isascii():
         begins |= codes[1:] >= 0xE0
     begins[-1] = True  # closes the last token
-    edges = np.flatnonzero(begins)
-    starts, lengths = edges[:-1], np.diff(edges)
+    edges = begins.nonzero()[0]
+    starts, lengths = edges[:-1], edges[1:] - edges[:-1]
     # Eight bytes at every offset. The zeros that follow a word leave its value as it is.
     windows: Hashes = np.ndarray(len(data) - 8, "<u8", data, 1, (1,))
-    hashes: Hashes = windows[starts] & _FIRST_BYTES.take(lengths, mode="clip")
-    longer = np.flatnonzero(lengths > 8)
+    hashes: Hashes = windows[starts]
+    hashes &= _FIRST_BYTES.take(lengths, mode="clip")
+    longer = (lengths > 8).nonzero()[0]
     for offset in range(8, _LONGEST_TOKEN, 8):
-        at, left = starts[longer] + offset, lengths[longer] - offset
+        if not len(longer):
+            break
+        at, left = starts.take(longer) + offset, lengths.take(longer) - offset
         rest = windows[np.minimum(at, len(windows) - 1)]
         hashes[longer] += _scrambled(rest & _FIRST_BYTES.take(left, mode="clip"), offset // 8)
         longer = longer[left > 8]
-        if not len(longer):
-            break
     return _scrambled(hashes, 0)
 
 
 def lengthen(shingles: Hashes, size: int) -> Hashes:
     """From the hashes of all runs of `size` tokens, those of runs twice as long."""
-    longer: Hashes = shingles[:-size] * _ODD[size.bit_length() - 1] + shingles[size:]
+    longer: Hashes = shingles[:-size] * _ODD[size.bit_length() - 1]
+    longer += shingles[size:]
     return longer
 
 
 def _scrambled(values: Hashes, variant: int) -> Hashes:
-    mixed: Hashes = values * _ODD[variant]
-    mixed ^= mixed >> 32
-    mixed *= _ODD[variant - 1]
-    return mixed
+    """In place: on a long text, new arrays cost more than the arithmetic."""
+    values *= _ODD[variant]
+    values ^= values >> 32
+    values *= _ODD[variant - 1]
+    return values
 
 
 def _minima(shingles: Hashes, bins: int) -> Hashes:

@@ -21,6 +21,8 @@ def evident_encoding(head: bytes) -> str | None:
         if head.startswith(mark):
             return encoding
     sample = head[:_SAMPLE_BYTES]
+    if 0 not in sample:
+        return None
     even_zeros, odd_zeros = sample[::2].count(0), sample[1::2].count(0)
     if abs(even_zeros - odd_zeros) * 4 > len(sample) >= 4:
         return "utf-16-be" if even_zeros > odd_zeros else "utf-16-le"

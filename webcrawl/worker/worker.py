@@ -107,7 +107,8 @@ class Worker:
         self.replies = Replies(crawl, ledger, failures, redirects, checks)
         self.sitemaps = Sitemaps(ledger, admission)
         rendering = Rendering(crawl, network, ledger, traffic, self.errands, rules)
-        self.reader = Reader(crawl, Isolation(lock), originals, rendering)
+        self._isolation = Isolation(lock)
+        self.reader = Reader(crawl, self._isolation, originals, rendering)
         follower = Follower(ledger, admission, redirects)
         self.keeper = Keeper(crawl, ledger, follower, originals, visits, checks)
 
@@ -178,6 +179,7 @@ class Worker:
         self.chores.close()
         self.errands.abandon()
         self._claims.abandon()
+        self._isolation.abandon()
         self.ledger.close()
 
     def _for_host(self, host: HeldHost, work: Work) -> None:

@@ -11,6 +11,7 @@ from turbohtml import Document
 from webcrawl.content.maintext import render
 from webcrawl.content.maintext.features import Layout
 from webcrawl.content.maintext.network import rate_blocks, trained_networks
+from webcrawl.content.maintext.outline import Outline
 from webcrawl.content.maintext.selection import choose
 from webcrawl.content.maintext.visible import visible_outline
 
@@ -29,15 +30,22 @@ class MainText:
 
 def main_text(document: Document, style: TextStyle = TextStyle()) -> MainText:
     """The text is empty only for a page that shows none. The document is changed."""
+    return main_text_in(outline_of(document, style), style)
+
+
+def outline_of(document: Document, style: TextStyle) -> Outline | None:
     body = document.find("body")
     if body is None:
-        return MainText("", 0.0)
+        return None
     if style.alt_text:
         render.show_alt_text(body)
     if style.markdown:
         render.mark_inline_styles(body)
-    outline = visible_outline(body, "> " if style.markdown else "")
-    if not outline.blocks:
+    return visible_outline(body, "> " if style.markdown else "")
+
+
+def main_text_in(outline: Outline | None, style: TextStyle) -> MainText:
+    if outline is None or not outline.blocks:
         return MainText("", 0.0)
     layout = Layout(outline)
     chosen = choose(layout, rate_blocks(layout, trained_networks()))

@@ -3,6 +3,8 @@
 None depends on the words of a language, and lengths are weighted so that scripts compare.
 """
 
+from itertools import repeat
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -35,7 +37,7 @@ class Layout:
             [len(t if t.isascii() else t.encode(errors="replace")) for t in texts], float
         )
         self.link_share: Floats = np.minimum(np.array(linked, float) / characters, 1)
-        self._kinds = np.array([_KINDS.get(tag, 0) for tag in tags]) == _KIND_ROWS
+        self._kinds = np.fromiter(map(_KINDS.get, tags, repeat(0)), int, count) == _KIND_ROWS
         self.is_heading = self._kinds[1:4].any(axis=0)
         self.is_structured = self._kinds[0] | self._kinds[4:].any(axis=0)
         self.is_code = self._kinds[6]
@@ -89,7 +91,7 @@ class Layout:
 
     def features(self) -> Matrix:
         count, size, position = self._count, self.size, np.arange(self._count)
-        plain, repeat, prose, title = self.unlinked, self._repeat, self._prose, self.title
+        plain, again, prose, title = self.unlinked, self._repeat, self._prose, self.title
         all_prose = prose.sum()
         length = np.log(size) / 4
         own = np.array([length, self.link_share, self._sentence, np.minimum(plain / 160, 1)])
@@ -108,10 +110,10 @@ class Layout:
             own,
             self._kinds,
             *_neighbours(own, 1),
-            *(regions[:, ancestor] for ancestor in self._ancestors),
+            *(regions.take(ancestor, 1) for ancestor in self._ancestors),
             self._hinted,
             [
-                repeat,
+                again,
                 np.bincount(self._first)[self._first] > 1,
                 before,
                 before < 0.02,
@@ -150,7 +152,8 @@ class Layout:
     def _region_sums(self, values: Floats) -> Floats:
         running = np.zeros((len(values), self._count + 1))
         values.cumsum(axis=1, out=running[:, 1:])
-        return running[:, self._ends] - running[:, self._starts]
+        sums: Floats = np.subtract(running.take(self._ends, 1), running.take(self._starts, 1))
+        return sums
 
     def _inside_best(self, worth: Floats) -> Floats:
         best = worth.argmax()

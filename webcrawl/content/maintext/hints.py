@@ -1,7 +1,6 @@
 """What an element's tag, role, class and id suggest about its contents."""
 
 import re
-from functools import lru_cache
 
 # Words that authors use in names, in groups. The model has learnt what each group is worth.
 _NAME_WORDS = {
@@ -49,6 +48,7 @@ _TAGS = {
 GROUPS = tuple(dict.fromkeys([*_NAME_WORDS, *_TAGS]))
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}")
 _LONGEST_NAMES = 120
+_MOST_REMEMBERED = 40_000
 
 
 def bit(group: str) -> int:
@@ -63,22 +63,26 @@ TAG_HINTS = _bits_by_word(_TAGS)
 _WORD_HINTS = _bits_by_word(_NAME_WORDS)
 
 
-def name_hints(names: str) -> int:
-    """The groups that a class or id attribute mentions, as a bit mask."""
-    return _hints_of_names(names[:_LONGEST_NAMES])
+class _NameHints(dict[str, int]):
+    """For a class or id attribute, the groups that it mentions, as a bit mask.
+
+    It remembers them, and the single names in them. As a dict it answers without a Python call.
+    """
+
+    def __missing__(self, names: str) -> int:
+        if len(names) > _LONGEST_NAMES:
+            return self[names[:_LONGEST_NAMES]]
+        hints, several = 0, names.split()
+        if len(several) > 1:
+            for name in several:
+                hints |= self[name]
+        else:
+            for word in _WORD.findall(names):
+                hints |= _WORD_HINTS.get(word.lower(), 0)
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        self[names] = hints
+        return hints
 
 
-@lru_cache(maxsize=8192)
-def _hints_of_names(names: str) -> int:
-    hints = 0
-    for name in names.split():
-        hints |= _hints_of_name(name)
-    return hints
-
-
-@lru_cache(maxsize=16384)
-def _hints_of_name(name: str) -> int:
-    hints = 0
-    for word in _WORD.findall(name):
-        hints |= _WORD_HINTS.get(word.lower(), 0)
-    return hints
+NAME_HINTS = _NameHints()

@@ -8,7 +8,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from webcrawl.content.maintext.hints import TAG_HINTS, name_hints
+from webcrawl.content.maintext.hints import NAME_HINTS, TAG_HINTS
 from webcrawl.content.maintext.inline import BREAK, code_text, formula_text, joined
 
 Block = tuple[str, int, str, str]  # text, characters in links, tag, list or quote prefix
@@ -106,9 +106,9 @@ class Outline:
                 if end > start:
                     hints = TAG_HINTS.get(tag, 0)
                     if names := node.attr("class"):
-                        hints |= name_hints(names)
+                        hints |= NAME_HINTS[names]
                     if (name := node.attr("id")) and not _is_slug(name, tag, names):
-                        hints |= name_hints(name)
+                        hints |= NAME_HINTS[name]
                     if hints or end - start > 1:
                         self.regions.append((start, end, hints))
             elif role == _LINK:
@@ -184,7 +184,7 @@ class Outline:
             inner = blocks[first:]
             if len(inner) > 1:
                 names = f"{cell.attr('class', '')} {cell.attr('id', '')}"
-                self.regions.append((first, len(blocks), name_hints(names)))
+                self.regions.append((first, len(blocks), NAME_HINTS[names]))
             if is_data := is_data and len(cells) < _MAX_COLUMNS and _is_datum(inner):
                 cells.append(" ".join([block[0] for block in inner]).replace("\n", " "))
                 cells += [""] * (min(_number(cell, "colspan"), _MAX_COLSPAN) - 1)

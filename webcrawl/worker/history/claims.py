@@ -17,6 +17,7 @@ class Claims:
         self._call_soon = call_soon
         self._new: list[_Waiting] = []
         self._lost: list[_Waiting] = []
+        self._is_abandoned = False
 
     async def claim(self, fingerprints: list[int]) -> list[Card]:
         """The cards of the committed pages that share a fingerprint.
@@ -24,6 +25,8 @@ class Claims:
         A page that loses a claim waits until the winner has committed or is fenced. The caller
         must end its claim, by `Batch.unclaimed`.
         """
+        if self._is_abandoned:
+            raise Abandoned
         cards: asyncio.Future[list[Card]] = asyncio.get_running_loop().create_future()
         if not self._new:
             self._call_soon(self._ask)
@@ -35,6 +38,7 @@ class Claims:
         self._ask()
 
     def abandon(self) -> None:
+        self._is_abandoned = True
         for _, cards in (*self._new, *self._lost):
             if not cards.done():
                 cards.set_exception(Abandoned())

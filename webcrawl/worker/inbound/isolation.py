@@ -1,7 +1,7 @@
 """Keeping a page that crashes or hangs the parser from stopping the crawl for ever.
 
-Pages are parsed one at a time, and the lock file names the one in hand. After a crash, that page
-is a suspect. Suspects and large pages are parsed in a child process, alone, where a second and
+Pages are read one step at a time, and the lock file names the one in hand. After a crash, that page
+is a suspect. Suspects and heavy pages are parsed in a child process, alone, where a second and
 third crash prove the page guilty. The death of the worker itself never counts against a page.
 """
 
@@ -9,17 +9,17 @@ import asyncio
 import os
 import resource
 import signal
-from collections.abc import Callable
 from typing import NoReturn
 
 import orjson
 
 from webcrawl.archive.locks import WriterLock
-from webcrawl.content.page import Page
+from webcrawl.content.html import is_heavy
+from webcrawl.content.page import Page, Steps, all_at_once
 from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.worker.hosts import HeldHost
+from webcrawl.worker.ledger import Abandoned
 
-LARGE_PAGE_BYTES = 1_000_000
 MAX_PARSE_SECONDS = 20.0  # of CPU time, so a frozen or busy machine is no evidence
 _TRIES_ALONE = 2
 _HOSTILE = "breaks_parser"  # the rest of such a host's pages are suspects too
@@ -37,23 +37,23 @@ def page_in_hand(lock: WriterLock) -> UrlId | None:
 
 class Isolation:
     def __init__(self, lock: WriterLock) -> None:
-        self._lock = lock
+        self._lock: WriterLock | None = lock
         self._one_at_a_time = asyncio.Lock()
 
-    async def parse(
-        self, host: HeldHost, record: UrlRecord, size: int, read: Callable[[], Page]
-    ) -> Page:
-        if (
-            size <= LARGE_PAGE_BYTES
-            and "suspect" not in record.facts
-            and _HOSTILE not in host.notes
-        ):
-            return self._parse_here(record, read)
+    def abandon(self) -> None:
+        """The lock is about to be released."""
+        self._lock = None
+
+    async def parse(self, host: HeldHost, record: UrlRecord, body: bytes, steps: Steps) -> Page:
+        if not (is_heavy(body) or "suspect" in record.facts or _HOSTILE in host.notes):
+            while (page := self._step_here(record, steps)) is None:
+                await asyncio.sleep(0)
+            return page
         if "suspect" in record.facts:
             host.notes.setdefault(_HOSTILE, "maybe")
         async with self._one_at_a_time:
             for _ in range(_TRIES_ALONE):
-                output, status = await _run_in_child(read)
+                output, status = await _run_in_child(steps)
                 if status == 0:
                     if "suspect" in record.facts and host.notes.get(_HOSTILE) == "maybe":
                         del host.notes[_HOSTILE]
@@ -63,12 +63,18 @@ class Isolation:
             raise Unreadable(f"not parsed in {MAX_PARSE_SECONDS:g} s, twice")
         raise Unreadable(f"the parser ended with status {status}, twice")
 
-    def _parse_here(self, record: UrlRecord, read: Callable[[], Page]) -> Page:
+    def _step_here(self, record: UrlRecord, steps: Steps) -> Page | None:
+        """The page, after its last step."""
+        if self._lock is None:
+            raise Abandoned
         self._lock.write_note(f"{record.host} {record.key}")
         # No handler could run while a parser holds the interpreter, so the signal ends the process.
         signal.setitimer(signal.ITIMER_VIRTUAL, MAX_PARSE_SECONDS)
         try:
-            return read()
+            return next(steps)
+        except StopIteration as end:
+            page: Page = end.value
+            return page
         except Exception as error:
             raise Unreadable(f"{type(error).__name__}: {error}") from error
         finally:
@@ -76,10 +82,10 @@ class Isolation:
             self._lock.write_note("")
 
 
-async def _run_in_child(read: Callable[[], Page]) -> tuple[bytes, int]:
+async def _run_in_child(steps: Steps) -> tuple[bytes, int]:
     reading_end, writing_end = os.pipe()
     if (child := os.fork()) == 0:
-        _be_the_child(read, writing_end)
+        _be_the_child(steps, writing_end)
     os.close(writing_end)
     reader = asyncio.StreamReader()
     try:
@@ -98,7 +104,7 @@ async def _run_in_child(read: Callable[[], Page]) -> tuple[bytes, int]:
     return output, status
 
 
-def _be_the_child(read: Callable[[], Page], pipe: int) -> NoReturn:
+def _be_the_child(steps: Steps, pipe: int) -> NoReturn:
     try:
         # It must not keep its parent's lock or sockets alive, nor die of the parent's Ctrl-C.
         signal.set_wakeup_fd(-1)
@@ -109,7 +115,7 @@ def _be_the_child(read: Callable[[], Page], pipe: int) -> NoReturn:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         signal.setitimer(signal.ITIMER_VIRTUAL, MAX_PARSE_SECONDS)
         with os.fdopen(1, "wb") as output:
-            output.write(orjson.dumps(read()))
+            output.write(orjson.dumps(all_at_once(steps)))
         os._exit(0)
     finally:
         os._exit(1)

@@ -8,7 +8,7 @@ from webcrawl.archive.warc import digest_of, iso_date
 from webcrawl.content.duplicates import Card
 from webcrawl.content.ftp_listing import listing_links
 from webcrawl.content.links import css_links
-from webcrawl.content.page import READABLE_TYPES, Needs, Page, read_page
+from webcrawl.content.page import READABLE_TYPES, Needs, Page, reading_steps
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.directives import robots_directives
@@ -89,8 +89,8 @@ class Reader:
             images=any(accepted.startswith(("image/", "*/")) for accepted in options.accept),
             assets=options.assets and use is Use.PAGE,
         )
-        read = partial(read_page, job.url, body, label, media_type, needs)
-        return await self._isolation.parse(job.host, record, len(body), read)
+        steps = reading_steps(job.url, body, label, media_type, needs)
+        return await self._isolation.parse(job.host, record, body, steps)
 
 
 def _compare_with_last_visit(record: UrlRecord, findings: Findings) -> None:
