@@ -3,6 +3,18 @@ from tests.support.graphs import tree
 from tests.support.scrapyd import copy_project, run_scrapyd
 
 
+def test_scrapyd_in_the_checkout_needs_no_deploy_and_takes_one(web, tmp_path):
+    first, second = web.site().page("/"), web.site().page("/")
+    project = copy_project(tmp_path / "project")
+
+    with run_scrapyd(project) as node:
+        assert "Saved 1 page" in node.wait_for(node.schedule(seeds=first))
+        node.deploy(project)
+        assert "Saved 2 pages" in node.wait_for(node.schedule(seeds=second))
+
+    Output(project / "crawl").assert_whole([first, second])
+
+
 def test_a_deployed_crawl_is_cancelled_and_scheduled_again_and_ends_whole(web, tmp_path):
     site = web.site()
     urls = tree(site, 150)

@@ -92,7 +92,7 @@ class Scrapyd:
 
 @contextmanager
 def run_scrapyd(folder, env=None):
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     host = new_host()
     port = free_port(host)
     (folder / "scrapyd.conf").write_text(
