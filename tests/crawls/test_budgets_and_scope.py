@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.graphs import tree
 from tests.support.web import Reply, html, prose, redirect
+from webcrawl.report import summary
+from webcrawl.worker.outbound import shares
 
 
 def test_max_pages_is_exact_and_a_higher_one_adds_exactly_the_difference(web, crawl):
@@ -45,7 +47,41 @@ def test_a_site_at_its_limit_is_named_and_goes_on_when_the_limit_is_lifted(web, 
     assert (len(large.paths()), len(small.paths())) == (5, 3)
     assert large.host in first.log
     assert small.host not in first.log
+    assert "To go past max_pages_per_site=5, run again with a higher one" in first.log
+    assert "make it a seed" not in first.log
+    assert "the same command" not in first.log
     crawl(max_pages_per_site="none").output.assert_whole(urls)
+
+
+def test_a_recrawl_that_meets_a_sites_limit_gives_the_same_advice(web, crawl):
+    urls = tree(web.site(), 6)
+    crawl(urls[0], max_pages_per_site=2)
+
+    log = crawl(recrawl="once").log
+
+    assert "To go past max_pages_per_site=2" in log
+    assert "the same command" not in log
+
+
+def _adopt_sites_for_three_pages():
+    shares.ADOPTED_SITE_PAGES = summary.ADOPTED_SITE_PAGES = 3
+
+
+def test_the_advice_for_a_site_that_a_seed_redirects_to_names_the_limit_that_holds(web, crawl):
+    old, new = web.site(), web.site()
+    urls = [new.page("/", *(f"/{n}" for n in range(5))), *(new.page(f"/{n}") for n in range(5))]
+    seed = old.serve("/", redirect(urls[0]))
+    small = {"before": _adopt_sites_for_three_pages, "allow_networks": new.host}
+
+    log = crawl(seed, max_pages_per_site=2, **small).log
+    assert "To go past max_pages_per_site=2" in log
+    assert "make it a seed" not in log
+
+    log = crawl(max_pages_per_site="none", **small).log
+    assert f"To go on, make it a seed: {new.host}." in log
+    assert "To go past" not in log
+
+    crawl(urls[0], **small).output.assert_whole(urls)
 
 
 def test_pages_at_max_depth_are_fetched_not_expanded_until_it_is_raised(web, crawl):

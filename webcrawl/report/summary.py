@@ -7,6 +7,7 @@ from pathlib import Path
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.options import Options
+from webcrawl.policy.scope import ADOPTED_SITE_PAGES, Mark, site_mark
 from webcrawl.policy.urls import site_of, url_id
 from webcrawl.report.progress import urls_by_state
 from webcrawl.report.wording import counted, printable, span
@@ -25,11 +26,12 @@ REMEDIES = {
     Reason.PRIVATE_ADDRESS: "allow_networks opens it",
     Reason.TOO_LARGE: "see max_size",
     Reason.BAD_CERTIFICATE: "ca_file adds an authority",
-    Reason.SITE_BUDGET: "raise max_pages_per_site, or make it a seed",
     Reason.PAGE_BUDGET: "raise max_pages",
     Reason.BLOCKED: "unblock lifts this",
     Reason.CRAWL_DELAY: "a delay as long in host_overrides goes on",
 }
+# The same command would park these again, without a request.
+_HELD_BY_A_RULE = (Reason.SITE_BUDGET, Reason.PAGE_BUDGET, Reason.BLOCKED, Reason.CRAWL_DELAY)
 
 
 def summary(store: Store, options: Options, ending: str, seconds: float, pages_before: int) -> str:
@@ -41,6 +43,7 @@ def summary(store: Store, options: Options, ending: str, seconds: float, pages_b
         *_not_saved(counts),
         *_parked(store, counts),
         *_how_to_go_on(counts, ending),
+        *_how_to_pass_site_limits(store, counts, options),
     ]
     return "\n".join(map(printable, lines))
 
@@ -137,8 +140,43 @@ def _how_to_go_on(counts: Counts, ending: str) -> Iterator[str]:
     if left := states[State.QUEUED] + states[State.WAITING]:
         change = " with a higher max_pages, or none" if ending == "max_pages" else ""
         yield f"{counted(left, 'URL')} left. To go on, run the same command again{change}."
-    elif states[State.PARKED]:
+    elif states[State.PARKED] > sum(_parked_for(counts, reason) for reason in _HELD_BY_A_RULE):
         yield "To try the parked URLs again, run the same command again."
+
+
+def _how_to_pass_site_limits(store: Store, counts: Counts, options: Options) -> Iterator[str]:
+    if not _parked_for(counts, Reason.SITE_BUDGET):
+        return
+    hosts = {host.name for host in store.parked_hosts(Reason.SITE_BUDGET)}
+    if counts.urls.get((State.PARKED, Reason.SITE_BUDGET)):  # a recrawl parks URLs, not hosts
+        parked = store.urls(states=[State.PARKED], reasons=[Reason.SITE_BUDGET])
+        hosts.update(record.host for record in parked)
+    sites = set(map(site_of, hosts))
+    adopted = _held_to_the_adopted_limit(store, sites, options)
+    if len(adopted) < len(sites):
+        yield (
+            f"To go past max_pages_per_site={options.max_pages_per_site}, "
+            "run again with a higher one, or with max_pages_per_site=none."
+        )
+    if adopted:
+        more = f" and {len(adopted) - _NAMED:,} more" if len(adopted) > _NAMED else ""
+        yield (
+            f"A site that a seed only redirects to stops at {ADOPTED_SITE_PAGES:,} pages. "
+            f"To go on, make it a seed: {', '.join(adopted[:_NAMED])}{more}."
+        )
+
+
+def _held_to_the_adopted_limit(store: Store, sites: set[str], options: Options) -> list[str]:
+    limit = options.max_pages_per_site
+    if options.scope == "web" or (limit is not None and limit < ADOPTED_SITE_PAGES):
+        return []
+    marks = store.marks([site_mark(site) for site in sites])
+    return sorted(site for site in sites if marks.get(site_mark(site)) == Mark.ADOPTED)
+
+
+def _parked_for(counts: Counts, reason: Reason) -> int:
+    with_their_hosts = sum(n for (_, why), n in counts.held_back.items() if why is reason)
+    return with_their_hosts + counts.urls.get((State.PARKED, reason), 0)
 
 
 def _commonest_first(counts: Counts) -> list[tuple[tuple[State, Reason], int]]:
