@@ -122,6 +122,16 @@ def test_a_remembered_answer_is_used_until_it_expires(run, resolver, clock):
     assert run(outcome(resolver, "a.test")) == ("127.0.0.7",)
 
 
+def test_servers_are_asked_in_turn(run, dns):
+    records = {f"h{number}.test": "127.0.0.7" for number in range(30)}
+    servers, names = [dns(records) for _ in range(3)], list(records)
+    resolver = Resolver([server.address for server in servers])
+    assert set(run(outcomes(resolver, names))) == {("127.0.0.7",)}
+    resolver.close()
+    for turn, server in enumerate(servers):  # a slow answer may add a question to the next server
+        assert set(server.names()) >= set(names[turn::3])
+
+
 @pytest.mark.parametrize("death", ["stopped", "silent"])
 def test_servers_share_the_work_and_one_may_die(run, dns, death):
     records = {f"h{number}.test": "127.0.0.7" for number in range(60)}

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from ipaddress import ip_address
+from itertools import cycle
 from typing import Any
 from urllib.parse import urlsplit
 from weakref import WeakSet
@@ -30,20 +31,24 @@ _NO_SUCH_NAME = (ares.ARES_ENOTFOUND, ares.ARES_ENODATA, ares.ARES_EBADNAME)
 
 
 class NameServers:
+    """c-ares's own rotation is random. So each server has a channel that asks it first and the
+    others after it, and look-ups take the channels in turn."""
+
     def __init__(self, servers: Sequence[str]) -> None:
         self._servers = [_checked(server) for server in servers]
-        self._channel: pycares.Channel | None = None
-        self._replace_at = 0.0
+        self._turns = cycle(range(len(servers) or 1))  # the system's list is an order of preference
+        self._current: dict[int, tuple[pycares.Channel, float]] = {}  # by turn, with its end
         self._channels: WeakSet[pycares.Channel] = WeakSet()  # old ones live while they are asking
         self._closed = False
 
     async def ask(self, host: str) -> tuple[tuple[str, ...], int]:
         """The host's addresses, IPv4 first, and for how many seconds they hold."""
+        turn = next(self._turns)
         try:
             async with asyncio.timeout(LOOKUP_TIMEOUT):
-                result, status = await self._query(host, socket.AF_UNSPEC)
+                result, status = await self._query(turn, host, socket.AF_UNSPEC)
                 if status == ares.ARES_ENODATA:  # an empty AAAA answer can hide a failed A query
-                    result, status = await self._query(host, socket.AF_INET)
+                    result, status = await self._query(turn, host, socket.AF_INET)
         except TimeoutError:
             result, status = None, ares.ARES_ETIMEOUT
         except pycares.AresError:  # no descriptor left for a channel
@@ -64,7 +69,9 @@ class NameServers:
         for channel in list(self._channels):
             channel.close()
 
-    async def _query(self, host: str, family: socket.AddressFamily) -> tuple[Any, int | None]:
+    async def _query(
+        self, turn: int, host: str, family: socket.AddressFamily
+    ) -> tuple[Any, int | None]:
         if self._closed:
             return None, ares.ARES_ECANCELLED
         if not host or "\0" in host:
@@ -80,26 +87,26 @@ class NameServers:
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(deliver, result, status)
 
-        self._current_channel().getaddrinfo(
+        self._channel_for(turn).getaddrinfo(
             host, None, family=family, flags=_AI_NOSORT | _AI_ENVHOSTS, callback=on_ares_thread
         )
         return await reply
 
-    def _current_channel(self) -> pycares.Channel:
-        if self._channel is None or time.monotonic() > self._replace_at:
+    def _channel_for(self, turn: int) -> pycares.Channel:
+        channel, replace_at = self._current.get(turn, (None, 0.0))
+        if channel is None or time.monotonic() > replace_at:
             # Never pass `lookups`: pycares frees the string before c-ares reads it.
-            self._channel = pycares.Channel(
+            channel = pycares.Channel(
                 flags=pycares.ARES_FLAG_NOSEARCH
                 | pycares.ARES_FLAG_NOALIASES
                 | pycares.ARES_FLAG_EDNS,
-                servers=self._servers,
-                rotate=bool(self._servers),  # the system's list is an order of preference
+                servers=self._servers[turn:] + self._servers[:turn],
                 timeout=FAIL_OVER_AFTER,
                 tries=5,
             )
-            self._channels.add(self._channel)
-            self._replace_at = time.monotonic() + _CHANNEL_LIFE
-        return self._channel
+            self._channels.add(channel)
+            self._current[turn] = channel, time.monotonic() + _CHANNEL_LIFE
+        return channel
 
 
 def _checked(server: str) -> str:
