@@ -120,3 +120,21 @@ def test_a_full_crawl_leaves_a_crawlers_folder_alone(web, crawl):
         open_crawl({"out": str(crawl.out)}, needs_seeds=False)
     assert [path.name for path in crawl.out.iterdir()] == ["state"]
     assert crawler.crawl("u0", 3) == ["u0", "u1", "u2"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["add b.test", "set delay=5", "retry", "block a.test", "unblock a.test", "pause", "resume"],
+)
+def test_a_crawlers_folder_cannot_be_steered(crawl, command):
+    graph = Graph({f"{A}/": ["/bad"], f"{A}/bad": FinalFailure()})
+    crawler = Crawler(graph, 1, math.inf, folder=crawl.out)
+    crawler.crawl(A, 9)
+    graph.calls.clear()
+
+    run = crawl.command(*command.split())
+
+    assert run.status == 1
+    [line] = run.log.splitlines()
+    assert "the Crawler class made" in line
+    assert (crawler.crawl(A, 9), graph.calls) == ([f"{A}/"], [])

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser
-from webcrawl.cli.operating import configure_common, found_crawl, show
+from webcrawl.cli.operating import configure_common, show, steered_crawl
 from webcrawl.operate.adding import add_seeds
 from webcrawl.operate.presence import living_workers
 from webcrawl.report.wording import counted
@@ -22,7 +22,7 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    with found_crawl(arguments) as crawl:
+    with steered_crawl(arguments) as crawl:
         counts = add_seeds(crawl, " ".join(arguments.words))
         lines = [f"Added {counted(counts['added'], 'seed')}."]
         lines += [f"{aside}: {counts[name]:,}." for name, aside in _ASIDES.items() if counts[name]]

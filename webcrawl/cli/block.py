@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser
-from webcrawl.cli.operating import configure_common, found_crawl, show, show_change
+from webcrawl.cli.operating import configure_common, show, show_change, steered_crawl
 from webcrawl.operate.steer import block_names, described, impose, in_force
 from webcrawl.operate.subjects import is_under
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN
@@ -31,7 +31,7 @@ def configure(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> int:
     names = block_names(arguments.subjects, arguments.pattern)
-    with found_crawl(arguments) as crawl:
+    with steered_crawl(arguments) as crawl:
         if not names:
             blocks = in_force(crawl, BLOCKED_HOST, BLOCKED_PATTERN)
             lines = [f"{described(name)}, since {since}" for name, since in blocks.items()]

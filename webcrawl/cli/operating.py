@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from webcrawl.cli.arguments import Parser, options_given
 from webcrawl.operate.presence import wait_for_workers
 from webcrawl.report.wording import counted, printable
+from webcrawl.threaded.folder import refuse_crawlers_folder
 from webcrawl.worker.crawl import Crawl
 
 
@@ -24,6 +25,14 @@ def configure_common(parser: Parser, *examples: str, has_json: bool = True) -> N
 def found_crawl(arguments: Namespace) -> Iterator[Crawl]:
     crawl = Crawl.find(options_given(arguments))
     with closing(crawl.store):
+        yield crawl
+
+
+@contextmanager
+def steered_crawl(arguments: Namespace) -> Iterator[Crawl]:
+    """The Crawler class would ignore the options, blocks and pauses stored in its folder."""
+    with found_crawl(arguments) as crawl:
+        refuse_crawlers_folder(crawl.options)
         yield crawl
 
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser
-from webcrawl.cli.operating import configure_common, found_crawl, show_change
+from webcrawl.cli.operating import configure_common, show_change, steered_crawl
 from webcrawl.operate.steer import described, impose, pause_names
 
 
@@ -14,7 +14,7 @@ def configure(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> int:
     names = pause_names(arguments.hosts)
-    with found_crawl(arguments) as crawl:
+    with steered_crawl(arguments) as crawl:
         impose(crawl, names)
         show_change(arguments, crawl, {"paused": names}, [f"Paused {described(n)}." for n in names])
     return 0

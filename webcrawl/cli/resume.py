@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser
-from webcrawl.cli.operating import configure_common, found_crawl, show_change
+from webcrawl.cli.operating import configure_common, show_change, steered_crawl
 from webcrawl.model import CrawlError
 from webcrawl.operate.steer import described, in_force, lift, pause_names
 from webcrawl.policy.steering import PAUSED_CRAWL, PAUSED_HOST
@@ -16,7 +16,7 @@ def configure(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> int:
     names = pause_names(arguments.hosts)
-    with found_crawl(arguments) as crawl:
+    with steered_crawl(arguments) as crawl:
         for name in names:
             if arguments.hosts and not crawl.values.get(name):
                 raise CrawlError(f"there is no pause on {described(name)}; status lists them")

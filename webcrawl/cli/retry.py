@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser, members_of
-from webcrawl.cli.operating import configure_common, found_crawl, show
+from webcrawl.cli.operating import configure_common, show, steered_crawl
 from webcrawl.model.reasons import Reason
 from webcrawl.operate.presence import living_workers
 from webcrawl.operate.retrying import retry
@@ -28,7 +28,7 @@ def configure(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> int:
     hosts = [require_host(host) for host in arguments.host]
-    with found_crawl(arguments) as crawl:
+    with steered_crawl(arguments) as crawl:
         counts = retry(crawl, urls=arguments.urls, hosts=hosts, reasons=arguments.reason)
         lines = [f"Queued {counted(counts['urls'], 'URL')} again."]
         if counts["hosts"]:

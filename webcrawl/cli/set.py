@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser
-from webcrawl.cli.operating import configure_common, found_crawl, show, show_change
+from webcrawl.cli.operating import configure_common, show, show_change, steered_crawl
 from webcrawl.model import CrawlError
 from webcrawl.operate.steer import READ_AT_START, change_options
 from webcrawl.options import DEFINITIONS
@@ -16,7 +16,7 @@ def configure(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> int:
     given = _pairs(arguments.words)
-    with found_crawl(arguments) as crawl:
+    with steered_crawl(arguments) as crawl:
         before = {n: row.default for n, row in DEFINITIONS.items() if row.remembered}
         before |= crawl.remembered
         if not given:

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser
 from webcrawl.cli.block import add_subjects
-from webcrawl.cli.operating import configure_common, found_crawl, show_change
+from webcrawl.cli.operating import configure_common, show_change, steered_crawl
 from webcrawl.model import CrawlError
 from webcrawl.operate.steer import block_names, described, lift
 from webcrawl.policy.steering import BLOCKED_HOST
@@ -18,7 +18,7 @@ def configure(parser: Parser) -> None:
 def run(arguments: Namespace) -> int:
     if not (names := block_names(arguments.subjects, arguments.pattern)):
         raise CrawlError("name the site or pattern; `webcrawl block` lists them")
-    with found_crawl(arguments) as crawl:
+    with steered_crawl(arguments) as crawl:
         for name in names:
             if not crawl.values.get(name):
                 raise CrawlError(

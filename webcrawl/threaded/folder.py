@@ -65,7 +65,7 @@ def open_folder(path: Path) -> Iterator[Folder]:
 
 
 def refuse_crawlers_folder(options: Options) -> None:
-    """For the main crawl, which would take a Crawler's pages for archived ones."""
+    """The main crawl would take a Crawler's pages for archived ones."""
     if not redis_address(options) and (store := find_store(options)):
         with closing(store):
             if _ENDED in store.read_values():
