@@ -90,6 +90,11 @@ def page() -> str:
     costs = Costs()
     totals = {f"{pages / 1e9:g} billion": pages for pages, _ in TARGETS.values()}
     totals[f"{STORED_PAGES / 1e9:g} billion"] = STORED_PAGES
+    pause, daily, domains = (
+        f"{costs.host:g}",
+        rounded(86_400 / costs.host),
+        rounded(5e4 / costs.host),
+    )
     return f"""# Capacity
 
 `python -m benchmarks.capacity` writes this page. **Every figure below is extrapolated**, in a
@@ -102,7 +107,7 @@ No crawl of this size has been run.
 | Archive and text for a page | Measured | Real pages, none of them a copy |
 | The store's CPU and bytes | Measured | Redis Cluster, with full rounds |
 | Bytes on the wire | Assumed | As in the archive: servers compress |
-| A reply takes {REPLY_SECONDS} s | Assumed | With the default pauses, a host gives a page every {costs.host:g} s |
+| A reply takes {REPLY_SECONDS} s | Assumed | So a host gives a page every {pause} s |
 | {QUEUED_PER_PAGE} URLs stay queued for each page | Assumed | |
 | Cores and memory are {BUSY:.0%} used | Assumed | |
 
@@ -111,18 +116,18 @@ No crawl of this size has been run.
 {table("Pages", {name: pace(costs, *target) for name, target in TARGETS.items()})}
 
 Workers and partitions can be added, but a crawl's [control keys](store.md#keys) stay on one core.
-It would be full at about {rounded(1 / costs.control_cpu)} pages a second. Past that, split the seeds by site among
-crawls with different names; each then finds only its own duplicates.
+It would be full at about {rounded(1 / costs.control_cpu)} pages a second. Past that, split the
+seeds by site among crawls with different names; each then finds only its own duplicates.
 
-Politeness sets a limit that no machine lifts: one host gives at most {rounded(86_400 / costs.host)} pages a day. So
-50,000 domains allow {rounded(50_000 / costs.host)} pages a second at first, and fewer as the small ones run out.
+Politeness sets a limit that no machine lifts: one host gives at most {daily} pages a day. So
+50,000 domains allow {domains} pages a second at first, and fewer as the small ones run out.
 
 ## Storage
 
 {table("Pages", {name: storage(costs, pages) for name, pages in totals.items()})}
 
-For {STORED_PAGES / 1e9:g} billion pages the first bottleneck is the store's memory. Kvrocks keeps the same data on
-disk, at a [higher cost in CPU](benchmarks.md#the-store).
+For {STORED_PAGES / 1e9:g} billion pages the first bottleneck is the store's memory. Kvrocks keeps
+the same data on disk, at a [higher cost in CPU](benchmarks.md#the-store).
 """
 
 

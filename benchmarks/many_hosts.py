@@ -47,6 +47,10 @@ def answer(healthy: bool, pages: int, host: int, path: str, port: int):
     return wait, reply(article(f"{host}{path}", links, PAGE_BYTES if healthy else 8000))
 
 
+def _few_files() -> None:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
+
+
 def sample(pid: int) -> tuple[int, float, float]:
     """Open files, resident megabytes and CPU seconds."""
     process = Path(f"/proc/{pid}")
@@ -95,7 +99,7 @@ def main() -> None:
                 cwd=folder,
                 env=authority and trusting(authority, Path(folder)),
                 stderr=log,
-                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024)),
+                preexec_fn=None if arguments.healthy else _few_files,
             )
         samples = []
         try:

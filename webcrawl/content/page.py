@@ -60,7 +60,7 @@ def all_at_once(steps: Steps) -> Page:
 def reading_steps(
     url: str, body: bytes, content_type: str | None, media_type: str, needs: Needs
 ) -> Steps:
-    """Pauses between stages. Pages that take each stage in turn find its code in the CPU's cache."""
+    """Pauses between stages: pages that take each in turn find its code in the CPU's cache."""
     page = Page(was_read_for_text=needs.text)
     if media_type not in HTML_TYPES:
         if needs.text and media_type in READABLE_TYPES:

@@ -17,6 +17,7 @@ def host_of(url: str) -> str:
     return authority.partition(":")[0].removesuffix(".")
 
 
+@lru_cache(1024)  # asked many times about each URL in flight
 def origin_of(url: str) -> str:
     """`scheme://host[:port]`, with no trailing dot on the host."""
     scheme, _, authority = url.split("/", 3)[:3]

@@ -26,6 +26,12 @@ _DUE = f"""{SELECT_URLS}
     WHERE u.host = ? AND u.due <= ? AND u.priority {IN_LIST}
         AND +u.state NOT IN ('queued', 'leased')
     ORDER BY u.due LIMIT ?"""
+# Most queues of most hosts are empty, and this saves a query for each.
+_HELD = f"""
+    SELECT name, id, EXISTS (SELECT 1 FROM urls WHERE host = hosts.id AND due <= ?),
+        (SELECT min(priority) FROM urls WHERE host = hosts.id AND state = 'queued'),
+        (SELECT max(priority) FROM urls WHERE host = hosts.id AND state = 'queued')
+    FROM hosts WHERE name {IN_LIST} AND +holder = ?"""
 
 
 def lease_hosts(
@@ -58,22 +64,21 @@ def _hold(db: Connection, worker: str, rows: list[Any]) -> list[HostRecord]:
 def take_urls(
     db: Connection, worker: str, refills: Sequence[Refill], until: float
 ) -> list[UrlRecord]:
-    held = dict(
-        db.execute(
-            f"SELECT name, id FROM hosts WHERE name {IN_LIST} AND +holder = ?",
-            (as_list(refill.host for refill in refills), worker),
-        )
-    )
+    asked = (until, as_list(refill.host for refill in refills), worker)
+    held = {name: rest for name, *rest in db.execute(_HELD, asked)}
     rows = []
     for host, size, priorities in refills:
         if host not in held or size <= 0:  # a negative LIMIT is no limit
             continue
-        due = db.execute(_DUE, (held[host], until, as_list(priorities), size)).fetchall()
+        number, has_due, best, worst = held[host]
+        due: list[Any] = []
+        if has_due:
+            due += db.execute(_DUE, (number, until, as_list(priorities), size))
         room = size - min(len(due), size // 2)
         queued: list[Any] = []
-        for priority in priorities:
-            if len(queued) < room:
-                queued += db.execute(_QUEUED, (held[host], priority, room - len(queued)))
+        for priority in priorities if best is not None else ():
+            if len(queued) < room and best <= priority <= worst:
+                queued += db.execute(_QUEUED, (number, priority, room - len(queued)))
         rows += (queued + due)[:size]
     db.execute(
         f"UPDATE urls SET state = 'leased', due = NULL WHERE id {IN_LIST}",
