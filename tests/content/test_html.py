@@ -128,3 +128,11 @@ def test_a_shadow_root_at_the_nesting_limit_does_not_crash_the_parser(padding):
     deep = "<div>" * 512 + f"<TEMPLATE id={'x' * 300}/ SHADOWROOTMODE = open>x"
 
     assert parse_html((head + "<br>" * padding + deep).encode(), None).find("template") is not None
+
+
+@pytest.mark.parametrize(
+    ("piece", "times", "is_heavy"),
+    [(b"x", 0, False), (b"x", 3_000_000, False), (b"x", 4_000_001, True), (b"<p>", 100_000, True)],
+)
+def test_a_page_is_heavy_for_its_size_or_its_tags(piece, times, is_heavy):
+    assert html.is_heavy(piece * times) is is_heavy

@@ -119,6 +119,18 @@ def test_a_host_that_breaks_the_parser_stops_the_crawl_only_once(web, crawl, how
     assert output.fate(site.url("/poison")) == "dead unreadable"
 
 
+@pytest.mark.parametrize("script_bytes", [0, 5_000_000], ids=["in the worker", "in a child"])
+def test_a_worker_fenced_while_it_reads_a_page_reads_it_again(web, crawl, script_bytes):
+    site = web.site()
+    site.serve("/", Reply(f"<p>{prose(1)}<script>{' ' * script_bytes}</script>"))
+
+    result = crawl(site.url("/"), before=faults.fence_while_reading)
+
+    result.output.assert_whole([site.url("/")])
+    assert site.paths() == ["/", "/"]
+    assert "Traceback" not in result.log
+
+
 def test_being_killed_on_the_same_page_again_and_again_never_costs_it(web, crawl):
     site = web.site()
     site.page("/", text=f"POISON {prose(1)}")

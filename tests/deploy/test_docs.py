@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 import pytest
 
 import webcrawl
+from benchmarks import capacity
 from tests.support.manual import PAGES, ROOT, anchors, commands, prose_of
 from webcrawl.cli.arguments import Parser, options_given
 from webcrawl.cli.main import COMMANDS
@@ -76,3 +77,7 @@ def test_the_promised_names_are_the_exported_ones_and_can_be_imported():
     assert set(re.findall(r"`(\w+)`", row)) == {*webcrawl.__all__, "__version__"}
     assert paths
     assert all(map(resolve_name, paths))
+
+
+def test_the_capacity_page_follows_from_the_measured_figures():
+    assert (ROOT / "docs/capacity.md").read_text() == capacity.page(), "run benchmarks.capacity"

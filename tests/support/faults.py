@@ -1,5 +1,6 @@
 """Faults to plant in a crawl's process, through `before=`. Bind arguments with `partial`."""
 
+import asyncio
 import gc
 import itertools
 import os
@@ -32,6 +33,24 @@ def die_at(name, call, *, after):
         return dying
 
     _replace(name, wrap)
+
+
+def fence_while_reading():
+    """The worker learns that it is fenced as soon as its first page pauses in being read."""
+    from webcrawl.store.protocol import Fenced
+
+    calls = itertools.count()
+
+    def wrap(read):
+        def read_and_fence(trip):
+            if next(calls) == 0:
+                worker = trip.worker
+                asyncio.get_running_loop().call_soon(worker.runtime.trouble, worker, Fenced())
+            return read(trip)
+
+        return read_and_fence
+
+    _replace("webcrawl.worker.trip.Trip.read", wrap)
 
 
 def poison_parser(how):
