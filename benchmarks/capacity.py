@@ -45,9 +45,9 @@ class Costs:
     """Of one page, in seconds and bytes."""
 
     def __init__(self) -> None:
-        real, distant, near = (
-            1 / measured(web, "webcrawl") for web in ("Real pages", "Distant", "Made-up")
-        )
+        real, near = (1 / measured(web, "webcrawl") for web in ("Real pages", "Made-up"))
+        # By their ratios to Scrapy, since the machine's speed drifts between runs.
+        distant = near * measured("Made-up", "Times Scrapy") / measured("Distant", "Times Scrapy")
         self.cpu = real + distant - near
         self.warc, self.text = (measured("Real pages", kind) for kind in ("WARC", "Text"))
         self.store_cpu = measured("Redis Cluster", "Server CPU") / 1000
@@ -71,6 +71,7 @@ def pace(costs: Costs, pages: float, rate: int) -> dict[str, str]:
         "Sites, if each gives `max_pages_per_site`": rounded(pages / Options().max_pages_per_site),
         "Store cores": rounded(ceil(rate * costs.store_cpu / BUSY)),
         "Load on the one core with the control keys": f"{control:.0%}",
+        "Crawls to split it into": str(ceil(control / BUSY)),
         "First bottleneck": "The control keys" if control > BUSY else "The store's memory",
     }
 
@@ -103,7 +104,7 @@ No crawl of this size has been run.
 
 | Input | Kind | From |
 | --- | --- | --- |
-| CPU for a page | Measured | Real pages, plus what a distant page costs beyond a made-up one |
+| {1000 * costs.cpu:.0f} ms of CPU for a page | Measured | Real pages, plus a distant page's extra cost |
 | Archive and text for a page | Measured | Real pages, none of them a copy |
 | The store's CPU and bytes | Measured | Redis Cluster, with full rounds |
 | Bytes on the wire | Assumed | As in the archive: servers compress |

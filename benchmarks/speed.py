@@ -107,7 +107,7 @@ def race(web: Web, commands: dict[str, list[str]], rounds: int) -> dict[str, lis
     runs = defaultdict(list)
     authority = trustme.CA() if web.is_distant else None
     with serving(list(range(web.hosts)), answer, authority) as (port, _):
-        seeds = "\n".join(web.url(host, 0, port) for host in range(web.hosts))
+        seeds = "\n".join(web.seeds(port))
         for number in range(rounds):
             for name, command in commands.items():
                 with tempfile.TemporaryDirectory() as folder:

@@ -3,6 +3,7 @@
 import random
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 from benchmarks.corpus import NO_DATA, labelled_pages, pages_file
 from benchmarks.made_up_web import LINKS, address, article
@@ -27,6 +28,9 @@ class Web:
     def url(self, host: int, page: int, port: int) -> str:
         return f"http{'s' * self.is_distant}://{address(host)}:{port}/page/{page}.html"
 
+    def seeds(self, port: int) -> list[str]:
+        return [self.url(host, 0, port) for host in range(self.hosts)]
+
     def page(self, host: int, page: int, port: int) -> bytes:
         chance, size = random.Random(f"{host}/{page}"), self.pages_per_host
         own = {(page + 1) % size, *chance.sample(range(size), min(size, _OWN_LINKS - 1))}
@@ -38,13 +42,14 @@ class Web:
 
 @dataclass(frozen=True)
 class RealWeb(Web):
-    """Real pages with their own links, and one more that leads to the host's next page."""
+    """Real pages, as they are. Their links lead elsewhere, so each page is a seed."""
+
+    def seeds(self, port: int) -> list[str]:
+        places = product(range(self.pages_per_host), range(self.hosts))
+        return [self.url(host, page, port) for page, host in places]
 
     def page(self, host: int, page: int, port: int) -> bytes:
-        link = f'<a href="{self.url(host, (page + 1) % self.pages_per_host, port)}">next</a>'
-        html = _real_pages()[host * self.pages_per_host + page]
-        before, end, after = html.rpartition("</body>")
-        return f"{before}{link}{end}{after}".encode(errors="replace")
+        return _real_pages()[host * self.pages_per_host + page].encode(errors="replace")
 
 
 @cache

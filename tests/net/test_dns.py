@@ -99,7 +99,9 @@ def test_lookups_at_once_are_bounded_and_closing_ends_them(run, resolver, name_s
 
     async def ask_and_close():
         asking = asyncio.create_task(outcomes(resolver, [f"h{n}.test" for n in range(200)]))
-        await asyncio.sleep(0.3)
+        while not name_server.names():
+            await asyncio.sleep(0.01)
+        await asyncio.sleep(0.3)  # for any look-up beyond the bound to show
         resolver.close()
         return await asyncio.wait_for(asking, 3)
 

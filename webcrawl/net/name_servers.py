@@ -39,6 +39,7 @@ class NameServers:
         self._turns = cycle(range(len(servers) or 1))  # the system's list is an order of preference
         self._current: dict[int, tuple[pycares.Channel, float]] = {}  # by turn, with its end
         self._channels: WeakSet[pycares.Channel] = WeakSet()  # old ones live while they are asking
+        self._replies: WeakSet[asyncio.Future[tuple[Any, int | None]]] = WeakSet()
         self._closed = False
 
     async def ask(self, host: str) -> tuple[tuple[str, ...], int]:
@@ -68,6 +69,10 @@ class NameServers:
         self._closed = True
         for channel in list(self._channels):
             channel.close()
+        # pycares cancels their queries later, on one thread that other channels may hold up.
+        for reply in list(self._replies):
+            if not reply.done():
+                reply.set_result((None, ares.ARES_ECANCELLED))
 
     async def _query(
         self, turn: int, host: str, family: socket.AddressFamily
@@ -90,6 +95,7 @@ class NameServers:
         self._channel_for(turn).getaddrinfo(
             host, None, family=family, flags=_AI_NOSORT | _AI_ENVHOSTS, callback=on_ares_thread
         )
+        self._replies.add(reply)
         return await reply
 
     def _channel_for(self, turn: int) -> pycares.Channel:
