@@ -96,6 +96,7 @@ def page() -> str:
         rounded(86_400 / costs.host),
         rounded(5e4 / costs.host),
     )
+    cpu_ms = round(1000 * costs.cpu)
     return f"""# Capacity
 
 `python -m benchmarks.capacity` writes this page. **Every figure below is extrapolated**, in a
@@ -104,7 +105,7 @@ No crawl of this size has been run.
 
 | Input | Kind | From |
 | --- | --- | --- |
-| {1000 * costs.cpu:.0f} ms of CPU for a page | Measured | Real pages, plus a distant page's extra cost |
+| {cpu_ms} ms of CPU for a page | Measured | Real pages, plus a distant page's extra cost |
 | Archive and text for a page | Measured | Real pages, none of them a copy |
 | The store's CPU and bytes | Measured | Redis Cluster, with full rounds |
 | Bytes on the wire | Assumed | As in the archive: servers compress |
