@@ -1,7 +1,7 @@
 import pytest
 
 from webcrawl.content import html
-from webcrawl.content.html import MAX_NESTING, parse_html
+from webcrawl.content.html import MAX_NESTING, parse_html, tree_of
 
 RUSSIAN = "Съешь же ещё этих мягких французских булок, да выпей чаю."
 FRENCH = "Le cœur déçu mais l’âme plutôt naïve, Louÿs rêva de crapaüter."
@@ -118,8 +118,14 @@ def test_a_page_of_many_tags_is_read_like_a_small_one():
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_TAGS", 25_000), ("MAX_PARSE_SECONDS", -1)])
 def test_a_page_is_read_up_to_where_it_passes_a_limit(limit, value, monkeypatch):
+    body = b"<p>x" * 50_000
+    assert not tree_of(body, None).is_partial
     monkeypatch.setattr(html, limit, value)
-    assert 0 < len(parse_html(b"<p>x" * 50_000, None).text) < 50_000
+
+    document, is_partial = tree_of(body, None)
+
+    assert is_partial
+    assert 0 < len(document.text) < 50_000
 
 
 @pytest.mark.parametrize("padding", [0, 30_000])

@@ -226,6 +226,20 @@ def test_hostile_pages_cost_little_and_the_next_page_arrives(web, crawl, bomb):
     assert int(run.stdout) < 500_000_000
 
 
+def test_a_page_that_is_read_only_in_part_says_so(web, crawl):
+    site = web.site()
+    whole = site.page("/")
+    tags = site.serve("/tags", Reply(prose(1) + "<!---->" * 1_100_000))
+    blocks = site.serve("/blocks", Reply(prose(2) + "<p>a" * 110_000))
+
+    output = crawl(whole, tags, blocks).output
+
+    marks = {document["url"]: document["truncated"] for document in output.documents()}
+    assert marks == {whole: False, tags: True, blocks: True}
+    for url, is_marked in marks.items():
+        assert (b"a parsing limit" in crawl.command("explain", url).stdout) is is_marked
+
+
 def test_a_large_page_is_not_lost_to_the_garbage_collector_while_it_is_parsed(web, crawl):
     large, busy = web.site(), web.site()
     large.serve("/", Reply("<i>a</i> " * 400_000))

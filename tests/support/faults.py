@@ -75,7 +75,7 @@ def poison_parser(how):
 
         return parse_or_not
 
-    _replace("webcrawl.content.page.parse_html", wrap)
+    _replace("webcrawl.content.page.tree_of", wrap)
 
 
 def limit(which, amount):

@@ -26,7 +26,7 @@ def new_document(
         "depth": record.depth,
         "fetched_at": fetched_at,
         "opt_outs": opt_outs,
-        "truncated": truncated,
+        "truncated": truncated or page.is_partial,
         "warc": None,
     }
 

@@ -9,6 +9,7 @@ import re
 import time
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import turbohtml
@@ -26,7 +27,7 @@ from webcrawl.policy.byte_order import evident_encoding
 
 MAX_NESTING = 512  # turbohtml's, like Chromium's: deeper elements become siblings
 MAX_TAGS = 1_000_000  # bounds the tree's memory
-MAX_PARSE_SECONDS = 0.5  # of CPU, several times what 10 MB of ordinary markup takes
+MAX_PARSE_SECONDS = 1.5  # of CPU, several times what 10 MB of ordinary markup takes
 
 _MAX_LABEL_CHARS = 40
 _MAX_METAS = 1000
@@ -41,8 +42,16 @@ _REFRESH = "meta[http-equiv=refresh i]"
 _JAPANESE_ESCAPE = b"\x1b$B"
 
 
+class Tree(NamedTuple):
+    document: turbohtml.Document  # its `encoding` is the one that was used
+    is_partial: bool = False  # it ends where the page passed a limit
+
+
 def parse_html(body: bytes, content_type: str | None) -> turbohtml.Document:
-    """The page's tree, up to where it passes a limit. Its `encoding` is the one that was used."""
+    return tree_of(body, content_type).document
+
+
+def tree_of(body: bytes, content_type: str | None) -> Tree:
     if marked := evident_encoding(body):
         if marked.startswith("utf-32"):  # which the Encoding standard leaves out
             return _parse(body.decode(marked, "replace").encode(), UTF_8)
@@ -52,12 +61,13 @@ def parse_html(body: bytes, content_type: str | None) -> turbohtml.Document:
     if sent and _is_credible(sent, evidence):
         return _parse(body, sent)
     # Markup reads the same in every encoding that is left, so any will do to find the meta tags.
-    document = _parse(body, UTF_8)
+    tree = _parse(body, UTF_8)
     if evidence is Evidence.STRONG:
-        return document
-    declared = (name for name in _declared(document, body) if name and _is_credible(name, evidence))
-    encoding = next(declared, None) or _undeclared(body, evidence)
-    return document if encoding == UTF_8 else _parse(body, encoding)
+        return tree
+    declared = filter(None, _declared(tree.document, body))
+    credible = (name for name in declared if _is_credible(name, evidence))
+    encoding = next(credible, None) or _undeclared(body, evidence)
+    return tree if encoding == UTF_8 else _parse(body, encoding)
 
 
 def is_heavy(body: bytes) -> bool:
@@ -70,7 +80,7 @@ def _count_tags(body: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord("<")))
 
 
-def _parse(body: bytes, encoding: str) -> turbohtml.Document:
+def _parse(body: bytes, encoding: str) -> Tree:
     if len(body) > _HARMLESS_TAGS * _SHORTEST_TAG_BYTES and _count_tags(body) > _HARMLESS_TAGS:
         return _parse_within_limits(body, encoding)
     # A shadow root would hide its links and text from every walk of the tree.
@@ -78,7 +88,7 @@ def _parse(body: bytes, encoding: str) -> turbohtml.Document:
         body, encoding=encoding, positions=False, allow_declarative_shadow_roots=False
     )
     _drop_refresh_meant_for_noscript(document, body, encoding)
-    return document
+    return Tree(document)
 
 
 def _drop_refresh_meant_for_noscript(
@@ -100,18 +110,18 @@ def _drop_refresh_meant_for_noscript(
                 meta.decompose()
 
 
-def _parse_within_limits(body: bytes, encoding: str) -> turbohtml.Document:
+def _parse_within_limits(body: bytes, encoding: str) -> Tree:
     """Some misnested markup makes each tag cost hundreds of steps, or a copy of many elements."""
     # This parser has no switch for shadow roots, and one at the nesting limit crashes it.
     body = _SHADOW_ROOT.sub(b"data-", body) if _TEMPLATE.search(body) else body
     parser = turbohtml.IncrementalParser(encoding=encoding, positions=False)
     deadline, tags = time.thread_time() + MAX_PARSE_SECONDS, 0
     for start in range(0, len(body), _SLICE_BYTES):
+        if start and (tags > MAX_TAGS or time.thread_time() > deadline):
+            return Tree(parser.close(), is_partial=True)
         parser.feed(body[start : start + _SLICE_BYTES])
         tags += body.count(b"<", start, start + _SLICE_BYTES)
-        if tags > MAX_TAGS or time.thread_time() > deadline:
-            break
-    return parser.close()
+    return Tree(parser.close())
 
 
 def _is_credible(encoding: str, evidence: Evidence) -> bool:

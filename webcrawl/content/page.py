@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from webcrawl.content.facts import Facts, declared_facts
-from webcrawl.content.html import parse_html
+from webcrawl.content.html import parse_html, tree_of
 from webcrawl.content.language import identify_language
 from webcrawl.content.links import page_links, page_metas
 from webcrawl.content.maintext import MainText, TextStyle, main_text_in, outline_of
@@ -33,6 +33,7 @@ class Page:
     refresh: str | None = None
     metas: list[tuple[str, str]] = field(default_factory=list)
     was_read_for_text: bool = False
+    is_partial: bool = False  # it passed a limit, and only its start was read
     text: str = ""
     about: dict[str, Any] = field(default_factory=dict)  # the document's fields that describe it
     signature: str = ""  # hexadecimal; empty if the text is too short to compare
@@ -66,7 +67,7 @@ def reading_steps(
         if needs.text and media_type in READABLE_TYPES:
             _describe(page, MainText(_plain_text(body, content_type), 0.0), Facts())
         return page
-    document = parse_html(body, content_type)
+    document, page.is_partial = tree_of(body, content_type)
     page.metas = page_metas(document)
     if needs.links:
         found = page_links(document, url, images=needs.images, assets=needs.assets)
@@ -74,6 +75,7 @@ def reading_steps(
     if needs.text:
         facts = declared_facts(document, url)
         outline = outline_of(document, needs.style)  # last: it changes the tree
+        page.is_partial |= outline is not None and outline.is_partial
         del document  # a tree is too large to keep while others wait
         yield
         main = main_text_in(outline, needs.style)

@@ -72,6 +72,8 @@ def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
             sentence += " It is about to be fetched again."
     elif standing.state is State.DONE and crawl.steering.blocks(record.url, record.host):
         sentence += " It has since been blocked, so export leaves it out."
+    if standing.reason is Reason.SAVED and standing.detail:
+        sentence += f" Text may be missing: {standing.detail}."
     if render := record.facts.get("render"):
         sentence += " It was rendered." if render == "rendered" else f" Rendering failed: {render}."
     return Explanation(

@@ -50,15 +50,17 @@ class Outline:
     def __init__(self, root: Element, skipped: frozenset[str], quote_mark: str = "") -> None:
         self.blocks: list[Block] = []
         self.regions: list[Region] = []
-        self.skipped_any = False
+        self.skipped_any = self.is_partial = False
         self._roles = _ROLES | dict.fromkeys(skipped, _SET_ASIDE)
         self._quote_mark = quote_mark
         self._parts: list[str] = []
         self._linked = self._branches = 0
         self._link_end = ""  # to part a link from one straight before it
         self._prefix = self._indent = ""
-        with suppress(_Full):
+        try:
             self._walk(root, "div", False, 0)
+        except _Full:
+            self.is_partial = True
         with suppress(_Full):
             self._end_block("div")
 

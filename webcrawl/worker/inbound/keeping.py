@@ -54,7 +54,7 @@ class Keeper:
             self._write(job, record, exchange, findings, document)
         for name in _PASSING_FACTS:
             record.facts.pop(name, None)
-        self._ledger.settle(record, State.DONE, reason, "truncated" if exchange.cut else "")
+        self._ledger.settle(record, State.DONE, reason, _what_is_missing(exchange, findings))
 
     def count_page(self, job: Job) -> None:
         self._ledger.batch.spent.update(job.budgets)
@@ -143,3 +143,9 @@ class Keeper:
             card = card._replace(date=holder.date, record_id=holder.record_id)
             fingerprints = card.fingerprints()
             ledger.batch.originals.append(Original(fingerprints, card.to_json()))
+
+
+def _what_is_missing(exchange: Exchange, findings: Findings) -> str:
+    if exchange.cut:
+        return "truncated"
+    return "read only up to a parsing limit" if findings.page.is_partial else ""
