@@ -6,8 +6,8 @@ import timeit
 from scrapy.http import HtmlResponse
 from scrapy.linkextractors import LinkExtractor
 
-from webcrawl.content.html import parse_html
-from webcrawl.content.links import page_links
+from webcrawl.extract.html import parse_html
+from webcrawl.extract.links import page_links
 from webcrawl.policy.urls import url_key
 
 URL = "https://www.example.org/news/2024/story.html"

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import turbohtml
 
-from webcrawl.content.maintext import main_text
-from webcrawl.content.quality import quality_signals
-from webcrawl.content.similarity import Sketch, is_near_duplicate, lengthen, sketch, token_hashes
+from webcrawl.extract.maintext import main_text
+from webcrawl.extract.quality import quality_signals
+from webcrawl.extract.similarity import Sketch, is_near_duplicate, lengthen, sketch, token_hashes
 
 CJK = "\u3040-\u30ff\u4e00-\u9fff"
 WORD = re.compile(rf"[{CJK}]{{1,2}}|[^\W{CJK}]+")

@@ -81,7 +81,7 @@ def cpu_seconds(pid):
 
 def pages_per_second(crawl, seconds, each_poll=lambda: None):
     def pages():
-        return crawl.store.counts().tallies.get("pages", 0)
+        return crawl.store.counts().stats.get("pages", 0)
 
     def at_next_commit():
         before, deadline = pages(), time.monotonic() + 30

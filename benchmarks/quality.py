@@ -9,11 +9,11 @@ import trafilatura
 import turbohtml
 
 from benchmarks.corpus import Page, f1, labelled_pages
-from webcrawl.content.facts import declared_facts
-from webcrawl.content.language import identify_language
-from webcrawl.content.maintext import main_text
-from webcrawl.content.quality import quality_signals
-from webcrawl.content.similarity import sketch
+from webcrawl.extract.facts import declared_facts
+from webcrawl.extract.language import identify_language
+from webcrawl.extract.maintext import main_text
+from webcrawl.extract.quality import quality_signals
+from webcrawl.extract.similarity import sketch
 
 WARM_UP = "<html><body><article><p>" + "Both extractors load their data first. " * 20
 EXTRACTORS = {

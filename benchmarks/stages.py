@@ -20,13 +20,13 @@ from benchmarks.made_up_web import address, reply, serving
 from benchmarks.webs import Web, made_up, real
 from webcrawl.archive import cdxj, warc
 from webcrawl.archive.documents import document_line
-from webcrawl.content.facts import declared_facts
-from webcrawl.content.html import parse_html
-from webcrawl.content.language import identify_language
-from webcrawl.content.links import page_links
-from webcrawl.content.maintext import main_text
-from webcrawl.content.quality import quality_signals
-from webcrawl.content.similarity import sketch
+from webcrawl.extract.facts import declared_facts
+from webcrawl.extract.html import parse_html
+from webcrawl.extract.language import identify_language
+from webcrawl.extract.links import page_links
+from webcrawl.extract.maintext import main_text
+from webcrawl.extract.quality import quality_signals
+from webcrawl.extract.similarity import sketch
 from webcrawl.model.http import Exchange
 
 _ROUNDS, _BURST, _REQUESTS = 3, 50, 4000

@@ -18,13 +18,13 @@ from typing import NamedTuple
 
 from tests.support.crawls import wait_until
 from tests.support.redis import run_cluster, run_kvrocks, run_redis
-from webcrawl.content.duplicates import Card
+from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import PRIORITIES, FileRecord, UrlRecord, WorkerRecord
 from webcrawl.options import Options
 from webcrawl.policy.urls import url_key
 from webcrawl.store import create_store, state_folder
-from webcrawl.store.protocol import Batch, Original, Refill, Store, Want
+from webcrawl.store.protocol import Batch, IndexedContent, Refill, Store, Want
 
 KINDS = {"sqlite": None, "redis": run_redis, "cluster": run_cluster, "kvrocks": run_kvrocks}
 HOSTS = [f"www.site{n}.example.org" for n in range(50)]
@@ -81,10 +81,12 @@ def link(number: int, parent: UrlRecord | None = None) -> UrlRecord:
     return UrlRecord(url, host, url_key(url), Reason.LINK, 3, parent and parent.id, priority=4)
 
 
-def original(chance: random.Random, url: str) -> Original:
+def original(chance: random.Random, url: str) -> IndexedContent:
     digests = (chance.randbytes(size).hex() for size in (20, 16, 192))
-    card = Card(url, *digests, "2030-01-01T00:00:00Z", f"<urn:uuid:{chance.randbytes(18).hex()}>")
-    return Original([chance.getrandbits(63) for _ in range(FINGERPRINTS)], card.to_json())
+    entry = ContentEntry(
+        url, *digests, "2030-01-01T00:00:00Z", f"<urn:uuid:{chance.randbytes(18).hex()}>"
+    )
+    return IndexedContent([chance.getrandbits(63) for _ in range(FINGERPRINTS)], entry.to_json())
 
 
 class Player:
@@ -115,10 +117,10 @@ class Player:
         for page in pages:
             self.keep(page, batch)
         for first in range(0, len(pages), PAGES_PER_CLAIM):
-            some = batch.originals[first : first + PAGES_PER_CLAIM]
+            some = batch.indexed[first : first + PAGES_PER_CLAIM]
             self.timed(store.claim, WORKER, [each.fingerprints for each in some])
         batch.files = [FileRecord(name, WORKER, self.pages, self.pages, False) for name in "ab"]
-        self.timed(store.marks, {f"site {each.host}" for each in batch.links})
+        self.timed(store.prefixes, {f"site {each.host}" for each in batch.links})
         self.timed(store.commit, WORKER, batch)
 
     def keep(self, page: UrlRecord, batch: Batch) -> None:
@@ -128,10 +130,10 @@ class Player:
         batch.outcomes.append(replace(page, state=State.DONE, reason=Reason.SAVED, facts=facts))
         seen = [self.chance.randrange(self.urls) for _ in range(SEEN_LINKS)]
         batch.links += [link(n, page) for n in (*seen, *range(self.urls, self.urls + NEW_LINKS))]
-        batch.originals.append(original(self.chance, page.url))
-        batch.unclaimed += batch.originals[-1].fingerprints
+        batch.indexed.append(original(self.chance, page.url))
+        batch.unclaimed += batch.indexed[-1].fingerprints
         batch.spent += Counter(["pages", page.host])
-        batch.tallies["pages"] += 1
+        batch.stats["pages"] += 1
         self.pages, self.urls = self.pages + 1, self.urls + NEW_LINKS
 
 
@@ -164,16 +166,16 @@ def claim_times(kind: str, sizes: list[int]) -> list[float]:
     with bench(kind) as it:
         for size in sizes:
             while (missing := size // FINGERPRINTS - len(kept)) > 0:
-                originals = [original(chance, "u") for _ in range(min(missing, 1000))]
-                it.store.commit(WORKER, Batch(originals=originals))
-                kept += [each.fingerprints[-1] for each in originals]
+                indexed = [original(chance, "u") for _ in range(min(missing, 1000))]
+                it.store.commit(WORKER, Batch(indexed=indexed))
+                kept += [each.fingerprints[-1] for each in indexed]
             times = []
             for _ in range(500):
                 page = [*original(chance, "u").fingerprints[1:], chance.choice(kept)]
                 started = time.perf_counter()
-                [cards] = it.store.claim(WORKER, [page])
+                [entries] = it.store.claim(WORKER, [page])
                 times.append(time.perf_counter() - started)
-                assert cards
+                assert entries
                 it.store.commit(WORKER, Batch(unclaimed=page))
             medians.append(statistics.median(times) * 1e6)
     return medians

@@ -11,12 +11,12 @@ import numpy as np
 import turbohtml
 
 from benchmarks.corpus import Page, f1, labelled_pages, words
-from webcrawl.content import maintext
-from webcrawl.content.maintext.features import Floats, Layout, Matrix
-from webcrawl.content.maintext.network import Network, rate_blocks
-from webcrawl.content.maintext.outline import Block, Outline
-from webcrawl.content.maintext.selection import choose
-from webcrawl.content.maintext.visible import visible_outline
+from webcrawl.extract import maintext
+from webcrawl.extract.maintext.features import Floats, Layout, Matrix
+from webcrawl.extract.maintext.network import Network, rate_blocks
+from webcrawl.extract.maintext.outline import Block, Outline
+from webcrawl.extract.maintext.selection import choose
+from webcrawl.extract.maintext.visible import visible_outline
 
 UNITS, STEPS, BATCH = 16, 2000, 512
 LEARNING_RATE, DECAY, DROPOUT = 0.01, 2e-3, 0.25

@@ -13,26 +13,26 @@ from typing import NamedTuple
 import brotli
 
 from webcrawl.archive.cdxj import sort_key
-from webcrawl.content.codings import zstd
-from webcrawl.content.compression import BadEncoding, BodyTooLarge, decompress, peek
-from webcrawl.content.ftp_listing import listing_links
-from webcrawl.content.html import parse_html
-from webcrawl.content.links import css_links, page_links, page_metas
-from webcrawl.content.media import declared_type, label_is_reliable, media_type
-from webcrawl.content.references import refresh_reference, srcset_references
-from webcrawl.content.sitemaps import SitemapTooLarge, looks_like_sitemap, read_sitemap
+from webcrawl.extract.codings import zstd
+from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress, peek
+from webcrawl.extract.ftp_listing import listing_links
+from webcrawl.extract.html import parse_html
+from webcrawl.extract.links import css_links, page_links, page_metas
+from webcrawl.extract.media import declared_type, label_is_reliable, media_type
+from webcrawl.extract.references import refresh_reference, srcset_references
+from webcrawl.extract.sitemaps import SitemapTooLarge, looks_like_sitemap, read_sitemap
 from webcrawl.model import CrawlError
 from webcrawl.model.http import FetchFailed
 from webcrawl.net.lenient import LenientTransfer
-from webcrawl.net.reply import Reply
 from webcrawl.net.request import Fetch
+from webcrawl.net.response import Reply
 from webcrawl.net.spool import Body, Spool
 from webcrawl.policy import urls
 from webcrawl.policy.cookies import cookie_header, with_cookies
 from webcrawl.policy.optouts import SIGNALS, opt_out_signals, parse_tdmrep
 from webcrawl.policy.politeness import retry_after
 from webcrawl.policy.robots import Robots, robots_text
-from webcrawl.policy.scope import marks_that_admit, seed_marks
+from webcrawl.policy.scope import admitting_prefixes, seed_prefixes
 from webcrawl.policy.traps import pattern_of, trap_shape
 from webcrawl.policy.url_identity import respelt
 from webcrawl.policy.url_resolution import resolve_by_standard
@@ -290,4 +290,4 @@ def check_headers(data):
     if url := urls.resolve_header(value, PAGE):
         assert " " not in sort_key(url)
         assert trap_shape(url) or pattern_of(url).startswith("/")
-        assert set(seed_marks(url)) & set(marks_that_admit(url, urls.host_of(url), "origin"))
+        assert set(seed_prefixes(url)) & set(admitting_prefixes(url, urls.host_of(url), "origin"))

@@ -24,7 +24,7 @@ def assert_store_agrees(output):
     store = output.open().store
     listed = sorted(file.name for file in store.files() if file.name.startswith("text/"))
     saved = {r.url: r.facts["document"] for r in store.urls() if r.reason == "saved"}
-    tally = store.counts().tallies.get("documents", 0)
+    tally = store.counts().stats.get("documents", 0)
     store.close()
     assert listed == [f"text/{path.name}" for path in output.files("text/*")]
     assert saved == {document["url"]: document["warc"] for document in output.documents()}
@@ -265,9 +265,9 @@ def test_a_page_that_kills_its_reader_costs_only_itself(web, crawl, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import os, signal, sys\n"
         "if '--multiprocessing-fork' in sys.argv:\n"
-        "    from webcrawl.content import page\n"
-        "    read = page.read_page\n"
-        "    page.read_page = lambda url, *rest: (\n"
+        "    from webcrawl.extract import page\n"
+        "    read = page.extract\n"
+        "    page.extract = lambda url, *rest: (\n"
         "        os.kill(os.getpid(), signal.SIGVTALRM) if '/bad' in url else read(url, *rest))\n"
     )
     root = Path(__file__).parents[2]

@@ -18,7 +18,7 @@ COMMIT_STEPS = [
     ("webcrawl.archive.writer.ArchiveWriter.add_line", 9, True),
     ("webcrawl.archive.files.GrowingFile._write", 4, True),
     ("webcrawl.archive.files.GrowingFile._write", 5, True),
-    ("webcrawl.store.sqlite.writing._add_originals", 5, False),
+    ("webcrawl.store.sqlite.writing._index_content", 5, False),
     ("webcrawl.store.sqlite.SqliteStore.commit", 5, False),
     ("webcrawl.store.sqlite.SqliteStore.commit", 5, True),
     ("pathlib.Path.replace", 2, False),  # an index is sorted but not in place

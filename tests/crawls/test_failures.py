@@ -48,7 +48,7 @@ def test_a_dead_host_is_parked_as_a_host_not_url_by_url(web, crawl):
 
     assert "could not connect; 10,000 URLs" in result.log
     assert result.output.fate(f"{dead}/9999") == "parked connect_failed"
-    assert result.output.open().store.counts().tallies["failures"] == 3
+    assert result.output.open().store.counts().stats["failures"] == 3
     result.output.assert_whole([alive.url("/")])
 
 
@@ -134,7 +134,7 @@ def test_links_to_many_dead_ports_let_the_crawl_end(web, crawl):
     )
     wait_until(site.paths)
     store = run.output.open().store
-    wait_until(lambda: run.status is not None or store.counts().tallies.get("failures", 0) > 900)
+    wait_until(lambda: run.status is not None or store.counts().stats.get("failures", 0) > 900)
     assert run.status == 0
 
 

@@ -186,7 +186,7 @@ def test_two_scrapyds_share_a_crawl_that_is_fed_through_redis(web, tmp_path, red
         redis_server.client().lpush(KEY, *roots)
 
         store = output.open().store
-        wait_until(lambda: store.counts().tallies.get("pages") == len(urls))
+        wait_until(lambda: store.counts().stats.get("pages") == len(urls))
         store.close()
         for node, job in jobs.items():
             node.cancel(job)

@@ -16,9 +16,9 @@ import pytest
 from tests.operate.support import Operator
 from tests.support.crawls import Output
 from tests.support.redis import run_redis
-from webcrawl.content.duplicates import Card
-from webcrawl.content.page import Page
-from webcrawl.content.similarity import sketch
+from webcrawl.extract.duplicates import ContentEntry
+from webcrawl.extract.page import Page
+from webcrawl.extract.similarity import sketch
 from webcrawl.model.records import WorkerRecord
 from webcrawl.policy.urls import document_id, url_id
 from webcrawl.store.protocol import FORMAT_VERSION
@@ -121,11 +121,11 @@ def test_keys_ids_and_fingerprints_are_still_computed_alike(old):
             text = documents[url]["text"]
             made = sketch(text)
             page = Page(text=text, signature=made.signature.hex(), bands=list(made.bands))
-            card = Card.of(url, digests[url], page)
-            for [found] in store.claim("reader", [[each] for each in card.fingerprints()]):
-                stored = Card.from_json(found)
-                assert (stored.url, stored.signature) == (url, card.signature)
-                assert stored.fingerprints() == card.fingerprints()
+            entry = ContentEntry.of(url, digests[url], page)
+            for [found] in store.claim("reader", [[each] for each in entry.fingerprints()]):
+                stored = ContentEntry.from_json(found)
+                assert (stored.url, stored.signature) == (url, entry.signature)
+                assert stored.fingerprints() == entry.fingerprints()
 
 
 def test_a_resume_fetches_only_what_was_queued(old, web, dns, crawl):

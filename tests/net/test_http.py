@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.web import Reply, redirect
 from webcrawl.model.reasons import Reason
-from webcrawl.net.reply import MAX_HEAD
+from webcrawl.net.response import MAX_HEAD
 
 OK = b"HTTP/1.1 200 OK\r\n"
 LENGTH = b"Content-Length: 5\r\n"

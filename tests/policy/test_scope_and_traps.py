@@ -1,8 +1,8 @@
 import pytest
 
 from webcrawl.policy.cookies import cookie_header, with_cookies
-from webcrawl.policy.scope import marks_that_admit, seed_has_moved, seed_marks
-from webcrawl.policy.traps import Patterns, Standing, pattern_of, trap_shape
+from webcrawl.policy.scope import admitting_prefixes, seed_has_moved, seed_prefixes
+from webcrawl.policy.traps import Patterns, TrapStatus, pattern_of, trap_shape
 from webcrawl.policy.urls import host_of
 
 
@@ -24,7 +24,7 @@ from webcrawl.policy.urls import host_of
 )
 def test_scope(scope, seed, url, is_in):
     assert (
-        not set(seed_marks(seed)).isdisjoint(marks_that_admit(url, host_of(url), scope))
+        not set(seed_prefixes(seed)).isdisjoint(admitting_prefixes(url, host_of(url), scope))
     ) is is_in
 
 
@@ -83,10 +83,10 @@ def test_a_pattern_is_demoted_then_cut_but_a_gap_in_a_large_real_one_never_cuts_
     for _ in range(1000):
         for patterns in (barren, real):
             patterns.barren(pattern_of(url))
-        standings.append(Patterns(barren.to_json()).standing(url))
+        standings.append(Patterns(barren.to_json()).status(url))
 
-    assert list(dict.fromkeys(standings)) == [Standing.SOUND, Standing.DEMOTED, Standing.CUT]
-    assert real.standing(url) is Standing.DEMOTED
+    assert list(dict.fromkeys(standings)) == [TrapStatus.SOUND, TrapStatus.DEMOTED, TrapStatus.CUT]
+    assert real.status(url) is TrapStatus.DEMOTED
 
 
 @pytest.mark.parametrize(

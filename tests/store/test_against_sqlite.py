@@ -9,7 +9,7 @@ import pytest
 from tests.store.making import ALL, contents, join, link
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, WorkerRecord
-from webcrawl.store.protocol import Batch, Fenced, Original, Refill, Revision, Want
+from webcrawl.store.protocol import Batch, Fenced, IndexedContent, Refill, Revision, Want
 from webcrawl.store.redis import entries
 from webcrawl.store.sqlite import SqliteStore
 
@@ -52,7 +52,7 @@ class Operations:
         return self.some(lambda: self.random.randrange(-30, 30), 4)
 
     def original(self):
-        return Original(self.fingerprints(), f"card {self.random.randrange(5)}")
+        return IndexedContent(self.fingerprints(), f"card {self.random.randrange(5)}")
 
     def changed(self, record):
         state, reason = self.random.choice(STANDINGS)
@@ -87,18 +87,18 @@ class Operations:
             links=links,
             hosts=[self.host(host) for host in self.few_of(held, 2)],
             released=self.few_of(held, 2),
-            marks={name: self.random.randrange(9)},
+            prefixes={name: self.random.randrange(9)},
             inlinks=Counter(url.host for url in links[:3]),
-            forgotten=self.some(self.original, 2),
-            originals=self.some(self.original, 1),
+            unindexed=self.some(self.original, 2),
+            indexed=self.some(self.original, 1),
             unclaimed=self.fingerprints() + self.fingerprints(),
             spent=Counter(self.few_of("xyz", 1)),
-            tallies=Counter(self.few_of("xyz", 2)),
+            stats=Counter(self.few_of("xyz", 2)),
             files=[FileRecord(name, worker, len(urls), 1, False)],
             lost_files=self.few_of(["file0"], 1),
         )
         writer = worker if held or self.random.random() < 0.5 else None
-        return lambda store: (store.commit(writer, batch), store.marks([name, "file1"]))
+        return lambda store: (store.commit(writer, batch), store.prefixes([name, "file1"]))
 
     def lease_hosts(self, worker):
         priorities, until = self.priorities(), max(self.clock.now, self.moment())
@@ -124,7 +124,7 @@ class Operations:
 
     def heartbeat(self, worker):
         record = WorkerRecord(worker, self.moment(), {"n": self.random.random()})
-        return lambda store: (pulse := store.heartbeat(record))._replace(wanted={*pulse.wanted})
+        return lambda store: (reply := store.heartbeat(record))._replace(wanted={*reply.wanted})
 
     def retire(self, worker):
         heir, if_expired = f"w{len(self.workers)}", self.random.random() < 0.5

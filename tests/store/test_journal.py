@@ -11,7 +11,7 @@ from tests.store.making import ALL, FOREVER, START, add, contents, done, join, l
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, WorkerRecord
 from webcrawl.store.address import RedisAddress
-from webcrawl.store.protocol import Batch, Fenced, Original, StoreUnavailable, Want
+from webcrawl.store.protocol import Batch, Fenced, IndexedContent, StoreUnavailable, Want
 from webcrawl.store.redis import RedisStore, entries
 from webcrawl.store.redis.keyspace import Keyspace
 
@@ -57,10 +57,10 @@ class Scene:
             hosts=[HostRecord("a.org", START - 1)],
             released=["a.org"],
             inlinks=Counter(TARGETS),
-            originals=[Original(PRINTS, "card")],
+            indexed=[IndexedContent(PRINTS, "card")],
             unclaimed=PRINTS,
             spent=Counter(pages=1),
-            tallies=Counter(pages=1),
+            stats=Counter(pages=1),
             files=[FILE],
         )
 
@@ -76,7 +76,7 @@ class Scene:
     def assert_applied_once(self):
         store = self.heir
         assert store.files("w") == [FILE]
-        assert store.counts().tallies == {"pages": 1}
+        assert store.counts().stats == {"pages": 1}
         urls = {(State.DONE, Reason.SAVED): 1, (State.QUEUED, Reason.LINK): 6}
         assert store.counts().urls == urls
         assert [store.find_host(host).inlinks for host in TARGETS] == [1] * 6
@@ -100,7 +100,7 @@ def test_a_commit_that_never_reached_the_journal_leaves_nothing(new_scene):
 
     scene.heir.retire("w")
 
-    assert (scene.heir.files(), scene.heir.counts().tallies) == ([], {})
+    assert (scene.heir.files(), scene.heir.counts().stats) == ([], {})
     assert scene.heir.claim("heir", [PRINTS]) == [[]]
     assert lease(scene.heir, "heir") == ["a.org"]
 
@@ -145,8 +145,8 @@ def test_a_frozen_worker_that_wakes_in_its_commit_undoes_nothing(new_scene):
             heir.retire("w")
             heir.lease_named("heir", HOSTS)
             pages = [done(page) for host in HOSTS for page in take(heir, "heir", host)]
-            forgotten = [Original(PRINTS, "card")]
-            heir.commit("heir", Batch(pages, hosts=[HostRecord("a.org", 5)], forgotten=forgotten))
+            forgotten = [IndexedContent(PRINTS, "card")]
+            heir.commit("heir", Batch(pages, hosts=[HostRecord("a.org", 5)], unindexed=forgotten))
             heir.claim("heir", [PRINTS])
             seen.append(contents(heir, HOSTS))
 

@@ -49,14 +49,14 @@ def test_a_server_killed_in_a_commit_keeps_all_of_it_or_none(run, kills, tmp_pat
                 for number in numbers:
                     links = [link(f"h{n}.org/{number}") for n in range(50)]
                     inlinks = Counter(record.host for record in links)
-                    store.commit(None, Batch(links=links, inlinks=inlinks, tallies=Counter(n=1)))
+                    store.commit(None, Batch(links=links, inlinks=inlinks, stats=Counter(n=1)))
                     confirmed += 1
             killer.join()
             server.start()
 
         with opened(server.url) as store:
             counts, hosts = store.counts(), [store.find_host(f"h{n}.org") for n in range(50)]
-            commits = counts.tallies.get("n", 0)
+            commits = counts.stats.get("n", 0)
             assert confirmed <= commits <= confirmed + kills
             assert sum(counts.urls.values()) == len(list(store.urls())) == 50 * commits
             assert all(host.inlinks == host.queued == commits for host in hosts if commits)
@@ -148,7 +148,7 @@ def test_a_full_server_refuses_new_work_but_lets_a_worker_leave(tmp_path):
         admin.config_set("maxmemory", 1)
 
         for refused in (
-            lambda: store.commit("w", Batch([done(page)], tallies=Counter(pages=1))),
+            lambda: store.commit("w", Batch([done(page)], stats=Counter(pages=1))),
             lambda: take(store, "w", "a.org"),
             lambda: store.claim("w", [[1]]),
             lambda: join(store, "late"),

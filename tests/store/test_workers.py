@@ -5,7 +5,7 @@ import pytest
 from tests.store.making import ALL, START, add, contents, done, join, lease, link, stored, take
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, WorkerRecord
-from webcrawl.store.protocol import Batch, Fenced, Grant, Original, Want
+from webcrawl.store.protocol import Batch, Fenced, Grant, IndexedContent, Want
 
 
 def test_a_heartbeat_renews_the_lease_and_shows_the_fleet_and_changed_values(store):
@@ -15,10 +15,10 @@ def test_a_heartbeat_renews_the_lease_and_shows_the_fleet_and_changed_values(sto
     store.write_values({"x": "1", "y": "é\n"})
     store.write_values({"x": ""})
 
-    pulse = store.heartbeat(renewed)
+    reply = store.heartbeat(renewed)
 
-    assert pulse.workers == store.workers() == [WorkerRecord("a", START + 60, {}), renewed]
-    assert pulse.revision == before.revision + 2
+    assert reply.workers == store.workers() == [WorkerRecord("a", START + 60, {}), renewed]
+    assert reply.revision == before.revision + 2
     assert store.read_values() == {"x": "", "y": "é\n"}
 
 
@@ -65,7 +65,7 @@ def test_every_write_of_a_retired_worker_is_refused_and_changes_nothing(store):
 
     for write in (
         lambda: store.commit("w", Batch(outcomes=[done(page)], links=[link("b.org/")])),
-        lambda: store.commit("w", Batch(files=[file], tallies=Counter(pages=1))),
+        lambda: store.commit("w", Batch(files=[file], stats=Counter(pages=1))),
         lambda: store.heartbeat(WorkerRecord("w", START + 99, {})),
         lambda: lease(store, "w"),
         lambda: lease(store, "w", [7]),
@@ -106,7 +106,7 @@ def test_a_claim_holds_off_later_pages_until_it_ends(store):
     assert store.claim("b", [[5, 1], [3], [5]]) == [None, [], []]
     assert store.claim("a", [[1]]) == [None]
 
-    store.commit("a", Batch(originals=[Original([1, 2], "first")], unclaimed=[1, 2]))
+    store.commit("a", Batch(indexed=[IndexedContent([1, 2], "first")], unclaimed=[1, 2]))
     store.commit("a", Batch(unclaimed=[4]))
 
     assert store.claim("b", [[1, 2], [2, 6], [6], [4]]) == [["first"], ["first"], None, []]
@@ -116,24 +116,26 @@ def test_a_claim_holds_off_later_pages_until_it_ends(store):
 def test_a_fingerprint_stays_with_its_first_card_until_that_is_forgotten(store):
     join(store, "w")
     low, high = -(2**63), 2**63 - 1
-    store.commit(None, Batch(originals=[Original([low, 1], "a"), Original([1, high], "b é")]))
-    store.commit(None, Batch(originals=[Original([high], "c")]))
+    store.commit(
+        None, Batch(indexed=[IndexedContent([low, 1], "a"), IndexedContent([1, high], "b é")])
+    )
+    store.commit(None, Batch(indexed=[IndexedContent([high], "c")]))
     assert store.claim("w", [[high, 1, low], [1]]) == [["b é", "a"], ["a"]]
 
-    forgotten = [Original([low, 1, high], "a")]
-    store.commit(None, Batch(forgotten=forgotten, originals=[Original([1], "d")]))
+    forgotten = [IndexedContent([low, 1, high], "a")]
+    store.commit(None, Batch(unindexed=forgotten, indexed=[IndexedContent([1], "d")]))
 
     assert store.claim("w", [[low], [1], [high]]) == [[], ["d"], ["b é"]]
 
 
 def test_marks_only_rise_and_tallies_add_up(store):
-    store.commit(None, Batch(marks={"a": 2, "b": 1}, tallies=Counter(pages=2, documents=0)))
-    tallies = Counter({"pages": -1, Reason.TRAP: 2**50})
-    store.commit(None, Batch(marks={"a": 1, "b": 2, "c": 0}, tallies=tallies))
+    store.commit(None, Batch(prefixes={"a": 2, "b": 1}, stats=Counter(pages=2, documents=0)))
+    stats = Counter({"pages": -1, Reason.TRAP: 2**50})
+    store.commit(None, Batch(prefixes={"a": 1, "b": 2, "c": 0}, stats=stats))
 
-    assert store.marks(["a", "b", "c", *map(str, range(9000))]) == {"a": 2, "b": 2, "c": 0}
-    assert store.marks([]) == {}
-    assert store.counts().tallies == {"pages": 1, "documents": 0, "trap": 2**50}
+    assert store.prefixes(["a", "b", "c", *map(str, range(9000))]) == {"a": 2, "b": 2, "c": 0}
+    assert store.prefixes([]) == {}
+    assert store.counts().stats == {"pages": 1, "documents": 0, "trap": 2**50}
 
 
 def test_a_file_replaces_the_one_of_its_name_until_it_is_lost(store):

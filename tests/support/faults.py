@@ -75,7 +75,7 @@ def poison_parser(how):
 
         return parse_or_not
 
-    _replace("webcrawl.content.page.tree_of", wrap)
+    _replace("webcrawl.extract.page.tree_of", wrap)
 
 
 def limit(which, amount):

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from webcrawl.content.page import Page
+from webcrawl.extract.page import Page
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.urls import document_id, site_of
 

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser, worker_count
 from webcrawl.cli.operating import configure_common, found_crawl, show
-from webcrawl.content.maintext import TextStyle
 from webcrawl.corpus.reextraction import reextract
+from webcrawl.extract.maintext import TextStyle
 from webcrawl.report.wording import counted
 
 

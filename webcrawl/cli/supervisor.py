@@ -90,7 +90,7 @@ class Supervisor:
                             self._pages, self._saved_at = pages, shown_at
 
     def _count_pages(self) -> int:
-        return self._crawl.store.counts().tallies.get("pages", 0)
+        return self._crawl.store.counts().stats.get("pages", 0)
 
     def _start(self, early_deaths: int = 0) -> None:
         try:

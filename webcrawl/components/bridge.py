@@ -51,7 +51,7 @@ class Bridge:
         self._engine_closing: asyncio.Task[None] | None = None  # the loop holds it only weakly
         self._is_closing = False
         self._started = time.monotonic()
-        self._pages_before = crawl.store.counts().tallies.get("pages", 0)
+        self._pages_before = crawl.store.counts().stats.get("pages", 0)
         setattr(crawler, _ATTRIBUTE, self)
         crawler.signals.connect(self._summarise, signals.engine_stopped)
 
@@ -135,7 +135,7 @@ class Bridge:
         counts, stats = self.crawl.store.counts(), self.crawler.stats
         for (state, reason), urls in counts.urls.items():
             stats.set_value(f"webcrawl/{state}/{reason}", urls)
-        for name, value in counts.tallies.items():
+        for name, value in counts.stats.items():
             stats.set_value(f"webcrawl/{name.replace(' ', '/')}", value)
 
     def _summarise(self) -> None:

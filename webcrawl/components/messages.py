@@ -7,7 +7,7 @@ from scrapy.http import HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 
 from webcrawl.components.stored_requests import as_json, from_json, key_from
-from webcrawl.content.media import HTML_TYPES
+from webcrawl.extract.media import HTML_TYPES
 from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord

@@ -15,7 +15,7 @@ from webcrawl.components.bridge import Bridge
 from webcrawl.components.redis_connection import RedisConnection
 from webcrawl.components.start_entries import StartEntries, seed_from
 from webcrawl.model import CrawlError
-from webcrawl.policy.scope import Mark
+from webcrawl.policy.scope import PrefixSource
 from webcrawl.seeds.quoting import shown
 from webcrawl.store.protocol import StoreUnavailable
 from webcrawl.worker.ledger import Abandoned
@@ -84,7 +84,7 @@ class StartUrls:
                 key, problem = self._entries.key, shown(str(error))
                 logger.warning("Skipped an entry of %s: %s: %s", key, problem, shown(text))
             else:
-                worker.admission.widen_scope(record.url, Mark.SEED)
+                worker.admission.widen_scope(record.url, PrefixSource.SEED)
                 worker.admission.offer(record)
         worker.ledger.commit_now()
         await worker.ledger.next_commit()

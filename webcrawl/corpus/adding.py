@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from webcrawl.archive.documents import document_line
 from webcrawl.archive.writer import ArchiveWriter
-from webcrawl.content.duplicates import Card, Match, closest_match
 from webcrawl.corpus.pool import Pool
 from webcrawl.corpus.remaking import document_for
 from webcrawl.corpus.rereading import Reading, Unread
 from webcrawl.corpus.survey import Place, Survey, batches, newest_body
+from webcrawl.extract.duplicates import ContentEntry, Match, closest_match
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
-from webcrawl.store.protocol import Original, Revision
+from webcrawl.store.protocol import IndexedContent, Revision
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.fleet import Fleet
 from webcrawl.worker.history.claims import Claims
@@ -36,14 +36,14 @@ class Candidate(NamedTuple):
     reading: Reading
 
     @property
-    def card(self) -> Card:
+    def entry(self) -> ContentEntry:
         """By its text alone: its body was compared when it was fetched."""
-        card, page = self.reading.card, self.reading.page
-        return card._replace(body="") if card.text else Card.of(card.url, "", page)
+        entry, page = self.reading.entry, self.reading.page
+        return entry._replace(body="") if entry.text else ContentEntry.of(entry.url, "", page)
 
     @property
     def fingerprints(self) -> list[int]:
-        return self.card.fingerprints()
+        return self.entry.fingerprints()
 
 
 class Adding:
@@ -63,7 +63,7 @@ class Adding:
         reasons += [Reason.NO_TEXT] if with_alt_text else []
         reasons += [Reason.OPTED_OUT] if self._crawl.options.opt_outs == "record" else []
         pages = self._survey.pages(reasons)
-        tasks = ((page, self._survey.source_of(page[1], wants_card=True)) for page in pages)
+        tasks = ((page, self._survey.source_of(page[1], wants_entry=True)) for page in pages)
         try:
             for readings in batches(pool.reread(tasks, self._beat), _PAGES_PER_COMMIT):
                 waiting = []
@@ -71,7 +71,7 @@ class Adding:
                     if isinstance(reading, Unread):
                         self._survey.note_unread(reading)
                     # One that had text, and yet has no document, was dropped by a pipeline.
-                    elif not (record.reason is Reason.NO_TEXT and reading.card.text):
+                    elif not (record.reason is Reason.NO_TEXT and reading.entry.text):
                         waiting.append(Candidate(record, place, reading))
                 while waiting:
                     waiting = self._commit(waiting)
@@ -104,39 +104,39 @@ class Adding:
             time.sleep(_RIVAL_SECONDS)
         return lost
 
-    def _judge(self, record: UrlRecord, candidate: Candidate, cards: list[str]) -> Reason:
-        reading, card, counts = candidate.reading, candidate.card, self._survey.counts
+    def _judge(self, record: UrlRecord, candidate: Candidate, entries: list[str]) -> Reason:
+        reading, entry, counts = candidate.reading, candidate.entry, self._survey.counts
         batch, visits = self._ledger.batch, record.facts["visits"]
         if record.facts.get("opt_outs") and self._crawl.options.opt_outs == "honour":
             return Reason.OPTED_OUT
         if not reading.page.text:
             return Reason.NO_TEXT
-        visits |= {"text": card.text, "quality": reading.page.about["quality"]}
-        if match := self._match(card, list(map(Card.from_json, cards))):
+        visits |= {"text": entry.text, "quality": reading.page.about["quality"]}
+        if match := self._match(entry, list(map(ContentEntry.from_json, entries))):
             visits["original_text"] = match.original.text
             self._originals.name_heir(record, match.original.url)
             record.facts["duplicate_of"] = match.original.url
             counts["duplicates"] += 1
             return match.reason
-        kept = reading.card._replace(text=card.text, signature=card.signature, bands=card.bands)
-        batch.originals.append(Original(candidate.fingerprints, kept.to_json()))
+        kept = reading.entry._replace(text=entry.text, signature=entry.signature, bands=entry.bands)
+        batch.indexed.append(IndexedContent(candidate.fingerprints, kept.to_json()))
         record.facts["document"] = candidate.place
         # It is, if a crawl took the URL just as an earlier run was committing its document.
         if not self._survey.is_written(candidate.place):
             self._archive.add_line(document_line(document_for(record, candidate.place, reading)))
-            batch.tallies["documents"] += 1
+            batch.stats["documents"] += 1
             counts["added"] += 1
         return Reason.SAVED
 
-    def _match(self, card: Card, found: list[Card]) -> Match | None:
+    def _match(self, entry: ContentEntry, found: list[ContentEntry]) -> Match | None:
         """The card of a text that its page no longer has is forgotten, as a crawl would do."""
-        while match := closest_match(card, found):
+        while match := closest_match(entry, found):
             other = match.original
-            if other.url != card.url and self._originals.still_has(other.url, other.text):
+            if other.url != entry.url and self._originals.still_has(other.url, other.text):
                 break
             found = [rest for rest in found if rest != other]
-            stale = Original(other.fingerprints(), other.to_json())
-            self._ledger.batch.forgotten.append(stale)
+            stale = IndexedContent(other.fingerprints(), other.to_json())
+            self._ledger.batch.unindexed.append(stale)
         return match
 
     def _beat(self) -> None:

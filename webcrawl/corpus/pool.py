@@ -11,9 +11,9 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 from typing import TypeVar
 
-from webcrawl.archive.shelf import Shelf
-from webcrawl.content.maintext import TextStyle
+from webcrawl.archive.locator import FileLocator
 from webcrawl.corpus.rereading import Reading, Source, Unread, reread
+from webcrawl.extract.maintext import TextStyle
 from webcrawl.worker.inbound.isolation import MAX_PARSE_SECONDS
 
 T = TypeVar("T")
@@ -25,8 +25,8 @@ _PULSE_SECONDS = 0.25
 
 
 class Pool:
-    def __init__(self, shelf: Shelf, style: TextStyle, workers: int) -> None:
-        self._settings = shelf, style
+    def __init__(self, locator: FileLocator, style: TextStyle, workers: int) -> None:
+        self._settings = locator, style
         self._workers = workers
         self._executor: ProcessPoolExecutor | None = None
 
@@ -93,10 +93,10 @@ def _follow_parent() -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _reread_all(shelf: Shelf, style: TextStyle, sources: list[Source]) -> list[Result]:
+def _reread_all(locator: FileLocator, style: TextStyle, sources: list[Source]) -> list[Result]:
     results = []
     for source in sources:
         signal.setitimer(signal.ITIMER_VIRTUAL, 2 * MAX_PARSE_SECONDS)  # it may be parsed twice
-        results.append(reread(shelf, style, source))
+        results.append(reread(locator, style, source))
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     return results

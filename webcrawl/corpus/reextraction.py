@@ -4,11 +4,11 @@ import asyncio
 from contextlib import closing
 
 from webcrawl.archive.locks import WriterLock, writers_in
-from webcrawl.content.maintext import TextStyle
 from webcrawl.corpus.adding import Adding
 from webcrawl.corpus.pool import Pool
 from webcrawl.corpus.remaking import remake_shards
 from webcrawl.corpus.survey import Survey
+from webcrawl.extract.maintext import TextStyle
 from webcrawl.model import CrawlError
 from webcrawl.operate.writers import clear_up, make_folders, new_writer
 from webcrawl.store.protocol import Fenced
@@ -24,7 +24,10 @@ def reextract(crawl: Crawl, style: TextStyle, workers: int) -> dict[str, int]:
         raise CrawlError(f"another reextract is running in {crawl.out}")
     try:
         clear_up(crawl, writers_in(crawl.out, crawl.store.crawl_id))
-        with closing(Survey(crawl)) as survey, closing(Pool(survey.shelf, style, workers)) as pool:
+        with (
+            closing(Survey(crawl)) as survey,
+            closing(Pool(survey.locator, style, workers)) as pool,
+        ):
             with new_writer(crawl) as writer:
                 remake_shards(crawl, survey, pool, writer)
             with new_writer(crawl) as writer:

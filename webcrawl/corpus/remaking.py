@@ -29,7 +29,7 @@ _DOCUMENTS_PER_SYNC = 200
 
 
 def document_for(record: UrlRecord, place: Place, reading: Reading) -> Document:
-    opt_outs, date = record.facts.get("opt_outs", []), reading.card.date
+    opt_outs, date = record.facts.get("opt_outs", []), reading.entry.date
     document = new_document(record, reading.page, date, opt_outs, truncated=reading.is_truncated)
     return document | {"warc": place}
 
@@ -89,12 +89,12 @@ def _switch_over(crawl: Crawl, survey: Survey, writer: str, switch: Batch) -> No
     with ExitStack() as locks:
         # An upload that ended after the switch would put its shard back on the store's list.
         for shard in survey.sealed_shards if crawl.options.upload else []:
-            if not shard.uploaded and (file := survey.shelf.open_local(shard)):
+            if not shard.uploaded and (file := survey.locator.open_local(shard)):
                 fcntl.flock(locks.enter_context(file), fcntl.LOCK_SH)
         current = {file.name: file for file in crawl.store.files()}
         if not all(name in current for name in switch.lost_files):
             raise CrawlError("another reextract replaced the text meanwhile; this one is dropped")
         old = [current[name] for name in switch.lost_files]
-        switch.tallies["documents"] = survey.counts["remade"] - sum(file.records for file in old)
+        switch.stats["documents"] = survey.counts["remade"] - sum(file.records for file in old)
         note_replaced(crawl.out, writer, old, is_shared=bool(redis_address(crawl.options)))
         crawl.store.commit(None, switch)

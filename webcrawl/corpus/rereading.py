@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from webcrawl.archive.locator import FileLocator
 from webcrawl.archive.reader import CAPTURE_TYPES, Damage, Record, records
-from webcrawl.archive.shelf import Shelf
-from webcrawl.content.compression import BadEncoding, BodyTooLarge, decompress
-from webcrawl.content.duplicates import Card
-from webcrawl.content.maintext import TextStyle
-from webcrawl.content.page import Needs, Page, read_page
+from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress
+from webcrawl.extract.duplicates import ContentEntry
+from webcrawl.extract.maintext import TextStyle
+from webcrawl.extract.page import Needs, Page, extract
 from webcrawl.model.records import FileRecord
 from webcrawl.operate.reading import stream_at
 
@@ -19,12 +19,12 @@ _MAX_BODY = 1 << 31  # it passed the limit of its day, which may have been highe
 class Source(NamedTuple):
     file: FileRecord
     offset: int
-    wants_card: bool = False
+    wants_entry: bool = False
 
 
 class Reading(NamedTuple):
     page: Page  # in the style asked for
-    card: Card  # of the plain text, which is what a crawl compares
+    entry: ContentEntry  # of the plain text, which is what a crawl compares
     is_truncated: bool
 
 
@@ -32,10 +32,10 @@ class Unread(NamedTuple):
     why: str
 
 
-def reread(shelf: Shelf, style: TextStyle, source: Source) -> Reading | Unread:
+def reread(locator: FileLocator, style: TextStyle, source: Source) -> Reading | Unread:
     """Raises CrawlError if the file is out of reach."""
     try:
-        with stream_at(shelf, source.file, source.offset) as stream:
+        with stream_at(locator, source.file, source.offset) as stream:
             found = records(stream, source.file.length - source.offset)
             capture = next(found)[1]
             rendered = _conversion_of(capture, (record for _, record in found))
@@ -51,16 +51,16 @@ def reread(shelf: Shelf, style: TextStyle, source: Source) -> Reading | Unread:
         body, label, media_type = rendered.block, rendered.fields["Content-Type"], "text/html"
 
     def read(style: TextStyle) -> Page:
-        return read_page(capture.url, body, label, media_type, Needs(links=False, style=style))
+        return extract(capture.url, body, label, media_type, Needs(links=False, style=style))
 
     try:
         page = read(style)
-        plain = read(TextStyle()) if source.wants_card and style != TextStyle() else page
+        plain = read(TextStyle()) if source.wants_entry and style != TextStyle() else page
     except Exception as error:
         return Unread(f"{capture.url} could not be parsed: {error!r}")
-    card = Card.of(capture.url, fields["WARC-Payload-Digest"], plain)
-    card = card._replace(date=fields["WARC-Date"], record_id=fields["WARC-Record-ID"])
-    return Reading(page, card, bool(exchange.cut))
+    entry = ContentEntry.of(capture.url, fields["WARC-Payload-Digest"], plain)
+    entry = entry._replace(date=fields["WARC-Date"], record_id=fields["WARC-Record-ID"])
+    return Reading(page, entry, bool(exchange.cut))
 
 
 def _conversion_of(capture: Record, following: Iterator[Record]) -> Record | None:

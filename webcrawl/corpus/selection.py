@@ -9,7 +9,7 @@ from webcrawl.archive.reader import documents
 from webcrawl.corpus.columns import as_row
 from webcrawl.corpus.survey import batches, text_shards
 from webcrawl.model.records import UrlRecord
-from webcrawl.operate.reading import shelf_of
+from webcrawl.operate.reading import locator_for
 from webcrawl.operate.subjects import is_under
 from webcrawl.policy.urls import url_id
 from webcrawl.worker.crawl import Crawl
@@ -76,7 +76,7 @@ def is_newest(row: Row, record: UrlRecord | None) -> bool:
 
 
 def _committed_rows(crawl: Crawl) -> Iterator[Row]:
-    shelf = shelf_of(crawl)
+    locator = locator_for(crawl)
     for shard in text_shards(crawl.store.files()):
-        with shelf.open(shard) as stream:
+        with locator.open(shard) as stream:
             yield from map(as_row, documents(stream, shard.length))

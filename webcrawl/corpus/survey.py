@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
+from webcrawl.archive.locator import Missing
 from webcrawl.archive.reader import Damage, documents
-from webcrawl.archive.shelf import Missing
 from webcrawl.corpus.rereading import Source, Unread
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, UrlRecord
-from webcrawl.operate.reading import shelf_of
+from webcrawl.operate.reading import locator_for
 from webcrawl.report.wording import printable
 from webcrawl.worker.crawl import Crawl
 
@@ -47,7 +47,7 @@ def newest_body(record: UrlRecord) -> Place | None:
 class Survey:
     def __init__(self, crawl: Crawl) -> None:
         self._store = crawl.store
-        self.shelf = shelf_of(crawl)
+        self.locator = locator_for(crawl)
         self._files = {file.name: file for file in crawl.store.files()}
         shards = text_shards(self._files.values())
         self.sealed_shards = [shard for shard in shards if shard.sealed]
@@ -68,7 +68,7 @@ class Survey:
     def documents_in(self, shard: FileRecord) -> Iterator[dict[str, Any]]:
         """Each is noted as written. Those of a lost shard are found again through the store."""
         try:
-            with self.shelf.open(shard) as stream:
+            with self.locator.open(shard) as stream:
                 for document in documents(stream, shard.length):
                     place = document["warc"]["file"], document["warc"]["offset"]
                     self._db.execute("INSERT OR IGNORE INTO written VALUES (?, ?)", place)
@@ -83,11 +83,11 @@ class Survey:
         found = "SELECT 1 FROM written WHERE file = :file AND offset = :offset"
         return bool(self._db.execute(found, place).fetchone())
 
-    def source_of(self, place: Place, *, wants_card: bool = False) -> Source:
+    def source_of(self, place: Place, *, wants_entry: bool = False) -> Source:
         name = f"warc/{place['file']}"
         if name not in self._files:
             raise Missing(f"{name} is not among the crawl's files; see `webcrawl verify`")
-        return Source(self._files[name], place["offset"], wants_card)
+        return Source(self._files[name], place["offset"], wants_entry)
 
     def lost_documents(self) -> Iterator[tuple[UrlRecord, Place]]:
         """Those that the store names and no shard held. Ask after reading every shard."""

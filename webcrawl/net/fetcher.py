@@ -10,8 +10,8 @@ from webcrawl.net.ftp import FtpTransfer
 from webcrawl.net.http import HeadRefused, HttpTransfer
 from webcrawl.net.lenient import LenientTransfer
 from webcrawl.net.pool import Pool
-from webcrawl.net.reply import Reply, Unwanted
 from webcrawl.net.request import Fetch, Request
+from webcrawl.net.response import Response, Unwanted
 from webcrawl.net.spool import Body, Spool
 from webcrawl.net.transfer import OutOfSockets, Route, StaleConnection, Transfer, private_address
 from webcrawl.net.trust import Authorities
@@ -53,20 +53,20 @@ class Fetcher:
         if self._closed:
             raise FetchAborted
         request = Request(fetch)
-        reply = Reply(fetch, Body(self._spool))
+        response = Response(fetch, Body(self._spool))
         abort = asyncio.timeout(None)
         try:
             async with abort:
                 self._under_way.add(abort)
                 async with self._slots:
-                    return await self._exchange(request, reply)
+                    return await self._exchange(request, response)
         except TimeoutError:
             if abort.expired():
                 raise FetchAborted from None
             raise
         finally:
             self._under_way.discard(abort)
-            reply.body.close()
+            response.body.close()
 
     def abort_all(self) -> None:
         """Make every fetch under way raise FetchAborted. Later ones run as usual."""
@@ -84,11 +84,11 @@ class Fetcher:
         self._pool.close()
         self._authorities.close()
 
-    async def _exchange(self, request: Request, reply: Reply) -> Exchange:
+    async def _exchange(self, request: Request, response: Response) -> Exchange:
         try:
-            await self._transfer_in_time(request, reply)
+            await self._transfer_in_time(request, response)
         except Unwanted:
-            reply.exchange.cut = "unwanted"
+            response.exchange.cut = "unwanted"
         except HeadRefused:
             # libcurl has dropped the bytes, and asking again at once would be impolite.
             self._odd_origins[request.origin] = None
@@ -96,21 +96,21 @@ class Fetcher:
                 self._odd_origins.popitem(last=False)
             raise
         except FetchFailed as failure:
-            if failure.reason is Reason.CONNECTION_LOST and reply.has_head:
-                reply.exchange.cut = "disconnect"
-                failure.partial = await reply.finish()
+            if failure.reason is Reason.CONNECTION_LOST and response.has_head:
+                response.exchange.cut = "disconnect"
+                failure.partial = await response.finish()
             raise
-        return await reply.finish()
+        return await response.finish()
 
-    async def _transfer_in_time(self, request: Request, reply: Reply) -> None:
+    async def _transfer_in_time(self, request: Request, response: Response) -> None:
         transfer = None
         short_of_sockets = False
         try:
             async with asyncio.timeout(request.fetch.timeout):
                 route = await self._route(request)
                 while True:
-                    reply.start_clock()
-                    transfer = self._kind(request)(self._pool, request, route, reply)
+                    response.start_clock()
+                    transfer = self._kind(request)(self._pool, request, route, response)
                     try:
                         return await transfer.run()
                     except StaleConnection:

@@ -20,7 +20,7 @@ class FtpTransfer(Transfer):
     _size: int | None = None
 
     async def run(self) -> None:
-        request, reply, setopt = self.request, self.reply, self.curl.setopt
+        request, reply, setopt = self.request, self.response, self.curl.setopt
         path = request.target.partition("?")[0]
         self._is_listing = path.endswith("/")
         reply.exchange.protocol = "ftp"
@@ -51,7 +51,7 @@ class FtpTransfer(Transfer):
             raise self.connection_failure(code, message)
 
     async def _explain_refusal(self, url: str) -> None:
-        exchange = self.reply.exchange
+        exchange = self.response.exchange
         code, text = self._answer
         if code < 500:
             exchange.status = 503
@@ -70,7 +70,7 @@ class FtpTransfer(Transfer):
         return not code
 
     def _on_line(self, line: bytes) -> None:
-        self.reply.count_head(line)
+        self.response.count_head(line)
         match = _FINAL_LINE.match(line)
         if match is None or int(match[1]) == _GOODBYE:
             return
@@ -80,8 +80,8 @@ class FtpTransfer(Transfer):
             self._size = int(text[:30])
 
     def _on_data(self, data: bytes) -> None:
-        if not self.reply.has_head:
+        if not self.response.has_head:
             if self._is_listing:
-                self.reply.exchange.headers = [("content-type", LISTING_TYPE)]
-            self.reply.begin_body(200, self._size)
-        self.reply.add_body(data)
+                self.response.exchange.headers = [("content-type", LISTING_TYPE)]
+            self.response.begin_body(200, self._size)
+        self.response.add_body(data)

@@ -7,7 +7,7 @@ import pycurl
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.net.kept import Ends
-from webcrawl.net.reply import head_too_large, is_chunked
+from webcrawl.net.response import head_too_large, is_chunked
 from webcrawl.net.transfer import ABRUPT_TLS_END, StaleConnection, Transfer
 
 # An empty header stops libcurl from adding its own, so the request is the one we record.
@@ -32,7 +32,7 @@ class HttpTransfer(Transfer):
     _ends: Ends
 
     async def run(self) -> None:
-        request, reply, setopt = self.request, self.reply, self.curl.setopt
+        request, reply, setopt = self.request, self.response, self.curl.setopt
         setopt(pycurl.URL, request.origin.encode())
         setopt(pycurl.REQUEST_TARGET, request.wire_target)  # libcurl would tidy a URL's path
         setopt(pycurl.HTTP_CONTENT_DECODING, 0)
@@ -73,12 +73,14 @@ class HttpTransfer(Transfer):
 
     def _on_line(self, line: bytes) -> None:
         if self.connected:  # earlier lines are a proxy's answer to CONNECT
-            self.reply.add_line(line)
+            self.response.add_line(line)
 
     def _ended_with_the_connection(self, message: str) -> bool:
         """Many servers end a body of no stated length without closing TLS. Browsers accept it."""
-        exchange = self.reply.exchange
-        framed = self.reply.length is not None or is_chunked(exchange) or exchange.protocol == "h2"
+        exchange = self.response.exchange
+        framed = (
+            self.response.length is not None or is_chunked(exchange) or exchange.protocol == "h2"
+        )
         return not framed and ABRUPT_TLS_END.search(message) is not None
 
     def _failure(self, code: int, message: str) -> Exception:
@@ -86,7 +88,7 @@ class HttpTransfer(Transfer):
             return self.connection_failure(code, message)
         if code == _E_TOO_LARGE:
             return head_too_large()
-        if not self.reply.has_head:
+        if not self.response.has_head:
             refused = code in _REFUSED_HEAD and "reset by server" not in message
             if refused or "HTTP_1_1_REQUIRED" in message:
                 return HeadRefused(Reason.BAD_RESPONSE, message)

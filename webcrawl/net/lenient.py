@@ -14,7 +14,7 @@ import pycurl
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.net.details import printable
-from webcrawl.net.reply import MAX_HEAD, STATUS_LINE, head_too_large, is_chunked
+from webcrawl.net.response import MAX_HEAD, STATUS_LINE, head_too_large, is_chunked
 from webcrawl.net.transfer import ABRUPT_TLS_END, Transfer
 
 _READ_SIZE = 65_536
@@ -38,7 +38,7 @@ class LenientTransfer(Transfer):
 
         closing = b"Connection: close"
         secrets = request.secret_lines + (request.proxy_lines if request.read_by_proxy else [])
-        self.reply.exchange.request_head = request.head(request.target, closing)
+        self.response.exchange.request_head = request.head(request.target, closing)
         try:
             head = request.head(request.wire_target, closing, *secrets)
             await self._send(head + request.fetch.body)
@@ -51,15 +51,15 @@ class LenientTransfer(Transfer):
 
     async def _read_head(self) -> None:
         while not (line := await self._line()).strip():
-            self.reply.count_head(line)
+            self.response.count_head(line)
         if not STATUS_LINE.match(line.lstrip()):
             raise FetchFailed(Reason.BAD_RESPONSE, "it does not start with an HTTP status line")
-        self.reply.add_line(line.lstrip())
-        while not self.reply.has_head:
-            self.reply.add_line(await self._line())
+        self.response.add_line(line.lstrip())
+        while not self.response.has_head:
+            self.response.add_line(await self._line())
 
     async def _read_body(self) -> None:
-        reply = self.reply
+        reply = self.response
         if reply.length is None and is_chunked(reply.exchange):
             while size := await self._chunk_size():
                 await self._copy(size)
@@ -85,7 +85,7 @@ class LenientTransfer(Transfer):
             data = self._unread or await self._receive()
             chunk = data[:size]
             self._unread = data[len(chunk) :]
-            self.reply.add_body(chunk)
+            self.response.add_body(chunk)
             size = None if size is None else size - len(chunk)
 
     async def _line(self) -> bytes:

@@ -15,8 +15,8 @@ from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.net.details import printable
 from webcrawl.net.pool import Pool
-from webcrawl.net.reply import Reply
 from webcrawl.net.request import Request
+from webcrawl.net.response import Response
 from webcrawl.policy.addresses import AddressGuard
 
 _COMMON_OPTIONS = (
@@ -52,9 +52,9 @@ def private_address(address: str) -> FetchFailed:
 
 
 class Transfer:
-    def __init__(self, pool: Pool, request: Request, route: Route, reply: Reply) -> None:
+    def __init__(self, pool: Pool, request: Request, route: Route, response: Response) -> None:
         self.request = request
-        self.reply = reply
+        self.response = response
         self.connected = False
         self.curl = pycurl.Curl()
         self._pool = pool
@@ -76,7 +76,7 @@ class Transfer:
         limit = f"{self.request.fetch.timeout:g} s"
         if self.connected:
             self.curl.setopt(pycurl.FORBID_REUSE, 1)  # HTTP/2 would keep a dead connection
-            what = "the reply did not end" if self.reply.has_head else "no reply"
+            what = "the reply did not end" if self.response.has_head else "no reply"
             return FetchFailed(Reason.TIMEOUT, f"{what} within {limit}")
         self._pool.release(self.curl)
         proxy_is_silent = self.request.fetch.proxy and not self.curl.getinfo(pycurl.NUM_CONNECTS)
@@ -132,7 +132,7 @@ class Transfer:
             return pycurl.PREREQFUNC_ABORT
         self.connected = True
         if self._route.addresses:
-            self.reply.exchange.address = address
+            self.response.exchange.address = address
         return pycurl.PREREQFUNC_OK
 
     def _deliver(self, receive: Callable[[bytes], None], data: bytes) -> int | None:

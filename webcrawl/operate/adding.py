@@ -9,7 +9,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.operate.presence import wait_for_workers
 from webcrawl.policy.priority import priority_of
-from webcrawl.policy.scope import Mark, seed_marks
+from webcrawl.policy.scope import PrefixSource, seed_prefixes
 from webcrawl.policy.urls import resolve, site_of
 from webcrawl.seeds.reader import BadLine, read_seeds
 from webcrawl.store.protocol import Batch
@@ -56,15 +56,17 @@ def _records(seeds: str, counts: Counter[str]) -> Iterator[UrlRecord]:
 
 
 def _commit(crawl: Crawl, records: list[UrlRecord], counts: Counter[str]) -> None:
-    marks: dict[str, int] = {name: Mark.SEED for r in records for name in seed_marks(r.url)}
+    prefixes: dict[str, int] = {
+        name: PrefixSource.SEED for r in records for name in seed_prefixes(r.url)
+    }
     known = crawl.store.find_urls([record.id for record in records])
-    for record, refused in zip(records, judge(crawl, records, marks), strict=True):
+    for record, refused in zip(records, judge(crawl, records, prefixes), strict=True):
         record.priority = priority_of(record, crawl.options.override_for(record.host).priority)
         if refused:
             record.state, record.reason = State.REFUSED, refused
         counts["known" if record.id in known and known[record.id].seed else "added"] += 1
         counts["blocked"] += crawl.steering.blocks(record.url, record.host)
-    crawl.store.commit(None, Batch(links=records, marks=marks))
+    crawl.store.commit(None, Batch(links=records, prefixes=prefixes))
 
 
 def _look_again(crawl: Crawl, sites: set[str]) -> int:

@@ -8,9 +8,9 @@ from typing import Any
 from webcrawl.archive.warc import iso_date
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.operate.effective_status import EffectiveStatus, EffectiveStatuses
 from webcrawl.operate.forecast import forecast
 from webcrawl.operate.retrying import NOT_BY_RETRY
-from webcrawl.operate.standings import Standing, Standings
 from webcrawl.operate.story import attempts_at, chain_to, history_of
 from webcrawl.operate.subjects import find_typed, spellings
 from webcrawl.operate.verdicts import OUTLOOKS, VERDICTS, WAITS
@@ -48,10 +48,10 @@ def explain(crawl: Crawl, typed: str) -> Explanation:
         return explain_record(crawl, record)
     record = new_record(spellings(typed)[0], Reason.LINK, 1)
     found = Explanation(record.url, seen=False, sentence="The crawl has never seen it.")
-    if standing := forecast(crawl, record):
-        sentence, found.rule, found.remedy = _verdict(crawl, record, standing)
-        found.reason = standing.reason
-        found.sentence += f" If a link led to it, it would be {standing.state}. {sentence}"
+    if status := forecast(crawl, record):
+        sentence, found.rule, found.remedy = _verdict(crawl, record, status)
+        found.reason = status.reason
+        found.sentence += f" If a link led to it, it would be {status.state}. {sentence}"
     else:
         found.sentence += f" {_NOTHING_AGAINST}"
         found.remedy = f"webcrawl add {shlex.quote(record.url)}"
@@ -59,28 +59,28 @@ def explain(crawl: Crawl, typed: str) -> Explanation:
 
 
 def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
-    standing = Standings(crawl).of(record)
-    sentence, rule, remedy = _verdict(crawl, record, standing)
-    is_revisited = standing.state is State.DEAD and record.due
-    if standing.state in OUTLOOKS and not is_revisited and standing.reason not in NOT_BY_RETRY:
-        sentence += f" {OUTLOOKS[standing.state]}"
-    if standing.state is State.WAITING:
+    status = EffectiveStatuses(crawl).of(record)
+    sentence, rule, remedy = _verdict(crawl, record, status)
+    is_revisited = status.state is State.DEAD and record.due
+    if status.state in OUTLOOKS and not is_revisited and status.reason not in NOT_BY_RETRY:
+        sentence += f" {OUTLOOKS[status.state]}"
+    if status.state is State.WAITING:
         remedy = ""
-    elif standing.state is State.QUEUED:
+    elif status.state is State.QUEUED:
         rule, remedy = _what_holds_the_queue(crawl, record)
         if not sentence.endswith(WAITS):  # the reason is that of its last fetch
             sentence += " It is about to be fetched again."
-    elif standing.state is State.DONE and crawl.steering.blocks(record.url, record.host):
+    elif status.state is State.DONE and crawl.steering.blocks(record.url, record.host):
         sentence += " It has since been blocked, so export leaves it out."
-    if standing.reason is Reason.SAVED and standing.detail:
-        sentence += f" Text may be missing: {standing.detail}."
+    if status.reason is Reason.SAVED and status.detail:
+        sentence += f" Text may be missing: {status.detail}."
     if render := record.facts.get("render"):
         sentence += " It was rendered." if render == "rendered" else f" Rendering failed: {render}."
     return Explanation(
         record.url,
         True,
-        standing.state,
-        standing.reason,
+        status.state,
+        status.reason,
         sentence,
         rule,
         remedy,
@@ -94,7 +94,7 @@ def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
     )
 
 
-def _verdict(crawl: Crawl, record: UrlRecord, standing: Standing) -> tuple[str, str, str]:
+def _verdict(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[str, str, str]:
     words: dict[str, Any] = defaultdict(lambda: "(not recorded)")
     words |= {name: crawl.remembered.get(name, row.default) for name, row in DEFINITIONS.items()}
     words |= {
@@ -106,7 +106,7 @@ def _verdict(crawl: Crawl, record: UrlRecord, standing: Standing) -> tuple[str, 
         "host": record.host,
         "origin": origin_of(record.url),
         "depth": record.depth,
-        "detail": standing.detail or standing.reason.phrase,
+        "detail": status.detail or status.reason.phrase,
         "agent": product_token(crawl.options.user_agent),
         "opt_outs": ", ".join(record.facts.get("opt_outs", [])),
         "scope_test": {
@@ -115,8 +115,8 @@ def _verdict(crawl: Crawl, record: UrlRecord, standing: Standing) -> tuple[str, 
             "prefix": "it is in no seed's folder",
         }.get(crawl.options.scope, "the next look will queue it"),
     }
-    sentence, rule, remedy = VERDICTS[standing.reason]
-    if standing.reason is Reason.TRAP and not trap_shape(record.url):
+    sentence, rule, remedy = VERDICTS[status.reason]
+    if status.reason is Reason.TRAP and not trap_shape(record.url):
         remedy += ", or webcrawl retry {url}"
     return sentence.format_map(words), rule.format_map(words), remedy.format_map(words)
 
@@ -142,9 +142,9 @@ def _what_holds_the_queue(crawl: Crawl, record: UrlRecord) -> tuple[str, str]:
     if crawl.steering.is_paused:
         return "the crawl is paused", "webcrawl resume"
     is_budgeted = record.kind is Kind.PAGE and "visits" not in record.facts
-    if is_budgeted and limit is not None and crawl.store.counts().tallies.get("pages", 0) >= limit:
+    if is_budgeted and limit is not None and crawl.store.counts().stats.get("pages", 0) >= limit:
         return f"max_pages={limit} is reached", "crawl again with a higher max_pages, or none"
-    if standing := forecast(crawl, record):
-        sentence, rule, remedy = _verdict(crawl, record, standing)
-        return f"at its turn it will be {standing.state}. {sentence} ({rule})", remedy
+    if status := forecast(crawl, record):
+        sentence, rule, remedy = _verdict(crawl, record, status)
+        return f"at its turn it will be {status.state}. {sentence} ({rule})", remedy
     return "", ""

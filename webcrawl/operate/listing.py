@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from webcrawl.model.reasons import Reason, State
-from webcrawl.operate.standings import PENDING, STEERED, Standings
+from webcrawl.operate.effective_status import PENDING, STEERED, EffectiveStatuses
 from webcrawl.operate.subjects import is_under
 from webcrawl.policy.urls import site_of
 from webcrawl.report.summary import final_record
@@ -22,7 +22,7 @@ def list_urls(
     seeds: bool = False,
 ) -> Iterator[dict[str, Any]]:
     """A seed's outcome is that of the end of its redirects, which is then its `target`."""
-    store, standings, names = crawl.store, Standings(crawl), list(hosts)
+    store, statuses, names = crawl.store, EffectiveStatuses(crawl), list(hosts)
     # The store's filters know nothing of parked hosts and redirects, so they only narrow.
     may_be_pending = not {State.QUEUED, State.PARKED, State.REFUSED}.isdisjoint(states)
     is_of_hosts = not {*STEERED, *store.counts().parked_hosts}.isdisjoint(reasons)
@@ -35,7 +35,7 @@ def list_urls(
         if names and not is_under(record.host, names):
             continue
         last = final_record(store, record) if seeds else record
-        state, reason, detail = standings.of(last)
+        state, reason, detail = statuses.of(last)
         if (states and state not in states) or (reasons and reason not in reasons):
             continue
         captures = last.facts.get("captures")

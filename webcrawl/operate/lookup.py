@@ -8,22 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from webcrawl.archive.files import writer_of
+from webcrawl.archive.locator import Missing
 from webcrawl.archive.reader import Damage, Record, records, unpack_record
-from webcrawl.archive.shelf import Missing
 from webcrawl.archive.warc import iso_date
-from webcrawl.content.compression import decompress
-from webcrawl.content.media import media_type
+from webcrawl.extract.compression import decompress
+from webcrawl.extract.media import media_type
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import FileRecord, UrlRecord
-from webcrawl.operate.reading import shelf_of, stream_at
-from webcrawl.operate.standings import Standings
+from webcrawl.operate.effective_status import EffectiveStatuses
+from webcrawl.operate.reading import locator_for, stream_at
 from webcrawl.operate.subjects import as_time, find_typed, find_url
 from webcrawl.policy.urls import resolve_header
 from webcrawl.worker.crawl import Crawl
 
 if TYPE_CHECKING:
-    from webcrawl.content.page import Page
+    from webcrawl.extract.page import Page
 
 Noted = Mapping[str, Any]  # one of a URL's `captures`
 
@@ -50,12 +50,12 @@ class StoredPage:
 
     def read(self) -> "Page":
         """Its main `text`, and in `about` its title, language and the like."""
-        from webcrawl.content.page import Needs, read_page  # slow to import
+        from webcrawl.extract.page import Needs, extract  # slow to import
 
         body, label = self.body, Exchange(self.url, self.status, self.headers).content_type
         if self.rendered:
             body, label = self.rendered, "text/html; charset=utf-8"
-        return read_page(self.url, body, label, media_type(label, body), Needs(links=False))
+        return extract(self.url, body, label, media_type(label, body), Needs(links=False))
 
 
 def get(
@@ -70,7 +70,7 @@ def get(
 class Archive:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl = crawl
-        self._shelf = shelf_of(crawl)
+        self._locator = locator_for(crawl)
 
     def get(self, typed: str, at: str | date | None = None) -> StoredPage:
         latest = None if at is None else iso_date(as_time(at, day_means=time.max))
@@ -101,7 +101,7 @@ class Archive:
         return location and resolve_header(location, record.url)
 
     def _why(self, record: UrlRecord) -> str:
-        state, reason, detail = Standings(self._crawl).of(record)
+        state, reason, detail = EffectiveStatuses(self._crawl).of(record)
         return f"{state}, {reason.phrase}" + (f" ({detail})" if detail else "")
 
     def page(self, record: UrlRecord, noted: Noted) -> StoredPage:
@@ -138,13 +138,13 @@ class Archive:
     def _read(self, noted: Noted) -> Record:
         file = self._file(noted)
         try:
-            return unpack_record(self._shelf.read(file, noted["offset"], noted["length"]))
+            return unpack_record(self._locator.read(file, noted["offset"], noted["length"]))
         except Damage as damage:
             raise Damage(f"{file.name} is damaged: {damage}; see webcrawl verify") from None
 
     def _conversion_after(self, noted: Noted) -> bytes | None:
         file, end = self._file(noted), noted["offset"] + noted["length"]
-        with stream_at(self._shelf, file, end) as rest:
+        with stream_at(self._locator, file, end) as rest:
             following = next((record for _, record in records(rest, file.length - end)), None)
         return following.block if following and following.type == "conversion" else None
 

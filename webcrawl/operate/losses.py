@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from webcrawl.content.duplicates import Card
+from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.operate.presence import as_worker
 from webcrawl.policy.priority import priority_of
 from webcrawl.policy.urls import site_of, url_key
-from webcrawl.store.protocol import Batch, Original, Revision, Store
+from webcrawl.store.protocol import Batch, IndexedContent, Revision, Store
 from webcrawl.worker.hosts import PAGES
 
 _OF_EARLIER_FETCHES = ("visits", "detail", "target", "duplicate_of", "opt_outs", "render")
@@ -22,7 +22,7 @@ def revise(
 ) -> Batch:
     """For the URLs with captures in `file`. Those that were not `moved` are lost."""
     batch = Batch()
-    originals: list[Card] = []
+    indexed: list[ContentEntry] = []
     for record in records:
         facts, captures = dict(record.facts), record.facts.get("captures", [])
         lost = [c for c in captures if c["file"] == file and c["offset"] not in moved]
@@ -37,13 +37,13 @@ def revise(
                 del facts["document"]
                 needs_fetch = True
         text = facts.get("visits", {}).get("text", "")
-        originals += [Card(record.url, c["digest"], text) for c in lost if "copy_of" not in c]
+        indexed += [ContentEntry(record.url, c["digest"], text) for c in lost if "copy_of" not in c]
         revised = replace(record, facts=facts)
         if needs_fetch:
             _queue_as_new(revised, batch)
         batch.revisions.append(Revision(record.state, record.reason, revised))
-    for start in range(0, len(originals), _CLAIMS_AT_ONCE):
-        batch.forgotten += _stored_cards(store, originals[start : start + _CLAIMS_AT_ONCE])
+    for start in range(0, len(indexed), _CLAIMS_AT_ONCE):
+        batch.unindexed += _stored_entries(store, indexed[start : start + _CLAIMS_AT_ONCE])
     return batch
 
 
@@ -55,7 +55,7 @@ def _queue_as_new(record: UrlRecord, batch: Batch) -> None:
     facts = record.facts
     if "visits" in facts and facts["visits"]["reason"] != Reason.ASSET:  # it counted as a page
         batch.spent.subtract((PAGES, f"{PAGES} {site_of(record.host)}"))
-        batch.tallies.subtract(["pages", *(f"opt_out {s}" for s in facts.get("opt_outs", []))])
+        batch.stats.subtract(["pages", *(f"opt_out {s}" for s in facts.get("opt_outs", []))])
     for name in _OF_EARLIER_FETCHES:
         facts.pop(name, None)
     facts["listed"] = True  # it was fetched once, so no learned cut applies
@@ -64,15 +64,15 @@ def _queue_as_new(record: UrlRecord, batch: Batch) -> None:
     record.priority = priority_of(record)
 
 
-def _stored_cards(store: Store, lost: list[Card]) -> list[Original]:
+def _stored_entries(store: Store, lost: list[ContentEntry]) -> list[IndexedContent]:
     """Else a later page would be taken for a copy of one that is no longer there."""
-    fingerprints = {fingerprint for card in lost for fingerprint in card.fingerprints()}
+    fingerprints = {fingerprint for entry in lost for fingerprint in entry.fingerprints()}
     with as_worker(store, "verify") as worker:
         answers = store.claim(worker, [[fingerprint] for fingerprint in fingerprints])
-    bodies = {(url_key(card.url), card.body) for card in lost}
-    cards = {text: Card.from_json(text) for answer in answers for text in answer or ()}
+    bodies = {(url_key(entry.url), entry.body) for entry in lost}
+    entries = {text: ContentEntry.from_json(text) for answer in answers for text in answer or ()}
     return [
-        Original(card.fingerprints(), text)
-        for text, card in cards.items()
-        if (url_key(card.url), card.body) in bodies
+        IndexedContent(entry.fingerprints(), text)
+        for text, entry in entries.items()
+        if (url_key(entry.url), entry.body) in bodies
     ]

@@ -20,7 +20,7 @@ from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.operate.inventory import Inventory
 from webcrawl.operate.lookup import Archive
 from webcrawl.operate.losses import revise
-from webcrawl.operate.reading import shelf_of
+from webcrawl.operate.reading import locator_for
 from webcrawl.operate.salvage import Salvage
 from webcrawl.operate.verifying import Findings
 from webcrawl.operate.writers import new_writer
@@ -52,7 +52,7 @@ def require_standstill(crawl: Crawl) -> None:
 def fall_back_on_bucket(crawl: Crawl, findings: Findings) -> bool:
     """Set aside damaged local copies of uploaded files. If there were any, check again."""
     files = (findings.files[name] for name in findings.unreadable)
-    return sum(_set_aside(shelf_of(crawl).paths_of(file)) for file in files if file.uploaded) > 0
+    return sum(_set_aside(locator_for(crawl).paths_of(file)) for file in files if file.uploaded) > 0
 
 
 class Mender:
@@ -82,11 +82,11 @@ class Mender:
             for name in sorted(shards):
                 shard = findings.files[name]
                 kept = self._salvage.write_documents(self._sound_documents(shard))
-                self._replace([name], Batch(tallies=Counter(documents=kept - shard.records)))
+                self._replace([name], Batch(stats=Counter(documents=kept - shard.records)))
             for name in findings.textless:
                 batch = Batch()
-                batch.tallies["documents"] = self._salvage.write_documents(self._texts(name, batch))
-                self.counts["texts"] += batch.tallies["documents"]
+                batch.stats["documents"] = self._salvage.write_documents(self._texts(name, batch))
+                self.counts["texts"] += batch.stats["documents"]
                 self._salvage.commit(batch)
 
     def _replace_warc(self, name: str) -> None:
@@ -146,7 +146,7 @@ class Mender:
 
     def _set_aside(self, name: str) -> None:
         file = self._findings.files.get(name)
-        paths = shelf_of(self._crawl).paths_of(file) if file else [self._crawl.out / name]
+        paths = locator_for(self._crawl).paths_of(file) if file else [self._crawl.out / name]
         self.counts["files"] += _set_aside(paths)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from webcrawl.archive.locator import FileLocator
 from webcrawl.archive.reader import Readable
-from webcrawl.archive.shelf import Shelf
 from webcrawl.model.records import FileRecord
 from webcrawl.store import redis_address
 from webcrawl.worker.crawl import Crawl
@@ -12,25 +12,25 @@ from webcrawl.worker.crawl import Crawl
 _READ_AHEAD_BYTES = 1 << 18
 
 
-def shelf_of(crawl: Crawl) -> Shelf:
-    return Shelf(crawl.out, is_only_folder=redis_address(crawl.options) is None)
+def locator_for(crawl: Crawl) -> FileLocator:
+    return FileLocator(crawl.out, is_only_folder=redis_address(crawl.options) is None)
 
 
 @contextmanager
-def stream_at(shelf: Shelf, file: FileRecord, offset: int) -> Iterator[Readable]:
-    if local := shelf.open_local(file):
+def stream_at(locator: FileLocator, file: FileRecord, offset: int) -> Iterator[Readable]:
+    if local := locator.open_local(file):
         with local:
             local.seek(offset)
             yield local
     else:
-        yield _Ranges(shelf, file, offset)
+        yield _Ranges(locator, file, offset)
 
 
 class _Ranges:
     """Reads a part of an uploaded file, without fetching the rest."""
 
-    def __init__(self, shelf: Shelf, file: FileRecord, offset: int) -> None:
-        self._shelf = shelf
+    def __init__(self, locator: FileLocator, file: FileRecord, offset: int) -> None:
+        self._locator = locator
         self._file = file
         self._position = offset
         self._buffer = b""
@@ -38,7 +38,7 @@ class _Ranges:
     def read(self, size: int, /) -> bytes:
         if not self._buffer and (left := self._file.length - self._position) > 0:
             length = min(_READ_AHEAD_BYTES, left)
-            self._buffer = self._shelf.read(self._file, self._position, length)
+            self._buffer = self._locator.read(self._file, self._position, length)
             self._position += len(self._buffer)
         data, self._buffer = self._buffer[:size], self._buffer[size:]
         return data

@@ -11,11 +11,11 @@ from webcrawl.archive.bucket import NoSuchObject
 from webcrawl.archive.cdxj import index_path_name
 from webcrawl.archive.documents import document_line
 from webcrawl.archive.files import GrowingFile, seal
+from webcrawl.archive.locator import Elsewhere, Missing
 from webcrawl.archive.reader import CAPTURE_TYPES, Damage, Member, Record, documents, records
-from webcrawl.archive.shelf import Elsewhere, Missing
 from webcrawl.model.records import FileRecord
 from webcrawl.operate.file_checks import line_for
-from webcrawl.operate.reading import shelf_of
+from webcrawl.operate.reading import locator_for
 from webcrawl.store.protocol import Batch
 from webcrawl.worker.crawl import Crawl
 
@@ -29,7 +29,7 @@ class Salvage:
     def __init__(self, crawl: Crawl, writer: str) -> None:
         self._crawl = crawl
         self._writer = writer
-        self._shelf = shelf_of(crawl)
+        self._locator = locator_for(crawl)
         self._serials = itertools.count(1)
         self._written: list[GrowingFile] = []
 
@@ -67,7 +67,7 @@ class Salvage:
                 index.append(line_for(record, Path(file.name).name, offset, length))
 
     def documents_of(self, shard: FileRecord) -> Iterator[dict[str, Any]]:
-        with suppress(*_UNREADABLE), self._shelf.open(shard) as stream:
+        with suppress(*_UNREADABLE), self._locator.open(shard) as stream:
             yield from documents(stream, shard.length)
 
     def write_documents(self, kept: Iterable[dict[str, Any]]) -> int:
@@ -88,7 +88,7 @@ class Salvage:
             seal(self._crawl.out, file.name)
 
     def _records(self, file: FileRecord) -> Iterator[tuple[Member, Record]]:
-        with suppress(*_UNREADABLE), self._shelf.open(file) as stream:
+        with suppress(*_UNREADABLE), self._locator.open(file) as stream:
             yield from records(stream, file.length)
 
     def _new_name(self) -> str:

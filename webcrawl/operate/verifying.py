@@ -13,12 +13,12 @@ from typing import Any
 from webcrawl.archive.bucket import NoSuchObject
 from webcrawl.archive.cdxj import index_path_name
 from webcrawl.archive.files import FOLDERS, OPEN, writer_of
+from webcrawl.archive.locator import Elsewhere, Missing
 from webcrawl.archive.reader import Damage
-from webcrawl.archive.shelf import Elsewhere, Missing
 from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.operate import file_checks
 from webcrawl.operate.inventory import Inventory
-from webcrawl.operate.reading import shelf_of
+from webcrawl.operate.reading import locator_for
 from webcrawl.policy.urls import url_key
 from webcrawl.report.wording import counted
 from webcrawl.store.protocol import Store
@@ -48,7 +48,7 @@ class Verifier:
         self._inventory = inventory
         self._progress = progress
         self._gone = gone
-        self._shelf = shelf_of(crawl)
+        self._locator = locator_for(crawl)
         self._read = 0
         self._present = _sealed_files(crawl)  # first: a file is committed before it is sealed
         self._findings = Findings(_committed_files(crawl.store))
@@ -78,7 +78,7 @@ class Verifier:
     def _check_warc(self, file: FileRecord) -> None:
         findings = self._findings
         expected: list[bytes] = []
-        with self._reading(file), self._shelf.open(file) as stream:
+        with self._reading(file), self._locator.open(file) as stream:
             metered = file_checks.Metered(stream, self._advance)
             self._inventory.add("found", file_checks.sound_captures(metered, file, expected))
         name = index_path_name(file.name)
@@ -91,14 +91,14 @@ class Verifier:
         else:
             with (
                 self._reading(findings.files[name]),
-                self._shelf.open(findings.files[name]) as stream,
+                self._locator.open(findings.files[name]) as stream,
             ):
                 if file.name not in findings.unreadable:
                     metered = file_checks.Metered(stream, self._advance)
                     file_checks.check_index(metered, findings.files[name], expected)
 
     def _check_shard(self, file: FileRecord) -> None:
-        with self._shelf.open(file) as stream:
+        with self._locator.open(file) as stream:
             metered = file_checks.Metered(stream, self._advance)
             self._inventory.add("texts", file_checks.sound_documents(metered, file))
 

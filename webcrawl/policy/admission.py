@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Container, Sequence
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.options import Options
-from webcrawl.policy.scope import marks_that_admit
+from webcrawl.policy.scope import admitting_prefixes
 from webcrawl.policy.traps import trap_shape
 
 _ASSET = Kind.ASSET  # looking a member up costs as much as a rule does
@@ -14,18 +14,18 @@ _ASSET = Kind.ASSET  # looking a member up costs as much as a rule does
 def refusals(
     records: Sequence[UrlRecord],
     options: Options,
-    marks_among: Callable[[Collection[str]], Container[str]],
+    prefixes_among: Callable[[Collection[str]], Container[str]],
 ) -> list[Reason | None]:
     """Why each is refused, if it is. `marks_among` is asked once which marks seeds have left."""
     by_host = options.scope == "site"  # so most links share an answer
     places = [None if _is_free_of_scope(r) else r.host if by_host else r.url for r in records]
     needed = {
-        place: marks_that_admit(record.url, record.host, options.scope)
+        place: admitting_prefixes(record.url, record.host, options.scope)
         for place, record in dict(zip(places, records, strict=True)).items()
         if place
     }
-    marks = marks_among({mark for names in needed.values() for mark in names})
-    outside = {p for p, names in needed.items() if names and not any(m in marks for m in names)}
+    prefixes = prefixes_among({prefix for names in needed.values() for prefix in names})
+    outside = {p for p, names in needed.items() if names and not any(m in prefixes for m in names)}
     return [
         Reason.OUT_OF_SCOPE if place in outside else _refusal_in_scope(record, options)
         for place, record in zip(places, records, strict=True)

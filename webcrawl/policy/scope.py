@@ -20,39 +20,43 @@ _FRONT_PAGE = re.compile(
 _WAY_BACK = re.compile(r"\?.*=(?:https?(?::|%3A)|/|%2F)", re.IGNORECASE)  # a consent or login page
 
 
-class Mark(IntEnum):
+class PrefixSource(IntEnum):
     ADOPTED = 1  # a seed redirected here
     SEED = 2
 
 
-def site_mark(site: str) -> str:
+def site_prefix(site: str) -> str:
     return f"site {site}"
 
 
-def origin_mark(url: str) -> str:
+def origin_prefix(url: str) -> str:
     return f"origin {origin_of(url)}"
 
 
-def seed_marks(url: str) -> list[str]:
+def seed_prefixes(url: str) -> list[str]:
     """For every kind of scope, since the option can change between runs."""
     path = _canonical_path(url)
     folder, _, name = path.rpartition("/")
     prefix = folder if "." in name else path.rstrip("/")
-    return [site_mark(site_of(host_of(url))), origin_mark(url), f"prefix {origin_of(url)}{prefix}"]
+    return [
+        site_prefix(site_of(host_of(url))),
+        origin_prefix(url),
+        f"prefix {origin_of(url)}{prefix}",
+    ]
 
 
-def marks_that_admit(url: str, host: str, scope: str) -> list[str]:
+def admitting_prefixes(url: str, host: str, scope: str) -> list[str]:
     """Empty when everything is in scope."""
     if scope == "site":
-        return [site_mark(site_of(host))]
+        return [site_prefix(site_of(host))]
     if scope == "origin":
-        return [origin_mark(url)]
+        return [origin_prefix(url)]
     if scope == "web":
         return []
-    marks = [f"prefix {origin_of(url)}"]
+    prefixes = [f"prefix {origin_of(url)}"]
     for segment in _canonical_path(url).rstrip("/").split("/")[1:33]:
-        marks.append(f"{marks[-1]}/{segment}")
-    return marks
+        prefixes.append(f"{prefixes[-1]}/{segment}")
+    return prefixes
 
 
 def seed_has_moved(seed: str, target: str) -> bool:

@@ -82,7 +82,7 @@ def moving_mean(mean: float, newest: float, count: int) -> float:
     return round(mean + (newest - mean) / min(count, _RATINGS_REMEMBERED), 3)
 
 
-class Standing(Enum):
+class TrapStatus(Enum):
     SOUND = auto()
     DEMOTED = auto()
     CUT = auto()
@@ -110,13 +110,13 @@ class Patterns:
             for p, y in self._yields.items()
         }
 
-    def standing(self, url: str) -> Standing:
+    def status(self, url: str) -> TrapStatus:
         found = self._yields.get(pattern_of(url)) if self._suspicious else None
         if found is None or found.barren_in_a_row < DEMOTE_AFTER:
-            return Standing.SOUND
+            return TrapStatus.SOUND
         if found.barren_in_a_row < CUT_AFTER + _CREDIT_PER_GOOD_PAGE * found.good:
-            return Standing.DEMOTED
-        return Standing.CUT
+            return TrapStatus.DEMOTED
+        return TrapStatus.CUT
 
     def wants_sample(self, url: str) -> bool:
         """Whether to read a page's text only to judge it, when no text is kept."""

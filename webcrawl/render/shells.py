@@ -4,7 +4,7 @@ import re
 
 import turbohtml
 
-from webcrawl.content.html import parse_html
+from webcrawl.extract.html import parse_html
 
 _BARE_CHARS = 150  # of a whole page, less spaces: a heading, a small menu and "Loading"
 _PLACEHOLDER_CHARS = 40

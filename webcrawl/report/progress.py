@@ -37,7 +37,7 @@ class Progress(logging.Filter):
         self._is_live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._is_shown = False
         self._log_at = store.now() + _FIRST_LOG_SECONDS
-        self._samples = deque([(store.now(), store.counts().tallies.get("pages", 0))])
+        self._samples = deque([(store.now(), store.counts().stats.get("pages", 0))])
         for handler in logging.getLogger().handlers:
             handler.addFilter(self)
 
@@ -69,7 +69,7 @@ class Progress(logging.Filter):
 
     def _line(self, now: float) -> str:
         counts = self._store.counts()
-        pages, states = counts.tallies.get("pages", 0), urls_by_state(counts)
+        pages, states = counts.stats.get("pages", 0), urls_by_state(counts)
         while len(self._samples) > 1 and self._samples[1][0] < now - _RATE_SECONDS:
             self._samples.popleft()
         then, pages_then = self._samples[0]
@@ -77,7 +77,7 @@ class Progress(logging.Filter):
         parts = [
             f"{counted(pages, 'page')} ({(pages - pages_then) / max(now - then, 0.001):.1f}/s)",
             f"{states[State.QUEUED] + states[State.WAITING]:,} queued",
-            counted(counts.tallies.get("failures", 0), "error"),
+            counted(counts.stats.get("failures", 0), "error"),
         ]
         return ", ".join(parts) + self._waiting_for(states)
 

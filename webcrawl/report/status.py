@@ -67,7 +67,7 @@ def read_status(store: Store, options: Options, steering: Steering) -> Status:
     reports = [worker.report for worker in living]
     states = urls_by_state(counts)
     left = states[State.QUEUED] + states[State.WAITING]
-    totals = {name: counts.tallies.get(name, 0) for name in _TOTALS}
+    totals = {name: counts.stats.get(name, 0) for name in _TOTALS}
     rates = {name: sum(r.get("rates", {}).get(name, 0.0) for r in reports) for name in RATES}
     hosts = busiest_hosts(store, living, options, steering)
     if living:

@@ -7,7 +7,7 @@ from pathlib import Path
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.options import Options
-from webcrawl.policy.scope import ADOPTED_SITE_PAGES, Mark, site_mark
+from webcrawl.policy.scope import ADOPTED_SITE_PAGES, PrefixSource, site_prefix
 from webcrawl.policy.urls import site_of, url_id
 from webcrawl.report.progress import urls_by_state
 from webcrawl.report.wording import counted, printable, span
@@ -70,7 +70,7 @@ def standing(store: Store, record: UrlRecord) -> tuple[State, Reason, str]:
 
 
 def _saved(store: Store, counts: Counts, options: Options, pages_before: int) -> Iterator[str]:
-    pages, out = counts.tallies.get("pages", 0), Path(options.out)
+    pages, out = counts.stats.get("pages", 0), Path(options.out)
     if not pages:
         yield "Nothing was saved."
         for seed in islice(store.urls(seeds_only=True), _NAMED):
@@ -81,24 +81,22 @@ def _saved(store: Store, counts: Counts, options: Options, pages_before: int) ->
             yield f"  {seed.url}{led}: {why}{f' ({detail})' if detail else ''}"
         return
     line = f"Saved {counted(pages, 'page')} in {out / 'warc'}"
-    if options.text or counts.tallies.get("documents"):
-        line += f" and {counted(counts.tallies.get('documents', 0), 'text')} in {out / 'text'}"
+    if options.text or counts.stats.get("documents"):
+        line += f" and {counted(counts.stats.get('documents', 0), 'text')} in {out / 'text'}"
     yield line + (
         f" ({counted(pages - pages_before, 'page')} in this run)." if pages_before else "."
     )
     for (state, reason), urls in _commonest_first(counts):
         if state is State.DONE and reason not in (Reason.SAVED, Reason.TEXT_OFF):
             yield _row(urls, reason)
-    changed, unchanged = (counts.tallies.get(name, 0) for name in ("changed", "unchanged"))
+    changed, unchanged = (counts.stats.get(name, 0) for name in ("changed", "unchanged"))
     if changed or unchanged:
         yield f"Revisits so far: {changed:,} found a change, and {unchanged:,} none."
-    rendered, failed = (counts.tallies.get(name, 0) for name in ("rendered", "render_failures"))
+    rendered, failed = (counts.stats.get(name, 0) for name in ("rendered", "render_failures"))
     if rendered or failed:
         yield f"Rendered {counted(rendered, 'page')}" + (f"; {failed:,} failed." if failed else ".")
     signals = [
-        (name.partition(" ")[2], n)
-        for name, n in counts.tallies.items()
-        if n and "opt_out " in name
+        (name.partition(" ")[2], n) for name, n in counts.stats.items() if n and "opt_out " in name
     ]
     if signals:
         yield (
@@ -170,8 +168,8 @@ def _held_to_the_adopted_limit(store: Store, sites: set[str], options: Options) 
     limit = options.max_pages_per_site
     if options.scope == "web" or (limit is not None and limit < ADOPTED_SITE_PAGES):
         return []
-    marks = store.marks([site_mark(site) for site in sites])
-    return sorted(site for site in sites if marks.get(site_mark(site)) == Mark.ADOPTED)
+    prefixes = store.prefixes([site_prefix(site) for site in sites])
+    return sorted(site for site in sites if prefixes.get(site_prefix(site)) == PrefixSource.ADOPTED)
 
 
 def _parked_for(counts: Counts, reason: Reason) -> int:

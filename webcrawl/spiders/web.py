@@ -15,8 +15,8 @@ from webcrawl.components.bridge import Bridge
 from webcrawl.components.configuration import SAFETY, install_components, is_checking
 from webcrawl.components.crawl_options import given_options, open_crawl
 from webcrawl.components.messages import DOCUMENT, trip_of
-from webcrawl.content.media import media_type
-from webcrawl.content.page import Needs, read_page
+from webcrawl.extract.media import media_type
+from webcrawl.extract.page import Needs, extract
 from webcrawl.model.reasons import Reason
 from webcrawl.worker.intake.admission import new_record
 
@@ -65,7 +65,7 @@ class WebSpider(Spider):
 def _read_alone(response: Response) -> Iterator[Any]:
     """With no crawl behind it, as under `scrapy check`, the links are requests."""
     label = (response.headers.get("Content-Type") or b"").decode("latin-1")
-    page = read_page(response.url, response.body, label, media_type(label, response.body), Needs())
+    page = extract(response.url, response.body, label, media_type(label, response.body), Needs())
     if page.text:
         record = new_record(response.url, Reason.SEED)
         yield new_document(record, page, iso_date(time.time()), [], truncated=False)

@@ -32,9 +32,9 @@ class Revision(NamedTuple):
     becomes: UrlRecord
 
 
-class Original(NamedTuple):
+class IndexedContent(NamedTuple):
     fingerprints: Sequence[int]  # one that is already taken stays with its first card
-    card: str  # what a later copy needs to know of the page
+    entry: str  # what a later copy needs to know of the page
 
 
 @dataclass(slots=True)
@@ -48,13 +48,13 @@ class Batch:
     links: list[UrlRecord] = field(default_factory=list)
     hosts: list[HostRecord] = field(default_factory=list)
     released: list[str] = field(default_factory=list)  # hosts; their leased URLs are queued again
-    marks: dict[str, int] = field(default_factory=dict)  # a mark only ever rises
+    prefixes: dict[str, int] = field(default_factory=dict)  # a mark only ever rises
     inlinks: Counter[str] = field(default_factory=Counter)  # by host, among those of `links`
-    forgotten: list[Original] = field(default_factory=list)  # fingerprints still on that card go
-    originals: list[Original] = field(default_factory=list)
+    unindexed: list[IndexedContent] = field(default_factory=list)  # those still on that entry
+    indexed: list[IndexedContent] = field(default_factory=list)
     unclaimed: list[int] = field(default_factory=list)  # every claim that this batch ends
     spent: Counter[str] = field(default_factory=Counter)  # of each limit; see `reserve`
-    tallies: Counter[str] = field(default_factory=Counter)
+    stats: Counter[str] = field(default_factory=Counter)
     files: list[FileRecord] = field(default_factory=list)  # each replaces the one of its name
     lost_files: list[str] = field(default_factory=list)  # their records are removed
 
@@ -74,7 +74,7 @@ def distinct_links(links: list[UrlRecord]) -> Collection[UrlRecord]:
     return chosen.values()
 
 
-class Pulse(NamedTuple):
+class HeartbeatReply(NamedTuple):
     revision: int  # rises with each `write_values`
     workers: list[WorkerRecord]
     wanted: list[str]  # hosts of this worker that another has asked for by name
@@ -101,7 +101,7 @@ class Counts(NamedTuple):
     urls: dict[tuple[State, Reason], int]  # a parked host's URLs count here as they were
     held_back: dict[tuple[State, Reason], int]  # of those, by the reason their host is parked
     parked_hosts: dict[Reason, int]
-    tallies: dict[str, int]
+    stats: dict[str, int]
 
 
 class Store(Protocol):
@@ -119,7 +119,7 @@ class Store(Protocol):
 
     def join(self, worker: WorkerRecord) -> None: ...
 
-    def heartbeat(self, worker: WorkerRecord) -> Pulse: ...
+    def heartbeat(self, worker: WorkerRecord) -> HeartbeatReply: ...
 
     def retire(self, worker: str, *, only_if_expired: bool = False) -> None:
         """Fence a worker, finish its last commit, then free its hosts, claims and reservations."""
@@ -153,7 +153,7 @@ class Store(Protocol):
     def unpark_hosts(self, reason: Reason | None = None) -> None:
         """Let parked hosts be leased again, but for those that wake by themselves."""
 
-    def marks(self, names: Collection[str]) -> dict[str, int]: ...
+    def prefixes(self, names: Collection[str]) -> dict[str, int]: ...
 
     def counts(self) -> Counts:
         """Read from counters, never by a scan."""

@@ -11,7 +11,7 @@ from webcrawl.model.records import UrlRecord
 from webcrawl.policy.urls import is_literal_host, origin_of
 from webcrawl.threaded.attempts import FetchFunction
 from webcrawl.threaded.context import CrawlContext, current_crawl
-from webcrawl.threaded.crew import Change, Crew
+from webcrawl.threaded.fetcher_threads import Change, FetcherThreads
 from webcrawl.threaded.pages import Outcome
 from webcrawl.threaded.rules import Rules, require, require_count
 from webcrawl.threaded.schedule import Schedule
@@ -91,7 +91,9 @@ class Crawler:
         context = CrawlContext(self._rules.user_agent, trusted)
         token = current_crawl.set(context)
         try:
-            Crew(schedule, self._fetch_fn, self._rules, save).run(abort_fetches=context.close)
+            FetcherThreads(schedule, self._fetch_fn, self._rules, save).run(
+                abort_fetches=context.close
+            )
         finally:
             current_crawl.reset(token)
             self.outcomes = schedule.pages.outcomes()

@@ -5,10 +5,10 @@ from contextlib import closing
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from webcrawl.content.compression import BadEncoding, BodyTooLarge, decompress
-from webcrawl.content.html import parse_html
-from webcrawl.content.links import page_links, page_metas
-from webcrawl.content.media import HTML_TYPES, declared_type, label_is_reliable, media_type
+from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress
+from webcrawl.extract.html import parse_html
+from webcrawl.extract.links import page_links, page_metas
+from webcrawl.extract.media import HTML_TYPES, declared_type, label_is_reliable, media_type
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from webcrawl.model.reasons import LIFTABLE, Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
-from webcrawl.policy.scope import marks_that_admit, seed_has_moved, seed_marks
+from webcrawl.policy.scope import admitting_prefixes, seed_has_moved, seed_prefixes
 from webcrawl.threaded.rules import Rules
 from webcrawl.threaded.targets import NAMES_HOST, Target
 
@@ -37,7 +37,7 @@ class Pages:
         self.changed: list[UrlRecord] = []  # since whoever saves them last looked
         self._rules = rules
         self._seen: dict[UrlId, UrlRecord] = {}
-        self._marks: set[str] = set()
+        self._prefixes: set[str] = set()
 
     def start(self, seed: Target, earlier: Iterable[UrlRecord]) -> list[UrlRecord]:
         """What earlier runs left unfetched is judged again, by this run's rules."""
@@ -128,14 +128,14 @@ class Pages:
     def _refusal(self, record: UrlRecord) -> Reason | None:
         scope, max_depth = self._rules.scope, self._rules.max_depth
         if scope and record.host != NAMES_HOST and not (record.seed or "seed" in record.facts):
-            marks = marks_that_admit(record.url, record.host, scope)
-            if marks and self._marks.isdisjoint(marks):
+            prefixes = admitting_prefixes(record.url, record.host, scope)
+            if prefixes and self._prefixes.isdisjoint(prefixes):
                 return Reason.OUT_OF_SCOPE
         return Reason.TOO_DEEP if max_depth is not None and record.depth > max_depth else None
 
     def _widen_scope(self, record: UrlRecord) -> None:
         if self._rules.scope and record.host != NAMES_HOST:
             if record.seed:
-                self._marks.update(seed_marks(record.url))
+                self._prefixes.update(seed_prefixes(record.url))
             if adopted := record.facts.get("adopted"):
-                self._marks.update(seed_marks(adopted))
+                self._prefixes.update(seed_prefixes(adopted))

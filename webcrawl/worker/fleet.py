@@ -53,11 +53,11 @@ class Fleet:
 
     def beat(self, report: dict[str, Any]) -> None:
         now = self._crawl.store.now()
-        pulse = self._crawl.store.heartbeat(self._record(report))
+        reply = self._crawl.store.heartbeat(self._record(report))
         self.may_fetch_until = now + _SAFE_PART_OF_LEASE * self._crawl.options.lease
         self._held = report["hosts"]
-        self.revision, self.wanted = pulse.revision, set(pulse.wanted)
-        self.peers = self._living(pulse.workers)
+        self.revision, self.wanted = reply.revision, set(reply.wanted)
+        self.peers = self._living(reply.workers)
         if now - self._swept_at > _SWEEP_SECONDS:
             self._sweep(now)
 

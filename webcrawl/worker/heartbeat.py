@@ -25,9 +25,9 @@ class Watch:
         self._turn = 0
         self._costly: dict[str, Any] = {}
 
-    def count(self, tallies: Counter[str]) -> None:
+    def count(self, stats: Counter[str]) -> None:
         """Those of each commit."""
-        self._totals.update(tallies)
+        self._totals.update(stats)
 
     def report(self, hosts: Mapping[str, HeldHost], traffic: Traffic, now: float) -> dict[str, Any]:
         is_throttled = traffic.ready_at(now) > now

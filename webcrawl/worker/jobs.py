@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from webcrawl.content.duplicates import Card, Match
-from webcrawl.content.page import Page
+from webcrawl.extract.duplicates import ContentEntry, Match
+from webcrawl.extract.page import Page
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.cookies import Jar
@@ -26,7 +26,7 @@ class Findings:
 
     use: Use
     page: Page
-    card: Card
+    card: ContentEntry
     match: Match | None = None
     claimed: list[int] = field(default_factory=list)
     opt_outs: list[str] = field(default_factory=list)

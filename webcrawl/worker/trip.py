@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from webcrawl.archive.warc import digest_of
-from webcrawl.content.media import declared_type
+from webcrawl.extract.media import declared_type
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason, State
@@ -18,7 +18,7 @@ from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.net.fetcher import Fetch, FetchAborted
 from webcrawl.policy.cookies import cookie_header
 from webcrawl.policy.retry import Blame, blame_for, status_failure
-from webcrawl.policy.scope import Mark, origin_mark
+from webcrawl.policy.scope import PrefixSource, origin_prefix
 from webcrawl.policy.urls import host_of, is_literal_host, origin_of
 from webcrawl.store.protocol import Fenced, StoreUnavailable
 from webcrawl.worker.captures import archive_capture
@@ -163,8 +163,8 @@ class Trip:
         """A seed written as an address or as localhost allows its own origin."""
         host, origin = self.job.host, origin_of(url)
         if origin not in host.trusted_origins and is_literal_host(host.name):
-            mark = origin_mark(url)
-            if self.worker.crawl.store.marks([mark]).get(mark) == Mark.SEED:
+            prefix = origin_prefix(url)
+            if self.worker.crawl.store.prefixes([prefix]).get(prefix) == PrefixSource.SEED:
                 host.trusted_origins.add(origin)
         return origin in host.trusted_origins
 

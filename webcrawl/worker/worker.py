@@ -192,7 +192,7 @@ class Worker:
         self.admission.before_commit(has_peers=bool(self.fleet.peers))
         batch = self.ledger.commit(seal_at)
         self.shares.allowances.spend(batch.spent)
-        self._watch.count(batch.tallies)
+        self._watch.count(batch.stats)
         self.admission.after_commit()
 
     def _apply_options(self) -> None:

@@ -7,7 +7,7 @@ from typing import Self
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
 from webcrawl.store.address import RedisAddress
-from webcrawl.store.protocol import Batch, Counts, Grant, Pulse, Refill, Want
+from webcrawl.store.protocol import Batch, Counts, Grant, HeartbeatReply, Refill, Want
 from webcrawl.store.redis import claims, counting, scans
 from webcrawl.store.redis.clock import ticks
 from webcrawl.store.redis.codec import host_record, worker_records, worker_text
@@ -19,7 +19,7 @@ from webcrawl.store.redis.risks import risks
 Clock = Callable[[], float]
 
 _LARGEST_EXACT = 2**53  # of Lua's numbers
-_MARKS_PER_CALL = 5000
+_PREFIXES_PER_CALL = 5000
 
 
 class RedisStore:
@@ -74,12 +74,14 @@ class RedisStore:
         self._keys.everywhere("join", worker=worker.name)
         self._keys.control("join", worker=worker.name, record=worker_text(worker))
 
-    def heartbeat(self, worker: WorkerRecord) -> Pulse:
+    def heartbeat(self, worker: WorkerRecord) -> HeartbeatReply:
         asked_at = ticks()
-        pulse = self._keys.control("heartbeat", worker.name, record=worker_text(worker))
-        self._keys.clock.correct(pulse["time"], asked_at)
-        self._journal.finish_overdue(pulse["journal"])
-        return Pulse(int(pulse["revision"]), worker_records(pulse["workers"]), [*pulse["wanted"]])
+        reply = self._keys.control("heartbeat", worker.name, record=worker_text(worker))
+        self._keys.clock.correct(reply["time"], asked_at)
+        self._journal.finish_overdue(reply["journal"])
+        return HeartbeatReply(
+            int(reply["revision"]), worker_records(reply["workers"]), [*reply["wanted"]]
+        )
 
     def retire(self, worker: str, *, only_if_expired: bool = False) -> None:
         self._journal.retire(worker, only_if_expired=only_if_expired)
@@ -116,11 +118,13 @@ class RedisStore:
                     None, Batch(), self._journal.builder().of_unparking(names, parked)
                 )
 
-    def marks(self, names: Collection[str]) -> dict[str, int]:
+    def prefixes(self, names: Collection[str]) -> dict[str, int]:
         listed = list(names)
         calls = [
-            Call(CONTROL, "look_up", {"hash": "marks", "fields": listed[i : i + _MARKS_PER_CALL]})
-            for i in range(0, len(listed), _MARKS_PER_CALL)
+            Call(
+                CONTROL, "look_up", {"hash": "marks", "fields": listed[i : i + _PREFIXES_PER_CALL]}
+            )
+            for i in range(0, len(listed), _PREFIXES_PER_CALL)
         ]
         values = (value for answer in self._keys.run(calls) for value in answer)
         return {name: int(value) for name, value in zip(listed, values, strict=True) if value}

@@ -35,12 +35,12 @@ def claim(keys: Keyspace, worker: str, pages: Sequence[Sequence[int]]) -> list[l
         else:
             matches.append(None)
 
-    look_ups = _look_ups(keys, "cards", (card for match in matches for card in match or ()))
+    look_ups = _look_ups(keys, "cards", (entry for match in matches for entry in match or ()))
     surplus = {"fingerprints": list(taken - needed)}
     unclaim = [Call(CONTROL, "unclaim", surplus, worker)] if taken != needed else []
-    cards = _found(look_ups, keys.run(look_ups + unclaim))
+    entries = _found(look_ups, keys.run(look_ups + unclaim))
     # A card is missing only while a command's commit, which holds no claim, is half applied.
-    return [match and [cards[card] for card in match if card in cards] for match in matches]
+    return [match and [entries[entry] for entry in match if entry in entries] for match in matches]
 
 
 def _look_ups(keys: Keyspace, hash_name: str, fields: Iterable[str]) -> list[Call]:

@@ -35,11 +35,11 @@ def _shows_work(counts: Counts) -> bool:
 
 def _read(keys: Keyspace) -> Counts:
     calls = [Call(partition, "read_hash", {"hash": "counts"}) for partition in keys.partitions]
-    *partitions, tallies = keys.run([*calls, Call(CONTROL, "read_hash", {"hash": "tallies"})])
+    *partitions, stats = keys.run([*calls, Call(CONTROL, "read_hash", {"hash": "tallies"})])
     sums: Counter[str] = Counter()
     for counters in partitions:
         sums.update({name: int(number) for name, number in counters.items()})
-    counts = Counts({}, {}, {}, {name: int(number) for name, number in tallies.items()})
+    counts = Counts({}, {}, {}, {name: int(number) for name, number in stats.items()})
     for name, number in (+sums).items():
         kind, reason = name.split()
         if kind == "hosts":

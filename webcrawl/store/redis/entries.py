@@ -9,7 +9,7 @@ from xxhash import xxh3_64_digest
 
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
-from webcrawl.store.protocol import Batch, Original, distinct_links
+from webcrawl.store.protocol import Batch, IndexedContent, distinct_links
 from webcrawl.store.redis.codec import STATE_LETTERS, host_fields, key_text, time_text, url_text
 
 # Redis serves nobody else during a step. Work is counted in URLs.
@@ -65,8 +65,8 @@ class EntryBuilder:
             change["record"] = change.get("record", {}) | host_fields(host)
         for name, number in batch.inlinks.items():
             self._change(name, 1)["inlinks"] = number
-        self._add_fingerprints("forgotten", batch.forgotten)
-        self._add_fingerprints("originals", batch.originals)
+        self._add_fingerprints("forgotten", batch.unindexed)
+        self._add_fingerprints("originals", batch.indexed)
         self._release(batch.released)
         return self._finish([key_text(key) for key in batch.unclaimed], batch.released)
 
@@ -86,15 +86,15 @@ class EntryBuilder:
                 some = keys[first : first + _STEP_WORK]
                 self._change(host, len(some))[field] = some, values[first : first + _STEP_WORK]
 
-    def _add_fingerprints(self, field: str, originals: list[Original]) -> None:
-        for fingerprints, card in originals:
-            card_id = key_text(int.from_bytes(xxh3_64_digest(card.encode()), signed=True))
+    def _add_fingerprints(self, field: str, indexed: list[IndexedContent]) -> None:
+        for fingerprints, entry in indexed:
+            entry_id = key_text(int.from_bytes(xxh3_64_digest(entry.encode()), signed=True))
             if field == "originals":
-                self._step(card_id, 1).setdefault("cards", {})[card_id] = card
+                self._step(entry_id, 1).setdefault("cards", {})[entry_id] = entry
             for fingerprint in map(key_text, fingerprints):
-                keys, cards = self._step(fingerprint, 1).setdefault(field, ([], []))
+                keys, entries = self._step(fingerprint, 1).setdefault(field, ([], []))
                 keys.append(fingerprint)
-                cards.append(card_id)
+                entries.append(entry_id)
 
     def _release(self, hosts: list[str]) -> None:
         """A host's next holder must find the whole batch, in whichever partition."""

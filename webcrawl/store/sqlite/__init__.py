@@ -10,7 +10,7 @@ import orjson
 
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
-from webcrawl.store.protocol import Batch, Counts, Fenced, Grant, Pulse, Refill, Want
+from webcrawl.store.protocol import Batch, Counts, Fenced, Grant, HeartbeatReply, Refill, Want
 from webcrawl.store.sqlite import leasing, writing
 from webcrawl.store.sqlite.database import Database
 from webcrawl.store.sqlite.rows import (
@@ -66,7 +66,7 @@ class SqliteStore:
                 (worker.name, worker.expires, as_json(worker.report)),
             )
 
-    def heartbeat(self, worker: WorkerRecord) -> Pulse:
+    def heartbeat(self, worker: WorkerRecord) -> HeartbeatReply:
         with self._writing(worker.name) as db:
             db.execute(
                 "UPDATE workers SET expires = ?, report = ? WHERE name = ?",
@@ -76,7 +76,7 @@ class SqliteStore:
             wanted = db.execute(
                 "SELECT name FROM hosts WHERE holder = ? AND wanted = 1", [worker.name]
             )
-            return Pulse(revision, self.workers(), [name for (name,) in wanted])
+            return HeartbeatReply(revision, self.workers(), [name for (name,) in wanted])
 
     def retire(self, worker: str, *, only_if_expired: bool = False) -> None:
         with self._writing(None, durable=True) as db:
@@ -86,10 +86,10 @@ class SqliteStore:
                 return
             db.execute("DELETE FROM workers WHERE name = ?", [worker])
             db.execute("DELETE FROM claims WHERE worker = ?", [worker])
-            held = db.execute(
-                "UPDATE hosts SET interrupted_at = ? WHERE holder = ? RETURNING id", (now, worker)
-            )
-            ids = [host for (host,) in held]
+            ids = [
+                host for (host,) in db.execute("SELECT id FROM hosts WHERE holder = ?", [worker])
+            ]
+            db.execute("UPDATE hosts SET interrupted_at = ? WHERE holder = ?", (now, worker))
             writing.free_hosts(db, ids)
             writing.line_up(db, ids, now)
 
@@ -122,20 +122,22 @@ class SqliteStore:
     def unpark_hosts(self, reason: Reason | None = None) -> None:
         with self._writing(None) as db:
             freed = db.execute(
-                "UPDATE hosts SET parked = NULL WHERE parked IS NOT NULL AND NOT wakes "
-                "AND parked = coalesce(?, parked) RETURNING id",
+                "SELECT id FROM hosts WHERE parked IS NOT NULL AND NOT wakes "
+                "AND parked = coalesce(?, parked)",
                 [reason],
             )
-            writing.line_up(db, [host for (host,) in freed], self.now())
+            ids = [host for (host,) in freed]
+            db.execute(f"UPDATE hosts SET parked = NULL WHERE id {IN_LIST}", [as_list(ids)])
+            writing.line_up(db, ids, self.now())
 
-    def marks(self, names: Collection[str]) -> dict[str, int]:
+    def prefixes(self, names: Collection[str]) -> dict[str, int]:
         return dict(self._db.query(f"SELECT * FROM marks WHERE name {IN_LIST}", as_list(names)))
 
     def counts(self) -> Counts:
         with self._db.snapshot():
             urls = self._db.query("SELECT * FROM url_counts WHERE urls")
             parked = self._db.query("SELECT * FROM parked_counts WHERE hosts")
-            tallies = self._db.query("SELECT * FROM tallies")
+            stats = self._db.query("SELECT * FROM tallies")
         return Counts(
             {(State(state), Reason(reason)): n for state, reason, n in urls},
             {
@@ -145,7 +147,7 @@ class SqliteStore:
                 if n
             },
             {Reason(reason): hosts for reason, hosts, _, _ in parked},
-            dict(tallies),
+            dict(stats),
         )
 
     def next_due(self, priorities: Sequence[int]) -> float | None:

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from webcrawl.model.reasons import LIFTABLE, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.urls import site_of
-from webcrawl.store.protocol import Batch, Original, distinct_links
+from webcrawl.store.protocol import Batch, IndexedContent, distinct_links
 from webcrawl.store.sqlite.rows import IN_LIST, as_json, as_list, url_row
 
 _UPDATE_URL = """
@@ -66,20 +66,21 @@ def apply_batch(db: Connection, batch: Batch, now: float) -> None:
     line_up(db, ids.values(), now)
 
     db.executemany(
-        "INSERT INTO marks VALUES (?, ?) ON CONFLICT DO UPDATE SET value = max(value, ?2)",
-        batch.marks.items(),
+        "INSERT INTO marks VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = max(value, ?2)",
+        batch.prefixes.items(),
     )
     db.executemany("UPDATE hosts SET inlinks = inlinks + ?2 WHERE name = ?1", batch.inlinks.items())
     db.executemany(
         f"DELETE FROM fingerprints WHERE fingerprint {IN_LIST} "
         "AND (SELECT cards.card FROM cards WHERE id = fingerprints.card) = ?",
-        [(as_list(fingerprints), card) for fingerprints, card in batch.forgotten],
+        [(as_list(fingerprints), entry) for fingerprints, entry in batch.unindexed],
     )
-    _add_originals(db, batch.originals)
+    _index_content(db, batch.indexed)
     db.execute(f"DELETE FROM claims WHERE fingerprint {IN_LIST}", [as_list(batch.unclaimed)])
-    for table, amounts in (("spent", batch.spent), ("tallies", batch.tallies)):
+    for table, amounts in (("spent", batch.spent), ("tallies", batch.stats)):
         db.executemany(
-            f"INSERT INTO {table} VALUES (?, ?) ON CONFLICT DO UPDATE SET value = value + ?2",
+            f"INSERT INTO {table} VALUES (?, ?) "
+            "ON CONFLICT (name) DO UPDATE SET value = value + ?2",
             amounts.items(),
         )
     db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", batch.files)
@@ -127,7 +128,8 @@ def _add_links(db: Connection, links: list[UrlRecord], ids: Mapping[str, int]) -
         [last],
     ).fetchall()
     db.executemany(
-        "INSERT INTO url_counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET urls = urls + ?3",
+        "INSERT INTO url_counts VALUES (?, ?, ?) "
+        "ON CONFLICT (state, reason) DO UPDATE SET urls = urls + ?3",
         [(state, reason, urls) for _, state, reason, urls in added],
     )
     db.executemany(
@@ -173,10 +175,10 @@ def _write_hosts(db: Connection, hosts: list[HostRecord], ids: Mapping[str, int]
     )
 
 
-def _add_originals(db: Connection, originals: list[Original]) -> None:
-    for fingerprints, card in originals:
-        card_id = db.execute("INSERT INTO cards VALUES (NULL, ?)", [card]).lastrowid
+def _index_content(db: Connection, indexed: list[IndexedContent]) -> None:
+    for fingerprints, entry in indexed:
+        entry_id = db.execute("INSERT INTO cards VALUES (NULL, ?)", [entry]).lastrowid
         db.execute(
             "INSERT OR IGNORE INTO fingerprints SELECT value, ? FROM json_each(?)",
-            (card_id, as_list(fingerprints)),
+            (entry_id, as_list(fingerprints)),
         )

@@ -104,6 +104,6 @@ class Checks:
             Earlier(url, date, record_id, is_trusted=True),
         )
         self._visits.seen(job.host, record, has_changed=False)
-        self._ledger.batch.tallies["unchanged"] += 1
+        self._ledger.batch.stats["unchanged"] += 1
         reason = Reason.SAVED if "document" in record.facts else Reason(visits["reason"])
         self._ledger.settle(record, State.DONE, reason)

@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
-from webcrawl.content.duplicates import Card
+from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.worker.ledger import Abandoned, Ledger
 
-_Waiting = tuple[list[int], asyncio.Future[list[Card]]]
+_Waiting = tuple[list[int], asyncio.Future[list[ContentEntry]]]
 
 
 class Claims:
@@ -19,7 +19,7 @@ class Claims:
         self._lost: list[_Waiting] = []
         self._is_abandoned = False
 
-    async def claim(self, fingerprints: list[int]) -> list[Card]:
+    async def claim(self, fingerprints: list[int]) -> list[ContentEntry]:
         """The cards of the committed pages that share a fingerprint.
 
         A page that loses a claim waits until the winner has committed or is fenced. The caller
@@ -27,7 +27,7 @@ class Claims:
         """
         if self._is_abandoned:
             raise Abandoned
-        cards: asyncio.Future[list[Card]] = asyncio.get_running_loop().create_future()
+        cards: asyncio.Future[list[ContentEntry]] = asyncio.get_running_loop().create_future()
         if not self._new:
             self._call_soon(self._ask)
         self._new.append((fingerprints, cards))
@@ -56,4 +56,4 @@ class Claims:
                 self._lost.append(waiting)
                 ledger.commit_soon()
             else:
-                waiting[1].set_result([Card.from_json(card) for card in answer])
+                waiting[1].set_result([ContentEntry.from_json(card) for card in answer])

@@ -7,11 +7,11 @@ again to take its place when it goes.
 
 from dataclasses import replace
 
-from webcrawl.content.duplicates import Card, Match, closest_match, fingerprint_of
+from webcrawl.extract.duplicates import ContentEntry, Match, closest_match, fingerprint_of
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.policy.urls import url_id
-from webcrawl.store.protocol import Original, Revision
+from webcrawl.store.protocol import IndexedContent, Revision
 from webcrawl.worker.history.claims import Claims
 from webcrawl.worker.ledger import Ledger
 
@@ -22,8 +22,8 @@ def _slot(original: UrlId, number: int) -> int:
     return fingerprint_of(f"heir {original[0]} {original[1]} {number}")
 
 
-def _whole(card: Card) -> Original:
-    return Original(card.fingerprints(), card.to_json())
+def _whole(card: ContentEntry) -> IndexedContent:
+    return IndexedContent(card.fingerprints(), card.to_json())
 
 
 class Originals:
@@ -31,7 +31,9 @@ class Originals:
         self._ledger = ledger
         self._claims = claims
 
-    async def match(self, record: UrlRecord, card: Card, fingerprints: list[int]) -> Match | None:
+    async def match(
+        self, record: UrlRecord, card: ContentEntry, fingerprints: list[int]
+    ) -> Match | None:
         """The fingerprints are left claimed. A page is never a copy of its own past."""
         while True:
             found = await self._claims.claim(fingerprints)
@@ -39,9 +41,9 @@ class Originals:
             match = closest_match(card, [other for other in found if other not in own])
             batch = self._ledger.batch
             if match is None or self.still_has(match.original.url, match.original.text):
-                batch.forgotten += map(_whole, own)
+                batch.unindexed += map(_whole, own)
                 return match
-            batch.forgotten.append(_whole(match.original))
+            batch.unindexed.append(_whole(match.original))
             batch.unclaimed += fingerprints
             self._ledger.commit_soon()
             await self._ledger.next_commit()
@@ -59,7 +61,7 @@ class Originals:
 
     def name_heir(self, copy: UrlRecord, original_url: str) -> None:
         slot = _slot(url_id(original_url), copy.key % _HEIR_SLOTS)
-        self._ledger.batch.originals.append(Original([slot], Card(copy.url).to_json()))
+        self._ledger.batch.indexed.append(IndexedContent([slot], ContentEntry(copy.url).to_json()))
 
     async def call_heirs(self, gone: UrlId) -> None:
         """Once the page's loss is committed, so that its heirs see it."""
@@ -68,7 +70,7 @@ class Originals:
         heirs = await self._claims.claim(slots)
         batch = self._ledger.batch
         batch.unclaimed += slots
-        batch.forgotten += [Original(slots, heir.to_json()) for heir in heirs]
+        batch.unindexed += [IndexedContent(slots, heir.to_json()) for heir in heirs]
         uncalled = [url_id(heir.url) for heir in heirs]
         while True:
             uncalled = self._requeue(uncalled)

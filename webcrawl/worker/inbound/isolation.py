@@ -9,13 +9,14 @@ import asyncio
 import os
 import resource
 import signal
+from collections.abc import Callable
 from typing import NoReturn
 
 import orjson
 
 from webcrawl.archive.locks import WriterLock
-from webcrawl.content.html import is_heavy
-from webcrawl.content.page import Page, Steps, all_at_once
+from webcrawl.extract.html import is_heavy
+from webcrawl.extract.page import Page
 from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.worker.hosts import HeldHost
 from webcrawl.worker.ledger import Abandoned
@@ -44,11 +45,12 @@ class Isolation:
         """The lock is about to be released."""
         self._lock = None
 
-    async def parse(self, host: HeldHost, record: UrlRecord, body: bytes, steps: Steps) -> Page:
+    async def parse(
+        self, host: HeldHost, record: UrlRecord, body: bytes, steps: Callable[[], Page]
+    ) -> Page:
         if not (is_heavy(body) or "suspect" in record.facts or _HOSTILE in host.notes):
-            while (page := self._step_here(record, steps)) is None:
-                await asyncio.sleep(0)
-            return page
+            await asyncio.sleep(0)
+            return self._step_here(record, steps)
         if "suspect" in record.facts:
             host.notes.setdefault(_HOSTILE, "maybe")
         async with self._one_at_a_time:
@@ -63,18 +65,14 @@ class Isolation:
             raise Unreadable(f"not parsed in {MAX_PARSE_SECONDS:g} s, twice")
         raise Unreadable(f"the parser ended with status {status}, twice")
 
-    def _step_here(self, record: UrlRecord, steps: Steps) -> Page | None:
-        """The page, after its last step."""
+    def _step_here(self, record: UrlRecord, steps: Callable[[], Page]) -> Page:
         if self._lock is None:
             raise Abandoned
         self._lock.write_note(f"{record.host} {record.key}")
         # No handler could run while a parser holds the interpreter, so the signal ends the process.
         signal.setitimer(signal.ITIMER_VIRTUAL, MAX_PARSE_SECONDS)
         try:
-            return next(steps)
-        except StopIteration as end:
-            page: Page = end.value
-            return page
+            return steps()
         except Exception as error:
             raise Unreadable(f"{type(error).__name__}: {error}") from error
         finally:
@@ -82,7 +80,7 @@ class Isolation:
             self._lock.write_note("")
 
 
-async def _run_in_child(steps: Steps) -> tuple[bytes, int]:
+async def _run_in_child(steps: Callable[[], Page]) -> tuple[bytes, int]:
     reading_end, writing_end = os.pipe()
     if (child := os.fork()) == 0:
         _be_the_child(steps, writing_end)
@@ -104,7 +102,7 @@ async def _run_in_child(steps: Steps) -> tuple[bytes, int]:
     return output, status
 
 
-def _be_the_child(steps: Steps, pipe: int) -> NoReturn:
+def _be_the_child(steps: Callable[[], Page], pipe: int) -> NoReturn:
     try:
         # It must not keep its parent's lock or sockets alive, nor die of the parent's Ctrl-C.
         signal.set_wakeup_fd(-1)
@@ -115,7 +113,7 @@ def _be_the_child(steps: Steps, pipe: int) -> NoReturn:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         signal.setitimer(signal.ITIMER_VIRTUAL, MAX_PARSE_SECONDS)
         with os.fdopen(1, "wb") as output:
-            output.write(orjson.dumps(all_at_once(steps)))
+            output.write(orjson.dumps(steps()))
         os._exit(0)
     finally:
         os._exit(1)

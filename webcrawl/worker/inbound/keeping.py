@@ -8,7 +8,7 @@ from webcrawl.archive.warc import Earlier, iso_date
 from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
-from webcrawl.store.protocol import Original
+from webcrawl.store.protocol import IndexedContent
 from webcrawl.worker.captures import archive_capture
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.history.checks import Checks
@@ -58,7 +58,7 @@ class Keeper:
 
     def count_page(self, job: Job) -> None:
         self._ledger.batch.spent.update(job.budgets)
-        self._ledger.batch.tallies["pages"] += 1
+        self._ledger.batch.stats["pages"] += 1
         job.budgets = ()
 
     def _reason(self, findings: Findings, document: Document | None) -> Reason:
@@ -75,16 +75,16 @@ class Keeper:
     def _count(
         self, job: Job, record: UrlRecord, findings: Findings, document: Document | None
     ) -> None:
-        tallies = self._ledger.batch.tallies
+        stats = self._ledger.batch.stats
         if "visits" in record.facts:
-            tallies["changed" if findings.has_changed else "unchanged"] += 1
+            stats["changed" if findings.has_changed else "unchanged"] += 1
         else:
             self.count_page(job)
-        tallies["documents"] += bool(document)
+        stats["documents"] += bool(document)
         before = record.facts.pop("opt_outs", [])
         if findings.opt_outs:
             record.facts["opt_outs"] = findings.opt_outs
-            tallies.update(f"opt_out {s}" for s in findings.opt_outs if s not in before)
+            stats.update(f"opt_out {s}" for s in findings.opt_outs if s not in before)
 
     def _note_visit(
         self, job: Job, record: UrlRecord, exchange: Exchange, findings: Findings, reason: Reason
@@ -142,7 +142,7 @@ class Keeper:
         if findings.claimed and not earlier:
             card = card._replace(date=holder.date, record_id=holder.record_id)
             fingerprints = card.fingerprints()
-            ledger.batch.originals.append(Original(fingerprints, card.to_json()))
+            ledger.batch.indexed.append(IndexedContent(fingerprints, card.to_json()))
 
 
 def _what_is_missing(exchange: Exchange, findings: Findings) -> str:

@@ -5,22 +5,19 @@ from typing import Any
 
 from webcrawl.archive.documents import new_document
 from webcrawl.archive.warc import digest_of, iso_date
-from webcrawl.content.duplicates import Card
-from webcrawl.content.ftp_listing import listing_links
-from webcrawl.content.links import css_links
-from webcrawl.content.page import READABLE_TYPES, Needs, Page, reading_steps
+from webcrawl.extract.duplicates import ContentEntry
+from webcrawl.extract.page import EXTRACTORS, Needs, Page, extract
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.directives import robots_directives
 from webcrawl.policy.robots import product_token
-from webcrawl.policy.urls import resolve
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.history.originals import Originals
 from webcrawl.worker.inbound.isolation import Isolation
 from webcrawl.worker.inbound.rendering import RENDERED_TYPE, Rendering
 from webcrawl.worker.jobs import Findings, Job, Use
 from webcrawl.worker.opt_outs import opt_outs_of
-from webcrawl.worker.outbound.wanted import FTP_LISTING, use_of
+from webcrawl.worker.outbound.wanted import use_of
 
 
 class Reader:
@@ -48,7 +45,7 @@ class Reader:
         opt_outs = opt_outs_of(self._crawl, job, exchange, page.metas) if use is Use.PAGE else []
         is_withheld = bool(opt_outs) and options.opt_outs == "honour"
         keeps_text = use is Use.PAGE and options.text and not is_withheld
-        card = Card.of(job.url, digest_of(exchange.body), page)
+        card = ContentEntry.of(job.url, digest_of(exchange.body), page)
         findings = Findings(use, page, card, opt_outs=opt_outs, is_withheld=is_withheld)
         findings.rendered, findings.text_hash = rendered, card.text
         if not keeps_text:
@@ -68,13 +65,8 @@ class Reader:
         return new_document(record, page, fetched_at, opt_outs, truncated=bool(exchange.cut))
 
     async def _parse(self, job: Job, record: UrlRecord, exchange: Exchange, use: Use) -> Page:
-        options = self._crawl.options
-        if job.media_type == FTP_LISTING:
-            links = (resolve(name, job.url) for name in listing_links(job.body))
-            return Page(links=[link for link in links if link])
-        if job.media_type == "text/css" and options.assets:
-            return Page(assets=css_links(job.body, job.url))
-        if job.media_type not in READABLE_TYPES or use is Use.ASSET:
+        is_style = job.media_type == "text/css" and self._crawl.options.assets
+        if job.media_type not in EXTRACTORS or (use is Use.ASSET and not is_style):
             return Page()
         label = exchange.content_type
         return await self._parse_page(job, record, use, label, job.media_type, job.body)
@@ -87,9 +79,9 @@ class Reader:
         needs = Needs(
             text=keeps_text or job.host.patterns.wants_sample(job.url),
             images=any(accepted.startswith(("image/", "*/")) for accepted in options.accept),
-            assets=options.assets and use is Use.PAGE,
+            assets=options.assets and (use is Use.PAGE or media_type == "text/css"),
         )
-        steps = reading_steps(job.url, body, label, media_type, needs)
+        steps = partial(extract, job.url, body, label, media_type, needs)
         return await self._isolation.parse(job.host, record, body, steps)
 
 

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from webcrawl.content.html import parse_html
-from webcrawl.content.media import HTML_TYPES
-from webcrawl.content.page import Page
+from webcrawl.extract.html import parse_html
+from webcrawl.extract.media import HTML_TYPES
+from webcrawl.extract.page import Page
 from webcrawl.model.http import Exchange
 from webcrawl.policy.urls import resolve
 from webcrawl.render.cache import Cache
@@ -98,7 +98,7 @@ class Rendering:
             self._traffic.reschedule(job.host)
 
     def _note(self, job: Job, tally: str, failure: str, *, has_paid: bool) -> None:
-        self._ledger.batch.tallies[tally] += 1
+        self._ledger.batch.stats[tally] += 1
         _payoff(job).learn(has_paid=has_paid)
         self._ledger.save_host(job.host)
         if job.record:

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from webcrawl.archive.warc import digest_of
-from webcrawl.content.compression import BadEncoding, BodyTooLarge, decompress, peek
-from webcrawl.content.media import HTML_TYPES, SNIFFED_BYTES, declared_type, media_type
-from webcrawl.content.sitemaps import looks_like_sitemap
+from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress, peek
+from webcrawl.extract.media import FTP_LISTING, HTML_TYPES, SNIFFED_BYTES, declared_type, media_type
+from webcrawl.extract.sitemaps import looks_like_sitemap
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
@@ -20,7 +20,7 @@ from webcrawl.worker.intake.redirects import Redirects, seed_behind
 from webcrawl.worker.jobs import Job
 from webcrawl.worker.ledger import Ledger
 from webcrawl.worker.outbound.failures import Failures
-from webcrawl.worker.outbound.wanted import FTP_LISTING, is_wanted
+from webcrawl.worker.outbound.wanted import is_wanted
 
 
 class Replies:

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 
-from webcrawl.content.compression import BadEncoding, BodyTooLarge, decompress
+from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.policy.retry import Blame, blame_for, status_failure

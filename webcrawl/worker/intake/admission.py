@@ -9,7 +9,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlId, UrlRecord
 from webcrawl.policy.admission import refusals
 from webcrawl.policy.priority import POOR_QUALITY
-from webcrawl.policy.scope import Mark, marks_that_admit, seed_marks
+from webcrawl.policy.scope import PrefixSource, admitting_prefixes, seed_prefixes
 from webcrawl.policy.traps import trap_shape
 from webcrawl.policy.urls import host_of, site_of, url_key
 from webcrawl.worker.crawl import Crawl
@@ -28,10 +28,10 @@ def judge(
 ) -> list[Reason | None]:
     """Why each is refused, if it is."""
 
-    def marks_among(needed: Collection[str]) -> set[str]:
-        return (crawl.store.marks(needed) if needed else {}).keys() | new_marks.keys()
+    def prefixes_among(needed: Collection[str]) -> set[str]:
+        return (crawl.store.prefixes(needed) if needed else {}).keys() | new_marks.keys()
 
-    refused = refusals(records, crawl.options, marks_among)
+    refused = refusals(records, crawl.options, prefixes_among)
     if crawl.steering.blocked_patterns:
         for index, record in enumerate(records):
             if not refused[index] and crawl.steering.pattern_against(record.url):
@@ -82,10 +82,10 @@ class Admission:
         """Lately, by the spider itself."""
         return not self._requested.unseen([fingerprint])
 
-    def widen_scope(self, url: str, mark: Mark) -> None:
-        marks = self._ledger.batch.marks
-        for name in seed_marks(url):
-            marks[name] = max(mark, marks.get(name, 0))
+    def widen_scope(self, url: str, prefix: PrefixSource) -> None:
+        prefixes = self._ledger.batch.prefixes
+        for name in seed_prefixes(url):
+            prefixes[name] = max(prefix, prefixes.get(name, 0))
         self.widened_sites.add(site_of(host_of(url)))
 
     def before_commit(self, *, has_peers: bool) -> None:
@@ -93,7 +93,9 @@ class Admission:
         qualities, self._parent_quality = self._parent_quality, {}
         batch, options = self._ledger.batch, self._crawl.options
         admitted = []
-        for record, refused in zip(records, judge(self._crawl, records, batch.marks), strict=True):
+        for record, refused in zip(
+            records, judge(self._crawl, records, batch.prefixes), strict=True
+        ):
             if refused is None:
                 admitted.append(record)
                 continue
@@ -101,8 +103,8 @@ class Admission:
             if detail := refusal_detail(record, refused):
                 record.facts["detail"] = detail
             if has_peers and refused is Reason.OUT_OF_SCOPE:
-                marks = marks_that_admit(record.url, record.host, options.scope)
-                self._refused_marks |= dict.fromkeys(marks, record.host)
+                prefixes = admitting_prefixes(record.url, record.host, options.scope)
+                self._refused_marks |= dict.fromkeys(prefixes, record.host)
         self._prioritiser.assign(admitted, qualities)
         batch.inlinks.update(_linked_hosts(admitted, qualities))
         batch.links += records
@@ -110,8 +112,8 @@ class Admission:
     def after_commit(self) -> None:
         """Another worker may have added a seed between our look at the marks and our commit."""
         if self._refused_marks:
-            late = self._crawl.store.marks(self._refused_marks)
-            self.widened_sites.update(site_of(self._refused_marks[mark]) for mark in late)
+            late = self._crawl.store.prefixes(self._refused_marks)
+            self.widened_sites.update(site_of(self._refused_marks[prefix]) for prefix in late)
             self._refused_marks = {}
 
 

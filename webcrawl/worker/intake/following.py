@@ -1,6 +1,6 @@
 """Offering a page's links, and learning from the page what its host's other URLs are worth."""
 
-from webcrawl.content.media import HTML_TYPES
+from webcrawl.extract.media import HTML_TYPES
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.policy.traps import pattern_of
 from webcrawl.policy.urls import host_of

@@ -8,7 +8,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.cookies import with_cookies
 from webcrawl.policy.priority import priority_of
-from webcrawl.policy.scope import ADOPTED_SITE_PAGES, Mark, seed_has_moved
+from webcrawl.policy.scope import ADOPTED_SITE_PAGES, PrefixSource, seed_has_moved
 from webcrawl.policy.urls import host_of, resolve_header, site_of
 from webcrawl.store.protocol import Revision
 from webcrawl.worker.crawl import Crawl
@@ -90,7 +90,7 @@ class Redirects:
         hop.kind = record.kind
         if seed := seed_behind(record):
             facts["seed"] = seed
-            if judge(self._crawl, [hop], self._ledger.batch.marks) == [Reason.OUT_OF_SCOPE]:
+            if judge(self._crawl, [hop], self._ledger.batch.prefixes) == [Reason.OUT_OF_SCOPE]:
                 self._leave_scope(seed, hop)
         elif "invited" in record.facts and site_of(hop.host) == site_of(record.host):
             facts["invited"] = record.facts["invited"]
@@ -101,7 +101,7 @@ class Redirects:
             hop.facts["invited"] = seed
             logger.info("The seed %s redirects to %s; only that page is taken.", seed, hop.url)
             return
-        self._admission.widen_scope(hop.url, Mark.ADOPTED)
+        self._admission.widen_scope(hop.url, PrefixSource.ADOPTED)
         limit = f", for up to {ADOPTED_SITE_PAGES:,} pages unless it is made a seed"
         is_same_site = site_of(hop.host) == site_of(host_of(seed))
         logger.info(

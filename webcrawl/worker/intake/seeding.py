@@ -9,7 +9,7 @@ from pathlib import Path
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
-from webcrawl.policy.scope import Mark
+from webcrawl.policy.scope import PrefixSource
 from webcrawl.policy.urls import origin_of, resolve
 from webcrawl.seeds.reader import BadLine, Seed, read_seeds, seed_files
 from webcrawl.seeds.sources import split_sources
@@ -93,7 +93,7 @@ class Seeding:
                     crawl.options.out,
                 )
         for record in records:
-            self._admission.widen_scope(record.url, Mark.SEED)
+            self._admission.widen_scope(record.url, PrefixSource.SEED)
             self._admission.offer(record)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from webcrawl.content.sitemaps import Entry, SitemapTooLarge, read_sitemap
+from webcrawl.extract.sitemaps import Entry, SitemapTooLarge, read_sitemap
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.policy.urls import resolve

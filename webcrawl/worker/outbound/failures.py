@@ -7,7 +7,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.health import Health
 from webcrawl.policy.retry import Blame, backoff, blame_for
-from webcrawl.policy.scope import Mark
+from webcrawl.policy.scope import PrefixSource
 from webcrawl.policy.traps import pattern_of
 from webcrawl.policy.urls import origin_of, resolve
 from webcrawl.worker.crawl import Crawl
@@ -53,7 +53,7 @@ class Failures:
         record.attempts += 1
         history = [*record.facts.get("failures", []), [round(now, 1), reason, failure.detail[:100]]]
         record.facts["failures"] = history[-_REMEMBERED_FAILURES:]
-        self._ledger.batch.tallies["failures"] += 1
+        self._ledger.batch.stats["failures"] += 1
         if blame is Blame.FINAL or record.attempts >= (max_attempts or options.max_attempts):
             self._ledger.settle(record, State.DEAD, reason, failure.detail)
         else:
@@ -127,7 +127,7 @@ class Failures:
             host.urls.remove(record)
             url = resolve("http" + record.url.removeprefix("https")) or record.url
             by_http = new_record(url, Reason.SEED, parent=record.id, facts={"seed": url})
-            self._admission.widen_scope(url, Mark.SEED)
+            self._admission.widen_scope(url, PrefixSource.SEED)
             self._admission.offer(by_http)
             record.facts["target"] = url
             self._ledger.settle(record, State.REFUSED, Reason.NO_HTTPS, str(failure))

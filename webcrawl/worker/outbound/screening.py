@@ -6,7 +6,7 @@ from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.policy.priority import POOR
-from webcrawl.policy.traps import Standing, pattern_of
+from webcrawl.policy.traps import TrapStatus, pattern_of
 from webcrawl.policy.urls import origin_of
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.hosts import HeldHost
@@ -108,16 +108,16 @@ class Screen:
     def _is_cut_or_demoted(self, host: HeldHost, record: UrlRecord) -> bool:
         if record.seed or not is_new_page(record):
             return False
-        standing, allowed = host.patterns.standing(record.url), self._crawl.options.allow_traps
+        status, allowed = host.patterns.status(record.url), self._crawl.options.allow_traps
         if "listed" in record.facts or (allowed and allowed.search(record.url)):
-            standing = Standing.SOUND
-        if standing is Standing.CUT:
+            status = TrapStatus.SOUND
+        if status is TrapStatus.CUT:
             detail = f"{pattern_of(record.url)} kept giving empty or duplicate pages"
             self._ledger.settle(host.urls.popleft(), State.REFUSED, Reason.TRAP, detail)
             return True
         health = host.health.get(origin_of(record.url))
         is_suspected = record.priority != POOR and (
-            standing is Standing.DEMOTED
+            status is TrapStatus.DEMOTED
             or (health and health.failures and health.sets_back(pattern_of(record.url)))
         )
         if not is_suspected and not self._prioritiser.has_sunk(host, record):

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from webcrawl.content.compression import BadEncoding, BodyTooLarge, decompress
+from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason, State
@@ -78,7 +78,7 @@ class SiteRules:
         if failure.reason in (Reason.PRIVATE_ADDRESS, Reason.DROPPED):
             self._refuse_queued(host, origin, failure)
         elif host.parked not in (Reason.BLOCKED, Reason.PAUSED):
-            self._ledger.batch.tallies["failures"] += 1
+            self._ledger.batch.stats["failures"] += 1
             self._failures.origin_failed(host, origin, failure)
 
     async def require_permission(self, url: str) -> None:

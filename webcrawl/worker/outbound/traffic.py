@@ -73,16 +73,16 @@ class Traffic:
         """The request has ended, in any way at all."""
         if not job.in_flight:
             return
-        now, host, tallies = self._crawl.store.now(), job.host, self._ledger.batch.tallies
+        now, host, stats = self._crawl.store.now(), job.host, self._ledger.batch.stats
         job.in_flight = False
         self.in_flight -= 1
         host.in_flight -= 1
         exchange = result.partial if isinstance(result, FetchFailed) else result
         if not (isinstance(result, FetchFailed) and result.reason in _NEVER_SENT):
             host.rest_after(exchange.duration if exchange else now - job.started, now)
-            tallies["requests"] += 1
+            stats["requests"] += 1
         if exchange:
-            tallies["bytes"] += len(exchange.body)
+            stats["bytes"] += len(exchange.body)
             self.outage.answered()
             self._obey_retry_after(host, exchange, now)
         if job.address_limit:

@@ -2,16 +2,20 @@
 
 import re
 
-from webcrawl.content.compression import peek
-from webcrawl.content.media import HTML_TYPES, declared_type, label_is_reliable, media_type
-from webcrawl.content.sitemaps import MAX_SITEMAP_BYTES, looks_like_sitemap
+from webcrawl.extract.compression import peek
+from webcrawl.extract.media import (
+    FTP_LISTING,
+    HTML_TYPES,
+    declared_type,
+    label_is_reliable,
+    media_type,
+)
+from webcrawl.extract.sitemaps import MAX_SITEMAP_BYTES, looks_like_sitemap
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.options import Options
 from webcrawl.worker.intake.redirects import seed_behind
 from webcrawl.worker.jobs import Use
-
-FTP_LISTING = "text/x-ftp-listing"
 
 _ASSET_TYPE = re.compile(r"image/|font/|text/css|.*(?:javascript|ecmascript|font)")
 _SITEMAP_NAME = re.compile(r"/[^?]*(?:sitemap|\.xml|\.gz)", re.IGNORECASE)

@@ -8,7 +8,7 @@ from webcrawl.frontier.selector import front_queue_order
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.priority import ASSETS
-from webcrawl.policy.scope import Mark, site_mark
+from webcrawl.policy.scope import PrefixSource, site_prefix
 from webcrawl.store.protocol import Refill
 from webcrawl.worker.crawl import Crawl
 from webcrawl.worker.hosts import PAGES, HeldHost, Postponed
@@ -95,9 +95,11 @@ class WorkingSet:
 
     def hold(self, records: list[HostRecord], now: float) -> None:
         hosts = [HeldHost(record, self._crawl.options, now) for record in records]
-        marks = self._crawl.store.marks({site_mark(host.site) for host in hosts}) if hosts else {}
+        prefixes = (
+            self._crawl.store.prefixes({site_prefix(host.site) for host in hosts}) if hosts else {}
+        )
         for host in hosts:
-            is_adopted = marks.get(site_mark(host.site)) == Mark.ADOPTED
+            is_adopted = prefixes.get(site_prefix(host.site)) == PrefixSource.ADOPTED
             host.is_adopted = is_adopted and self._crawl.options.scope != "web"
             if host.wakes and host.next_at <= now + _LOOK_AHEAD:
                 host.parked, host.wakes = None, False

@@ -1,0 +1,134 @@
+"""The URLs that a page or a style sheet leads to."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from turbohtml import Document, Element
+
+from webcrawl.extract.charsets import UTF_8, encoding_named
+from webcrawl.extract.references import css_references, refresh_reference, srcset_references
+from webcrawl.policy.byte_order import evident_encoding
+from webcrawl.policy.urls import resolve, resolver
+
+MAX_LINKS = 100_000  # of links, and of assets; the largest real indexes have some 20,000
+
+# A small page can stand for much text: its base is copied into every URL, and the parser copies an
+# unclosed element, with its attributes, into every later paragraph.
+_MAX_COPIED_CHARS = 32 * 1024 * 1024
+_LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
+_LINK_TAGS = (*_LINK_ATTRIBUTES, "meta")
+_IMAGE_TAGS = ("img", "source")
+_ASSET_ATTRIBUTES = {
+    **dict.fromkeys(["script", "input"], ("src",)),
+    **dict.fromkeys(["body", "table", "td", "th"], ("background",)),
+    **dict.fromkeys(["image", "use"], ("href", "xlink:href")),
+    "video": ("poster",),
+}
+_ASSET_SELECTOR = "img,source,link,style,script,input,video,image,use,[background],[style]"
+_ASSET_RELATIONS = frozenset(
+    {"apple-touch-icon", "apple-touch-icon-precomposed", "icon", "manifest", "mask-icon"}
+    | {"modulepreload", "preload", "stylesheet"}
+)
+_CSS_CHARSET = re.compile(rb'@charset "([ !#-~]{1,40})";')
+
+
+class PageLinks(NamedTuple):
+    links: list[str]
+    assets: list[str]
+    refresh: str | None  # where a meta refresh leads; it is among the links too
+
+
+def page_links(document: Document, url: str, *, images: bool, assets: bool) -> PageLinks:
+    """The page's URLs: resolved, unique and in document order."""
+    encoding = document.encoding or UTF_8
+    resolved = partial(_urls, url, _base(document, url, encoding), encoding)
+    references: list[str | None] = []
+    refresh, room = None, _MAX_COPIED_CHARS
+    for element in document.iter_elements(_LINK_TAGS + _IMAGE_TAGS if images else _LINK_TAGS):
+        tag = element.tag
+        if tag in _LINK_ATTRIBUTES:
+            reference = element.attr(_LINK_ATTRIBUTES[tag]) or ""
+            references.append(reference)
+            if (room := room - len(reference)) < 0:
+                break
+        elif tag != "meta":
+            references += _image_references(element)
+        elif refresh is None and (refresh := _refresh(element)):
+            references.append(refresh)
+    targets = resolved([refresh]) if refresh else []
+    return PageLinks(
+        resolved(references),
+        resolved(_asset_references(document)) if assets else [],
+        targets[0] if targets and targets[0] != url else None,
+    )
+
+
+def css_links(body: bytes, url: str) -> list[str]:
+    """The URLs in a style sheet's `url()` and `@import`."""
+    encoding = evident_encoding(body)
+    if not encoding and (charset := _CSS_CHARSET.match(body)):
+        name = encoding_named(charset[1].decode())
+        encoding = f"whatwg-{name}" if name and not name.startswith("UTF") else None
+    return _urls(url, url, UTF_8, css_references(body.decode(encoding or "utf-8", "replace")))
+
+
+def page_metas(document: Document) -> list[tuple[str, str]]:
+    """The lower-cased name and the content of each `<meta name>`."""
+    return [
+        (name.strip().lower(), meta.attr("content") or "")
+        for meta in document.select("meta")
+        if (name := meta.attr("name"))
+    ]
+
+
+def _urls(page: str, base: str, encoding: str, references: Iterable[str | None]) -> list[str]:
+    most = min(2 * MAX_LINKS, _MAX_COPIED_CHARS // len(base))
+    written = islice(filter(None, dict.fromkeys(islice(references, 4 * MAX_LINKS))), most)
+    urls = dict.fromkeys(map(resolver(base, encoding), written))
+    allows_ftp = page.startswith("ftp:")  # a web page must not lead the crawl to an FTP server
+    return [url for url in urls if url and (allows_ftp or url[0] == "h")][:MAX_LINKS]
+
+
+def _base(document: Document, url: str, encoding: str) -> str:
+    for base in document.select("base"):
+        href = base.attr("href")
+        if href is not None:
+            return url if base.closest("template") else resolve(href, url, encoding) or url
+    return url
+
+
+def _refresh(meta: Element) -> str | None:
+    if (meta.attr("http-equiv") or "").strip().lower() != "refresh":
+        return None
+    # One in `noscript` leads to a page that says to turn scripts on.
+    if meta.closest("noscript,template"):
+        return None
+    return refresh_reference(meta.attr("content") or "")
+
+
+def _image_references(element: Element) -> list[str | None]:
+    """A `source` has `srcset` in a picture; its `src` is a film or a sound."""
+    source = element.attr("src") if element.tag == "img" else None
+    return [source, *srcset_references(element.attr("srcset") or "")]
+
+
+def _asset_references(document: Document) -> Iterator[str | None]:
+    room = _MAX_COPIED_CHARS // 8  # CSS is slower to read
+    for element in document.select(_ASSET_SELECTOR):
+        tag = element.tag
+        if tag in _IMAGE_TAGS:
+            yield from _image_references(element)
+        elif tag == "style":
+            yield from css_references(element.text)
+        elif tag != "link":
+            written = map(element.attr, _ASSET_ATTRIBUTES.get(tag, ()))
+            yield from (reference for reference in written if reference and reference[0] != "#")
+        elif not _ASSET_RELATIONS.isdisjoint((element.attr("rel") or "").lower().split()):
+            yield element.attr("href")
+            yield from srcset_references(element.attr("imagesrcset") or "")
+        if room > 0 and (style := element.attr("style")):
+            room -= len(style)
+            yield from css_references(style)

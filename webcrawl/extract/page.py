@@ -1,0 +1,113 @@
+"""Extraction: a pure function from a response's bytes to a `Page`.
+
+`EXTRACTORS` chooses the function by media type. Each reads no clock, file or network, so the same
+bytes give the same page on every run and in any process. A new format is a new row in that table.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from webcrawl.extract.facts import Facts, declared_facts
+from webcrawl.extract.ftp_listing import listing_links
+from webcrawl.extract.html import plain_text, tree_of
+from webcrawl.extract.language import identify_language
+from webcrawl.extract.links import css_links, page_links, page_metas
+from webcrawl.extract.maintext import MainText, TextStyle, main_text_in, outline_of
+from webcrawl.extract.media import FTP_LISTING, HTML_TYPES
+from webcrawl.extract.quality import quality_signals
+from webcrawl.extract.similarity import sketch
+from webcrawl.policy.urls import resolve
+
+
+class Needs(NamedTuple):
+    """The parts of a page that the caller will use. The others are not computed."""
+
+    text: bool = True
+    links: bool = True
+    images: bool = False  # as links
+    assets: bool = False
+    style: TextStyle = TextStyle()
+
+
+@dataclass(slots=True)
+class Page:
+    """What a body holds: its links, its main text, and that text's description and MinHash."""
+
+    links: list[str] = field(default_factory=list)
+    assets: list[str] = field(default_factory=list)
+    refresh: str | None = None
+    metas: list[tuple[str, str]] = field(default_factory=list)
+    was_read_for_text: bool = False
+    is_partial: bool = False  # the body passed a limit, and only its start was read
+    text: str = ""
+    about: dict[str, Any] = field(default_factory=dict)  # the document's fields that describe it
+    signature: str = ""  # hexadecimal; empty if the text is too short to compare
+    bands: list[int] = field(default_factory=list)
+
+
+def extract(url: str, body: bytes, content_type: str | None, media_type: str, needs: Needs) -> Page:
+    """`content_type` is the header as sent, and `media_type` what the body proved to be."""
+    extractor = EXTRACTORS.get(media_type)
+    return extractor(url, body, content_type, needs) if extractor else Page()
+
+
+def _from_html(url: str, body: bytes, content_type: str | None, needs: Needs) -> Page:
+    document, is_partial = tree_of(body, content_type)
+    page = Page(metas=page_metas(document), was_read_for_text=needs.text, is_partial=is_partial)
+    if needs.links:
+        found = page_links(document, url, images=needs.images, assets=needs.assets)
+        page.links, page.assets, page.refresh = found.links, found.assets, found.refresh
+    if needs.text:
+        facts = declared_facts(document, url)
+        outline = outline_of(document, needs.style)  # last, because it changes the tree
+        page.is_partial |= outline is not None and outline.is_partial
+        del document  # frees the tree before the text's own memory is needed
+        _describe(page, main_text_in(outline, needs.style), facts)
+    return page
+
+
+def _from_text(url: str, body: bytes, content_type: str | None, needs: Needs) -> Page:
+    page = Page(was_read_for_text=needs.text)
+    if needs.text:
+        _describe(page, MainText(plain_text(body, content_type), 0.0), Facts())
+    return page
+
+
+def _from_css(url: str, body: bytes, content_type: str | None, needs: Needs) -> Page:
+    return Page(assets=css_links(body, url) if needs.assets else [])
+
+
+def _from_ftp_listing(url: str, body: bytes, content_type: str | None, needs: Needs) -> Page:
+    return Page(links=[link for name in listing_links(body) if (link := resolve(name, url))])
+
+
+EXTRACTORS: dict[str, Callable[[str, bytes, str | None, Needs], Page]] = {
+    **dict.fromkeys(HTML_TYPES, _from_html),
+    "text/plain": _from_text,
+    "text/markdown": _from_text,
+    "text/css": _from_css,
+    FTP_LISTING: _from_ftp_listing,
+}
+
+
+def _describe(page: Page, main: MainText, facts: Facts) -> None:
+    if not main.text:
+        return
+    language, confidence = identify_language(main.text)
+    quality = quality_signals(main.text, main.link_density)
+    page.text = main.text
+    page.about = {
+        "title": facts.title,
+        "language": language,
+        "language_confidence": confidence,
+        "canonical_url": facts.canonical_url,
+        "published": facts.published,
+        "license": facts.license,
+        "words": quality.words,
+        "link_density": quality.link_density,
+        "repeated_lines": quality.repeated_lines,
+        "quality": quality.score,
+    }
+    if found := sketch(main.text):
+        page.signature, page.bands = found.signature.hex(), list(found.bands)
