@@ -9,10 +9,10 @@ import statistics
 import tempfile
 import time
 
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import PRIORITIES, UrlRecord, WorkerRecord
+from webcrawl.model.records import PRIORITIES, UrlRecord, WorkerRecord, WorkerReport
 from webcrawl.store.protocol import Batch, Refill
-from webcrawl.worker.crawl import Crawl
 
 PAGES_PER_HOST, DUE_HOSTS, DUE_PAGES = 200, 50, 10
 ORDER = list(range(PRIORITIES))
@@ -31,7 +31,7 @@ def milliseconds(pages: int, server: str | None) -> float:
         given = {"store": f"{server}?crawl=due{secrets.token_hex(3)}"} if server else {}
         store = Crawl.open(given | {"out": out}, needs_seeds=False).store
         now = store.now()
-        store.join(WorkerRecord("worker", now + 3600, {}))
+        store.join(WorkerRecord("worker", now + 3600, WorkerReport()))
         for first in range(0, pages // PAGES_PER_HOST, 50):
             hosts = range(first, first + 50)
             links = [page(host, number, now) for host in hosts for number in range(PAGES_PER_HOST)]

@@ -20,9 +20,9 @@ from pathlib import Path
 import trustme
 
 from benchmarks.made_up_web import PAGE_BYTES, address, article, reply, serving, trusting
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.options import Options
 from webcrawl.report.summary import standing
-from webcrawl.worker.crawl import Crawl
 
 _REPLY_SECONDS = 0.1
 _FAULTS = ["refuses", "hangs", "slow", "resets", "errors", "garbage"]

@@ -19,10 +19,10 @@ from urllib.request import ProxyHandler, build_opener
 
 from tests.support.graphs import tree
 from tests.support.web import Web
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
+from webcrawl.policy.urls import new_record
 from webcrawl.store.protocol import Batch
-from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.intake.admission import new_record
 
 WEBCRAWL = [sys.executable, "-m", "webcrawl"]
 NO_PAUSES = ["--delay=0", "--delay-factor=0", "--max-pages-per-site=none"]

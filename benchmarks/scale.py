@@ -19,15 +19,16 @@ from pathlib import Path
 
 from benchmarks import seen_set
 from benchmarks.made_up_web import address, reply, serving
-from webcrawl.archive.writer import ArchiveWriter
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.transaction import Transaction
+from webcrawl.frontier.back_queues import BackQueues
+from webcrawl.frontier.front_queues import FrontQueues
+from webcrawl.frontier.leases import HostLeases
+from webcrawl.frontier.outcomes import Outcome, record_outcome
+from webcrawl.frontier.url_filter import UrlFilter
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import WorkerRecord
-from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.intake.admission import Admission, new_record
-from webcrawl.worker.intake.prioritising import Prioritiser
-from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.outbound.shares import Shares
-from webcrawl.worker.outbound.working_set import WorkingSet
+from webcrawl.model.records import WorkerRecord, WorkerReport
+from webcrawl.policy.urls import new_record
 
 HOSTS = 100_000
 LINKS, OUTWARD_LINKS, PAGES_PER_COMMIT = 100, 10, 300
@@ -42,9 +43,9 @@ class Driver:
     def __init__(self, out: str, port: int) -> None:
         given = {"out": out, "scope": "web", "allow_networks": "127.0.0.0/8"}
         self.crawl = crawl = Crawl.open(given | {"max_pages_per_site": "none"}, needs_seeds=False)
-        crawl.store.join(WorkerRecord(WORKER, float("inf"), {}))
-        self.ledger = Ledger(crawl.store, WORKER, ArchiveWriter(crawl.out, WORKER, ""), bool)
-        self.held = WorkingSet(crawl, self.ledger, Shares(crawl, WORKER))
+        crawl.store.join(WorkerRecord(WORKER, float("inf"), WorkerReport()))
+        self.transaction = Transaction(crawl, WORKER)
+        self.held = HostLeases(self.transaction, BackQueues())
         self.forget_recent_urls()
         self.origins = [f"http://{host_address(host)}:{port}" for host in range(HOSTS)]
         self.weights = list(accumulate([3.6] + [rank**-0.85 for rank in range(1, HOSTS)]))
@@ -66,32 +67,32 @@ class Driver:
         return pages
 
     def forget_recent_urls(self) -> None:
-        crawl = self.crawl
-        self.admission = Admission(crawl, self.ledger, Prioritiser(crawl, self.held.hosts))
+        self.url_filter = UrlFilter(self.transaction, FrontQueues(self.crawl, self.held.hosts))
 
     def admit(self, pages: list | None = None) -> tuple[int, float]:
         """How many links, and the CPU time that they took."""
         pages = pages or self.new_pages()
         started = time.process_time()
         for page, links in pages:
-            self.admission.offer_links(page, links)
+            self.url_filter.enqueue_links(page, links)
         self._commit()
         return LINKS * PAGES_PER_COMMIT, time.process_time() - started
 
     def lease(self) -> tuple[int, float]:
-        """Fill the working set, finish its URLs and give its hosts up."""
+        """Lease hosts, finish their URLs and release them."""
         started, now = time.process_time(), self.crawl.store.now()
         self.held.refill(now, None)
         taken = [record for host in self.held.hosts.values() for record in host.urls]
         for record in taken:
-            self.ledger.settle(record, State.DONE, Reason.SAVED)
+            host = self.held.hosts[record.host]
+            record_outcome(self.transaction, host, record, Outcome(State.DONE, Reason.SAVED))
         self.held.release_all()
         self._commit()
         return len(taken), time.process_time() - started
 
     def _commit(self) -> None:
-        self.admission.before_commit(has_peers=False)
-        self.ledger.commit(seal_at=1)
+        self.url_filter.before_commit(has_peers=False)
+        self.transaction.commit(seal_at=1)
 
 
 def microseconds_each(work) -> float:

@@ -12,15 +12,17 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from tests.support.crawls import wait_until
 from tests.support.redis import run_cluster, run_kvrocks, run_redis
 from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import PRIORITIES, FileRecord, UrlRecord, WorkerRecord
+from webcrawl.model.records import PRIORITIES, FileRecord, UrlRecord, WorkerRecord, WorkerReport
+from webcrawl.model.url_meta import Capture, UrlMeta
 from webcrawl.options import Options
 from webcrawl.policy.urls import url_key
 from webcrawl.store import create_store, state_folder
@@ -69,7 +71,7 @@ def bench(kind: str) -> Iterator[Bench]:
         server = (run := KINDS[kind]) and stack.enter_context(run(folder / "server"))
         store = create_store(Options(out=str(folder), store=server and server.url))
         stack.enter_context(closing(store))
-        store.join(WorkerRecord(WORKER, store.now() + 60, {}))
+        store.join(WorkerRecord(WORKER, store.now() + 60, WorkerReport()))
         yield Bench(store, getattr(server, "nodes", [server] if server else []), folder)
 
 
@@ -112,7 +114,7 @@ class Player:
         refills = [Refill(host, size // len(hosts), priorities) for host in hosts]
         pages = self.timed(store.take_urls, WORKER, refills, store.now())
         self.timed(store.reserve, WORKER, {host: Want(size, 10**9) for host in self.held})
-        self.timed(store.heartbeat, WorkerRecord(WORKER, store.now() + 60, {"busy": True}))
+        self.timed(store.heartbeat, WorkerRecord(WORKER, store.now() + 60, WorkerReport(busy=True)))
         batch = Batch(hosts=[self.held[host] for host in hosts], released=hosts[: size // 50])
         for page in pages:
             self.keep(page, batch)
@@ -124,10 +126,10 @@ class Player:
         self.timed(store.commit, WORKER, batch)
 
     def keep(self, page: UrlRecord, batch: Batch) -> None:
-        place = {"file": f"{WORKER}-00000.warc.gz", "offset": self.pages * 9000, "length": 9000}
-        capture = {"date": "2030-01-01T00:00:00Z", "digest": self.chance.randbytes(20).hex()}
-        facts = {"captures": [capture | {"status": 200} | place], "document": place}
-        batch.outcomes.append(replace(page, state=State.DONE, reason=Reason.SAVED, facts=facts))
+        place = f"{WORKER}-00000.warc.gz", self.pages * 9000, 9000
+        capture = Capture(*place, "2030-01-01T00:00:00Z", 200, self.chance.randbytes(20).hex())
+        meta = UrlMeta(captures=(capture,), document=capture.location)
+        batch.outcomes.append(replace(page, state=State.DONE, reason=Reason.SAVED, meta=meta))
         seen = [self.chance.randrange(self.urls) for _ in range(SEEN_LINKS)]
         batch.links += [link(n, page) for n in (*seen, *range(self.urls, self.urls + NEW_LINKS))]
         batch.indexed.append(original(self.chance, page.url))

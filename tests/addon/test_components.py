@@ -8,9 +8,9 @@ from contextlib import closing
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 
-from webcrawl.components.bridge import Bridge
+from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.messages import record_for
-from webcrawl.worker.crawl import Crawl
+from webcrawl.crawl.crawl import Crawl
 
 
 def test_a_crawler_that_is_done_with_is_freed(tmp_path):
@@ -18,9 +18,9 @@ def test_a_crawler_that_is_done_with_is_freed(tmp_path):
         crawler = Crawler(Spider)
         crawl = Crawl.open({"out": str(tmp_path)}, needs_seeds=False)
         with closing(crawl.store):
-            bridge = Bridge(crawler, crawl)
-            assert Bridge.of(crawler) is bridge
-            await bridge.runner.network.close()
+            lifecycle = Lifecycle(crawler, crawl)
+            assert Lifecycle.of(crawler) is lifecycle
+            await lifecycle.runner.network.close()
         return weakref.ref(crawler)
 
     crawler = asyncio.run(bridged_crawler())

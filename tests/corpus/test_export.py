@@ -5,6 +5,7 @@ import signal
 
 import pyarrow.parquet as pq
 import pytest
+from msgspec.structs import replace
 
 from tests.support.crawls import Crawls, wait_until
 from tests.support.web import Reply, Web, html, prose
@@ -135,7 +136,7 @@ def test_superseded_and_blocked_pages_are_dropped(web, crawl):
     site = web.site()
     opened = crawl(*(site.page(path) for path in ("/kept", "/old", "/blocked"))).output.open()
     old = next(record for record in opened.store.urls() if record.url.endswith("/old"))
-    old.facts["document"]["offset"] += 1
+    old.meta.document = replace(old.meta.document, offset=old.meta.document.offset + 1)
     opened.store.commit(None, Batch(revisions=[Revision(old.state, old.reason, old)]))
     opened.set_values({f"{BLOCKED_PATTERN}/blocked": "1"})
     opened.store.close()

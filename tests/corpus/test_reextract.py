@@ -6,9 +6,12 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from msgspec.structs import asdict
 
 from tests.support.crawls import wait_until
+from tests.support.faults import die_at, poison_parser
 from tests.support.web import Reply, html, prose
+from webcrawl.model.hooks import Hook
 
 
 def reextract(crawl, *flags, **settings):
@@ -23,7 +26,7 @@ def by_path(output):
 def assert_store_agrees(output):
     store = output.open().store
     listed = sorted(file.name for file in store.files() if file.name.startswith("text/"))
-    saved = {r.url: r.facts["document"] for r in store.urls() if r.reason == "saved"}
+    saved = {r.url: asdict(r.meta.document) for r in store.urls() if r.reason == "saved"}
     tally = store.counts().stats.get("documents", 0)
     store.close()
     assert listed == [f"text/{path.name}" for path in output.files("text/*")]
@@ -122,45 +125,33 @@ def test_a_recrawl_and_a_reextract_take_each_other_up(web, crawl):
 
 def die_at_step(number):
     """Before a sync, a rename, a removal or a commit, or just after a commit."""
-    from webcrawl.store.sqlite import SqliteStore
-
     steps = iter(range(10_000))
 
-    def step():
+    def step(*_):
         if next(steps) == number:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    def watched(action, and_after=False):
+    def watched(action):
         def call(*arguments, **settings):
             step()
-            result = action(*arguments, **settings)
-            if and_after:
-                step()
-            return result
+            return action(*arguments, **settings)
 
         return call
 
     os.fsync, Path.rename, Path.unlink = map(watched, (os.fsync, Path.rename, Path.unlink))
-    SqliteStore.commit = watched(SqliteStore.commit, and_after=True)
+    Hook.BEFORE_COMMIT.planted = Hook.AFTER_COMMIT.planted = step
 
 
 def die_after_the_switch():
-    from webcrawl.store.sqlite import SqliteStore
-
-    commit = SqliteStore.commit
-
-    def commit_and_die(store, worker, batch):
-        commit(store, worker, batch)
+    def die(batch):
         if batch.lost_files:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    SqliteStore.commit = commit_and_die
+    Hook.AFTER_COMMIT.planted = die
 
 
 def die_before_the_switch():
-    from webcrawl.store.sqlite import SqliteStore
-
-    SqliteStore.commit = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+    die_at(Hook.BEFORE_COMMIT, 1)
 
 
 @pytest.mark.parametrize("then", ["crawl", "export"])
@@ -255,24 +246,14 @@ def test_a_copy_of_a_crawl_leaves_the_original_alone(web, crawl):
     assert output.files("text/*") == shards
 
 
-def test_a_page_that_kills_its_reader_costs_only_itself(web, crawl, tmp_path):
-    """Each reader starts a fresh interpreter, so the fault is planted through `sitecustomize`."""
+def test_a_page_that_kills_its_reader_costs_only_itself(web, crawl):
     site = web.site()
     site.page("/", "/bad", "/good")
-    site.page("/bad")
+    site.page("/bad", text="POISON")
     site.page("/good")
     output = crawl(site.url(), text="off").output
-    (tmp_path / "sitecustomize.py").write_text(
-        "import os, signal, sys\n"
-        "if '--multiprocessing-fork' in sys.argv:\n"
-        "    from webcrawl.extract import page\n"
-        "    read = page.extract\n"
-        "    page.extract = lambda url, *rest: (\n"
-        "        os.kill(os.getpid(), signal.SIGVTALRM) if '/bad' in url else read(url, *rest))\n"
-    )
-    root = Path(__file__).parents[2]
 
-    run = crawl.command("reextract", env={"PYTHONPATH": f"{tmp_path}:{root}"})
+    run = crawl.command("reextract", before=partial(poison_parser, "crash"))
 
     assert run.status == 1
     assert "crashed or hung the parser" in run.log

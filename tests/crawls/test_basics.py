@@ -98,7 +98,7 @@ def test_copies_of_a_text_stay_in_the_archive_and_name_their_original(web, crawl
     assert output.fate(site.url("/same")) == "done same_text"
     assert output.fate(site.url("/near")) == "done near_duplicate"
     copies = output.open().store.urls(reasons=["same_text", "near_duplicate"])
-    assert {copy.facts["duplicate_of"] for copy in copies} == {site.url("/first")}
+    assert {copy.meta.duplicate_of for copy in copies} == {site.url("/first")}
 
 
 def test_running_again_fetches_nothing_and_changes_no_file(web, crawl):

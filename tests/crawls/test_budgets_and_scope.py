@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.graphs import tree
 from tests.support.web import Reply, html, prose, redirect
+from webcrawl.policy import scope
 from webcrawl.report import summary
-from webcrawl.worker.outbound import shares
 
 
 def test_max_pages_is_exact_and_a_higher_one_adds_exactly_the_difference(web, crawl):
@@ -64,7 +64,7 @@ def test_a_recrawl_that_meets_a_sites_limit_gives_the_same_advice(web, crawl):
 
 
 def _adopt_sites_for_three_pages():
-    shares.ADOPTED_SITE_PAGES = summary.ADOPTED_SITE_PAGES = 3
+    scope.ADOPTED_SITE_PAGES = summary.ADOPTED_SITE_PAGES = 3
 
 
 def test_the_advice_for_a_site_that_a_seed_redirects_to_names_the_limit_that_holds(web, crawl):

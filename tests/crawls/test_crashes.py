@@ -1,6 +1,9 @@
+import os
 import random
 import resource
 import signal
+import subprocess
+import sys
 import time
 from collections import Counter
 from functools import partial
@@ -9,22 +12,24 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support import faults
-from tests.support.crawls import wait_until
+from tests.support.crawls import Output, wait_until
 from tests.support.graphs import tree
+from tests.support.scrapyd import ROOT
 from tests.support.web import Reply, assert_polite, html, prose
+from webcrawl.model.hooks import Hook
 
 COMMIT_STEPS = [
-    ("webcrawl.archive.writer.ArchiveWriter.add_capture", 9, True),
-    ("webcrawl.archive.writer.ArchiveWriter.add_line", 9, True),
-    ("webcrawl.archive.files.GrowingFile._write", 4, True),
-    ("webcrawl.archive.files.GrowingFile._write", 5, True),
-    ("webcrawl.store.sqlite.writing._index_content", 5, False),
-    ("webcrawl.store.sqlite.SqliteStore.commit", 5, False),
-    ("webcrawl.store.sqlite.SqliteStore.commit", 5, True),
-    ("pathlib.Path.replace", 2, False),  # an index is sorted but not in place
-    ("pathlib.Path.replace", 2, True),
-    ("webcrawl.archive.writer.seal", 1, True),  # the index is sealed, its WARC file not
-    ("webcrawl.archive.writer.seal", 2, True),
+    (Hook.CAPTURE_ADDED, 9),
+    (Hook.DOCUMENT_ADDED, 9),
+    (Hook.FILE_WRITTEN, 4),
+    (Hook.FILE_WRITTEN, 5),
+    (Hook.MID_COMMIT, 5),
+    (Hook.BEFORE_COMMIT, 5),
+    (Hook.AFTER_COMMIT, 5),
+    (Hook.INDEX_SORTED, 2),  # but not in place
+    (Hook.INDEX_RENAMED, 2),
+    (Hook.FILE_SEALED, 1),  # the index is sealed, its WARC file not
+    (Hook.FILE_SEALED, 2),
 ]
 
 
@@ -43,14 +48,12 @@ def test_twenty_kills_at_random_instants_lose_and_double_nothing(web, crawl):
     assert crawl.command("verify").status == 0
 
 
-@pytest.mark.parametrize(("step", "call", "after"), COMMIT_STEPS)
-def test_a_crash_between_two_steps_of_the_commit_leaves_each_page_once(
-    web, crawl, step, call, after
-):
+@pytest.mark.parametrize(("step", "call"), COMMIT_STEPS)
+def test_a_crash_between_two_steps_of_the_commit_leaves_each_page_once(web, crawl, step, call):
     site = web.site()
     urls = tree(site, 40, branches=2, extra_links=lambda number: ["/copy"])
     site.serve("/copy", site.fallback(SimpleNamespace(path="/p/0")))
-    crash = partial(faults.die_at, step, call, after=after)
+    crash = partial(faults.die_at, step, call)
 
     assert crawl.start(urls[0], before=crash, file_size=1500).wait().status == -signal.SIGKILL
     output = crawl(urls[0]).output
@@ -67,11 +70,10 @@ def test_a_crash_between_two_steps_of_the_commit_leaves_each_page_once(
 
 def test_a_crash_during_the_repair_of_a_crash_is_repaired_too(web, crawl):
     urls = tree(web.site(), 30, branches=2)
-    commit = "webcrawl.store.sqlite.SqliteStore.commit"
-    crawl.start(urls[0], before=partial(faults.die_at, commit, 5, after=False)).wait()
+    crawl.start(urls[0], before=partial(faults.die_at, Hook.BEFORE_COMMIT, 5)).wait()
 
-    for step in ("webcrawl.archive.repair._cut", "webcrawl.archive.repair.seal"):
-        run = crawl.start(urls[0], before=partial(faults.die_at, step, 1, after=True))
+    for step in (Hook.FILE_CUT, Hook.FILE_SEALED):
+        run = crawl.start(urls[0], before=partial(faults.die_at, step, 1))
         assert run.wait().status == -signal.SIGKILL
 
     crawl(urls[0]).output.assert_whole(urls)
@@ -103,23 +105,71 @@ def test_max_pages_is_exact_across_crashes(web, crawl):
     assert len(output.urls()) == len(set(output.urls())) == len(output.documents()) == 150
 
 
-@pytest.mark.parametrize("how", ["crash", "hang"])
-def test_a_host_that_breaks_the_parser_stops_the_crawl_only_once(web, crawl, how):
+@pytest.mark.parametrize("how", ["crash", "abort", "overflow", "hang"])
+def test_pages_that_break_the_parser_are_set_aside_and_the_crawl_goes_on(web, crawl, how):
+    sites = [web.site(), web.site()]
+    for site in sites:
+        site.page("/", "/poison", "/more", "/good")
+        site.page("/poison", text="POISON")
+        site.page("/more", text="more POISON")
+        site.page("/good")
+
+    run = crawl(*(site.url("/") for site in sites), before=partial(faults.poison_parser, how))
+
+    run.output.assert_whole([site.url(path) for site in sites for path in ("/", "/good")])
+    fates = {run.output.fate(site.url(path)) for site in sites for path in ("/poison", "/more")}
+    assert fates == {"dead unreadable"}
+    assert run.log.count("The crawl crashed") == 1
+    assert "Finished" in run.log
+
+
+def test_the_restart_after_a_crash_keeps_a_changed_option(web, crawl):
+    site = web.site()
+    urls = tree(site, 400)
+    run = crawl.start(urls[0], delay=0.05, before=partial(faults.poison_parser, "crash"))
+    wait_until(site.paths)
+    assert crawl.command("set", "delay=0").status == 0
+
+    run.send(signal.SIGSEGV).succeeds()
+
+    run.output.assert_whole(urls)
+    assert "The crawl crashed" in run.log
+    assert "delay=0\n" in crawl.command("set").stdout.decode()
+
+
+def test_under_scrapy_a_host_that_breaks_the_parser_stops_the_crawl_only_once(web, tmp_path):
     site = web.site()
     site.page("/", "/poison", "/more", "/good")
     site.page("/poison", text="POISON")
     site.page("/more", text="more POISON")
     site.page("/good")
-    poison = partial(faults.poison_parser, how)
+    path = f"{ROOT}/tests/support/planting:{ROOT}"
+    env = os.environ | {"POISON_PARSER": "crash 0", "PYTHONPATH": path}
+    command = [sys.executable, "-m", "scrapy", "crawl", "web", f"-aseeds={site.url('/')}"]
+    command += [f"-aout={tmp_path}", "-adelay=0", "--nolog"]
 
-    assert crawl.start(site.url("/"), before=poison).wait().status < 0
-    output = crawl(site.url("/"), before=poison).output
+    statuses = [subprocess.run(command, cwd=ROOT, env=env).returncode for _ in range(2)]
 
-    output.assert_whole([site.url("/"), site.url("/good")])
-    assert output.fate(site.url("/poison")) == "dead unreadable"
+    assert statuses == [-signal.SIGSEGV, 0]
+    Output(tmp_path).assert_whole([site.url("/"), site.url("/good")])
+    assert Output(tmp_path).fate(site.url("/poison")) == "dead unreadable"
 
 
-@pytest.mark.parametrize("script_bytes", [0, 5_000_000], ids=["in the worker", "in a child"])
+def test_an_unexpected_error_with_one_page_does_not_hold_up_its_copy(web, crawl):
+    site = web.site()
+    site.page("/", "/first", "/copy")
+    for path in ("/first", "/copy"):
+        site.serve(path, Reply(html(text=prose("both"))))
+    fault = partial(faults.fail_after_claiming, site.url("/first"))
+
+    run = crawl.start(site.url("/"), before=fault).wait(30)
+
+    assert run.status == 0
+    assert run.output.fate(site.url("/first")) == "dead unreadable"
+    run.output.assert_whole([site.url("/"), site.url("/copy")])
+
+
+@pytest.mark.parametrize("script_bytes", [0, 5_000_000], ids=["in the worker", "in the pool"])
 def test_a_worker_fenced_while_it_reads_a_page_reads_it_again(web, crawl, script_bytes):
     site = web.site()
     site.serve("/", Reply(f"<p>{prose(1)}<script>{' ' * script_bytes}</script>"))

@@ -97,7 +97,7 @@ def test_our_own_outage_is_waited_out_and_uses_up_no_attempts(web, crawl):
     for site in sites:
         site.stop()
     store = run.output.open().store
-    wait_until(lambda: any(worker.report.get("outage") for worker in store.workers()))
+    wait_until(lambda: any(worker.report.outage for worker in store.workers()))
     second = crawl.command("add", late.page("/"))
     time.sleep(3)  # long enough for a host that never answered to be parked
     for site in [*sites, late]:

@@ -40,7 +40,7 @@ def test_sitemaps_in_every_form_are_found_from_robots_txt(web, crawl):
     assert outside.log == []
     assert sorted(document["depth"] for document in output.documents()) == [0] + [1] * 6
     [first] = [record for record in output.open().store.urls() if record.url == site.url("/1")]
-    assert first.facts["lastmod"] == 1893542400
+    assert first.meta.lastmod == 1893542400
 
 
 @pytest.mark.parametrize("content_type", ["application/gzip", "text/html", None])

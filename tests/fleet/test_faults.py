@@ -51,7 +51,7 @@ class Faults:
 
     def _is_listed(self, pid):
         time.sleep(0.1)
-        return pid in [worker["pid"] for worker in self.fleet.workers()]
+        return pid in [worker.pid for worker in self.fleet.workers()]
 
 
 def assert_polite_but_for_strays(log, delay, wakings):

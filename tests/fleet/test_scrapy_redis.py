@@ -16,7 +16,8 @@ from tests.support.redis import run_redis
 from tests.support.scrapyd import copy_project, run_scrapyd
 from tests.support.web import assert_polite
 from webcrawl.components.crawl_options import given_options
-from webcrawl.components.start_entries import seed_from
+from webcrawl.components.redis_lists.entries import seed_from
+from webcrawl.model.hooks import Hook
 
 KEY = "web:start_urls"
 OURS = "webcrawl.components.items.ItemsPipeline"
@@ -102,7 +103,7 @@ def test_seeds_are_read_while_the_crawl_runs_and_a_bad_one_costs_no_other(web, c
 def test_an_entry_stays_until_its_seed_is_committed(web, crawl, redis_server):
     urls, client = tree(web.site(), 5), redis_server.client()
     client.rpush(KEY, urls[0])
-    crash = partial(die_at, "webcrawl.worker.intake.admission.Admission.offer", 1, after=True)
+    crash = partial(die_at, Hook.SEED_ENQUEUED, 1)
 
     assert crawl.start(store=redis_server.url, before=crash).wait().status == -signal.SIGKILL
     assert client.llen(KEY) == 1

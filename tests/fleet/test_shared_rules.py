@@ -19,7 +19,7 @@ def on_every_store(quick):
 
 
 def busy_workers(fleet):
-    return [worker["hosts"] for worker in fleet.workers() if worker["hosts"]]
+    return [worker.hosts for worker in fleet.workers() if worker.hosts]
 
 
 @on_every_store(quick="redis_server")

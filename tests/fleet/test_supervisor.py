@@ -25,7 +25,7 @@ def test_one_worker_needs_no_other_process(web, crawl):
     run = crawl.start(tree(site)[0], workers=1, delay=0.1)
     wait_until(site.paths)
 
-    assert [worker["pid"] for worker in workers_of(run.output)] == [run.pid]
+    assert [worker.pid for worker in workers_of(run.output)] == [run.pid]
     assert children_of(run.pid) == []
 
 
@@ -42,7 +42,7 @@ def test_workers_share_credentials_and_speak_with_one_voice(web, crawl, tmp_path
     (tmp_path / "seeds.txt").write_text("\n".join([*lines, "http://[broken"]))
 
     run = crawl.start("seeds.txt", workers=2, delay=0.2, max_depth="none", allow_traps=".")
-    wait_until(lambda: sum(worker["hosts"] > 0 for worker in workers_of(run.output)) == 2)
+    wait_until(lambda: sum(worker.hosts > 0 for worker in workers_of(run.output)) == 2)
     asked = len(web.log)
     wait_until(lambda: {hit.host for hit in web.log[asked + 16 :]} == {s.host for s in sites})
     run.send(signal.SIGTERM).succeeds()

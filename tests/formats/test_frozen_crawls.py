@@ -19,7 +19,7 @@ from tests.support.redis import run_redis
 from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.extract.page import Page
 from webcrawl.extract.similarity import sketch
-from webcrawl.model.records import WorkerRecord
+from webcrawl.model.records import WorkerRecord, WorkerReport
 from webcrawl.policy.urls import document_id, url_id
 from webcrawl.store.protocol import FORMAT_VERSION
 
@@ -116,7 +116,7 @@ def test_keys_ids_and_fingerprints_are_still_computed_alike(old):
     with closing(old.output.open().store) as store:
         assert {r.url: r.id for r in store.urls()} == {url: url_id(url) for url in FATES}
 
-        store.join(WorkerRecord("reader", store.now() + 600, {}))
+        store.join(WorkerRecord("reader", store.now() + 600, WorkerReport()))
         for url in (f"{ORIGIN}/story", MENU):  # the front page is too short for a sketch
             text = documents[url]["text"]
             made = sketch(text)

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from webcrawl.frontier.limits import BURST_SECONDS, Allowances, TokenBucket
+from webcrawl.frontier.limits import BURST_SECONDS, Semaphores, TokenBucket
 
 
 @pytest.mark.parametrize(("rate", "ready_at"), [(None, -math.inf), (0, math.inf), (4, 10.25)])
@@ -35,7 +35,7 @@ def test_a_late_timer_costs_no_tokens():
 
 
 def test_allowances_are_taken_all_together_or_not_at_all():
-    allowances = Allowances()
+    allowances = Semaphores()
     allowances.grant({"pages": 2, "address": 1})
     assert allowances.take(["pages", "address"], "a") is None
     assert allowances.take(["pages", "address"], "b") == "address"
@@ -45,7 +45,7 @@ def test_allowances_are_taken_all_together_or_not_at_all():
 
 
 def test_a_grant_wakes_each_waiter_once():
-    allowances = Allowances()
+    allowances = Semaphores()
     assert [allowances.take(["pages"], waiter) for waiter in "aba"] == ["pages"] * 3
     assert not allowances.is_known("pages")
     assert allowances.grant({"pages": 1}) == ["a", "b"]
@@ -56,7 +56,7 @@ def test_a_grant_wakes_each_waiter_once():
 @pytest.mark.parametrize("seed", range(10))
 def test_what_is_held_and_spent_never_passes_the_grant(seed):
     chance, granted = random.Random(seed), {"a": 20, "b": 5, "c": 40}
-    allowances, held, spent = Allowances(), Counter(), Counter()
+    allowances, held, spent = Semaphores(), Counter(), Counter()
     allowances.grant(granted)
     for _ in range(400):
         names = chance.sample(sorted(granted), chance.randint(1, 2))

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from webcrawl.frontier.selector import front_queue_order
+from webcrawl.frontier.front_queues import front_queue_order
 from webcrawl.model.records import PRIORITIES
 
 

@@ -1,12 +1,13 @@
 import pytest
 
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
+from webcrawl.model.url_meta import UrlMeta
 from webcrawl.operate.explaining import explain
 from webcrawl.operate.steer import impose
 from webcrawl.operate.verdicts import VERDICTS
+from webcrawl.policy.urls import new_record
 from webcrawl.store.protocol import Batch
-from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.intake.admission import new_record
 
 # What each explanation must say, by the state that goes with the reason.
 SAYS = {
@@ -91,9 +92,9 @@ def crawl(tmp_path_factory):
 @pytest.mark.parametrize("reason", Reason)
 def test_each_reason_has_a_sentence_of_its_own(crawl, reason):
     state, words = CASES[reason]
-    facts = {"detail": "DETAIL", "opt_outs": ["tdmrep"], "target": "https://example.org/next"}
-    facts["duplicate_of"] = "https://example.org/first"
-    record = new_record(f"https://example.org/{reason}?{{x}}", reason, state=state, facts=facts)
+    meta = UrlMeta(detail="DETAIL", opt_outs=("tdmrep",), target="https://example.org/next")
+    meta.duplicate_of = "https://example.org/first"
+    record = new_record(f"https://example.org/{reason}?{{x}}", reason, state=state, meta=meta)
     crawl.store.commit(None, Batch(links=[record]))
 
     found = explain(crawl, record.url)

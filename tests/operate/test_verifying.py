@@ -1,15 +1,19 @@
 import gzip
 import shutil
+import signal
 import time
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 from tests.support.crawls import Crawls, Output, wait_until
+from tests.support.faults import die_at
 from tests.support.graphs import tree
 from tests.support.s3 import s3  # noqa: F401
 from tests.support.web import Reply, Web, html, prose, redirect
 from webcrawl.archive.warc import iso_date
+from webcrawl.model.hooks import Hook
 
 
 def long_site(site):
@@ -102,20 +106,12 @@ def test_a_file_that_the_store_does_not_know_is_set_aside(two_runs, crawl, opera
     assert_once(operator.output, two_runs.urls)
 
 
-def die_at_the_second_commit():
-    import os
-
-    from webcrawl.operate.salvage import Salvage
-
-    commit, calls = Salvage.commit, []
-    Salvage.commit = lambda *a: os._exit(9) if calls else calls.append(commit(*a))
-
-
 def test_an_interrupted_repair_is_finished_by_another(two_runs, crawl, operator):
     shutil.copytree(two_runs.out, crawl.out)
     remove(crawl.out / two_runs.first["warc.gz"])
 
-    assert crawl.command("verify", "--repair", before=die_at_the_second_commit).status == 9
+    crash = partial(die_at, Hook.SALVAGE_COMMIT, 2)
+    assert crawl.command("verify", "--repair", before=crash).status == -signal.SIGKILL
 
     assert crawl.command("verify").status == 1
     operator("verify", "--repair")

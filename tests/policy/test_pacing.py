@@ -2,9 +2,10 @@ import random
 
 import pytest
 
+from webcrawl.model.host_state import Health
 from webcrawl.model.reasons import Reason
 from webcrawl.options import Options
-from webcrawl.policy.health import Health, OutageWatch
+from webcrawl.policy.health import OutageWatch, back_off, blames_server, recover
 from webcrawl.policy.politeness import pause_after, retry_after, with_jitter
 from webcrawl.policy.retry import Blame, backoff, blame_for, status_failure
 
@@ -72,7 +73,7 @@ def failures_until_given_up(health, cause):
     now = failures = 0
     while not health.gave_up_at:
         now = max(now + 1, health.retry_at)
-        health.fail(cause, now, OPTIONS, 0.5)
+        back_off(health, cause, now, OPTIONS, 0.5)
         failures += 1
     return failures, now
 
@@ -86,9 +87,9 @@ def test_a_server_that_never_served_gets_max_attempts_and_one_that_did_an_hour()
 
 def test_it_takes_five_different_urls_in_a_row_to_blame_the_server():
     health = Health()
-    assert not any(health.url_failed(key) for key in (1, 2, 2, 2, 3, 4))
-    health.recover()
-    assert [health.url_failed(key) for key in range(5, 10)] == [False] * 4 + [True]
+    assert not any(blames_server(health, key) for key in (1, 2, 2, 2, 3, 4))
+    recover(health)
+    assert [blames_server(health, key) for key in range(5, 10)] == [False] * 4 + [True]
 
 
 def test_an_outage_needs_several_hosts_that_used_to_answer_and_ends_with_any_answer():

@@ -76,16 +76,17 @@ def test_patterns(first, second, is_same):
 
 
 def test_a_pattern_is_demoted_then_cut_but_a_gap_in_a_large_real_one_never_cuts_it():
-    url, barren, real = "http://a.org/item?id=1", Patterns(), Patterns()
+    url, stored = "http://a.org/item?id=1", {}
+    barren, real = Patterns(stored), Patterns({})
     for _ in range(300):
         real.good(pattern_of(url))
-    standings = []
+    statuses = []
     for _ in range(1000):
         for patterns in (barren, real):
             patterns.barren(pattern_of(url))
-        standings.append(Patterns(barren.to_json()).status(url))
+        statuses.append(Patterns(stored).status(url))
 
-    assert list(dict.fromkeys(standings)) == [TrapStatus.SOUND, TrapStatus.DEMOTED, TrapStatus.CUT]
+    assert list(dict.fromkeys(statuses)) == [TrapStatus.SOUND, TrapStatus.DEMOTED, TrapStatus.CUT]
     assert real.status(url) is TrapStatus.DEMOTED
 
 
@@ -100,11 +101,19 @@ def test_a_pattern_is_demoted_then_cut_but_a_gap_in_a_large_real_one_never_cuts_
         ("a=1; Path=/; Domain=b.org", "https://b.org/", ""),
         ("a=1; Path=/; Secure", "http://www.a.org/", ""),
         ("a=1; Path=/; Max-Age=0", "https://www.a.org/", ""),
+        ("a=1; Path=/; Max-Age=5", "https://www.a.org/", ""),
+        ("a=1; Path=/; Max-Age=15", "https://www.a.org/", "a=1"),
+        (
+            "a=1; Path=/; Max-Age=15; Expires=Thu, 01 Jan 1970 00:00:01 GMT",
+            "https://www.a.org/",
+            "a=1",
+        ),
+        ("a=1; Path=/; Expires=Thu, 01 Jan 1970 00:16:45 GMT", "https://www.a.org/", ""),
         ("a=1; Path=/; Expires=Thu, 01 Jan 1970 00:00:01 GMT", "https://www.a.org/", ""),
         ("a=1\rX: y; Path=/", "https://www.a.org/", ""),
     ],
 )
 def test_a_cookie_goes_only_where_a_browser_would_send_it(set_cookie, url, sent):
-    jar = with_cookies([], "https://www.a.org/dir/page", [set_cookie], now=1000)
+    jar = with_cookies((), "https://www.a.org/dir/page", [set_cookie], now=1000)
 
-    assert cookie_header(jar, url) == sent
+    assert cookie_header(jar, url, now=1010) == sent

@@ -97,7 +97,7 @@ def test_a_script_that_never_ends_costs_one_deadline(web, crawl):
     assert output.records("conversion") == []
     store = output.open().store
     assert store.counts().stats["render_failures"] == 1
-    assert next(store.urls(seeds_only=True)).facts["render"] == "not rendered in 4 s"
+    assert next(store.urls(seeds_only=True)).meta.render == "not rendered in 4 s"
     store.close()
 
 

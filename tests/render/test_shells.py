@@ -1,7 +1,9 @@
 import pytest
 
 from tests.support.web import prose
-from webcrawl.render.shells import Payoff, looks_like_shell
+from webcrawl.model.host_state import RenderStats
+from webcrawl.policy.rendering import is_worth_rendering, note_render
+from webcrawl.render.shells import looks_like_shell
 
 MENU = "<nav>" + "<a href=/>Products and services</a>" * 20 + "</nav>"
 SCRIPT = "<script src=/app.js></script>"
@@ -27,11 +29,11 @@ def test_a_shell_has_a_script_and_nothing_to_read(body, expected):
 
 
 def renders_among(shells, pays):
-    notes, rendered = {}, []
+    stats, rendered = RenderStats(), []
     for number in range(shells):
-        if Payoff(notes).wants_another():
+        if is_worth_rendering(stats):
             rendered.append(number)
-            Payoff(notes).learn(has_paid=pays(number))
+            note_render(stats, has_paid=pays(number))
     return rendered
 
 

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from webcrawl.model.records import WorkerRecord
+from webcrawl.model.records import WorkerRecord, WorkerReport
 from webcrawl.options import Options
 from webcrawl.policy.steering import Steering
 from webcrawl.report.hosts import HostRow
@@ -34,7 +34,7 @@ def test_time_left_follows_the_rate_the_slowest_host_and_the_budget(
 def test_a_worker_that_falls_silent_no_longer_counts(tmp_path):
     now = 1000.0
     store = SqliteStore(tmp_path / "crawl.sqlite", lambda: now)
-    store.join(WorkerRecord("one", now + 60, {"at": now, "rates": {"pages": 7.0}}))
+    store.join(WorkerRecord("one", now + 60, WorkerReport(at=now, rates={"pages": 7.0})))
 
     lively = read_status(store, Options(), Steering({}))
     now += 11

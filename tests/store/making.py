@@ -1,9 +1,9 @@
 """Short ways to make records, and to see all that a store holds."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import PRIORITIES, UrlRecord, WorkerRecord
+from webcrawl.model.records import PRIORITIES, UrlRecord, WorkerRecord, WorkerReport
 from webcrawl.policy.urls import url_key
 from webcrawl.store.protocol import Batch, Refill
 
@@ -45,7 +45,7 @@ def add(store, *links):
 
 def join(store, *workers, lease=60):
     for worker in workers:
-        store.join(WorkerRecord(worker, store.now() + lease, {}))
+        store.join(WorkerRecord(worker, store.now() + lease, WorkerReport()))
 
 
 def lease(store, worker, priorities=ALL, limit=10_000, until=None):

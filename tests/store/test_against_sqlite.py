@@ -2,13 +2,15 @@
 
 import random
 from collections import Counter
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from tests.store.making import ALL, contents, join, link
+from webcrawl.model.host_state import HostState, OriginRules
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import FileRecord, HostRecord, WorkerRecord
+from webcrawl.model.records import FileRecord, HostRecord, WorkerRecord, WorkerReport
+from webcrawl.model.url_meta import UrlMeta
 from webcrawl.store.protocol import Batch, Fenced, IndexedContent, Refill, Revision, Want
 from webcrawl.store.redis import entries
 from webcrawl.store.sqlite import SqliteStore
@@ -63,7 +65,7 @@ class Operations:
             reason=reason,
             priority=self.random.randrange(4),
             seed=self.random.random() < 0.1,
-            facts={"n": self.random.random()},
+            meta=UrlMeta(checked=self.random.random()),
             due=self.moment() if is_due else None,
         )
 
@@ -72,8 +74,10 @@ class Operations:
 
     def host(self, name):
         parked = self.random.choice([None, None, None, Reason.PAUSED, Reason.RETRY_AFTER])
-        rules = self.random.choice([None, {"n": self.random.random()}])
-        return HostRecord(name, self.moment(), parked, self.random.random() < 0.3, {}, rules)
+        rules = self.random.choice([None, {"o": OriginRules("", self.random.random())}])
+        return HostRecord(
+            name, self.moment(), parked, self.random.random() < 0.3, HostState(), rules
+        )
 
     def commit(self, worker):
         held = [h for h in HOSTS if (host := self.model.find_host(h)) and host.holder == worker]
@@ -123,7 +127,7 @@ class Operations:
         return lambda store: store.claim(worker, pages)
 
     def heartbeat(self, worker):
-        record = WorkerRecord(worker, self.moment(), {"n": self.random.random()})
+        record = WorkerRecord(worker, self.moment(), WorkerReport(at=self.random.random()))
         return lambda store: (reply := store.heartbeat(record))._replace(wanted={*reply.wanted})
 
     def retire(self, worker):

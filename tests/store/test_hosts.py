@@ -1,9 +1,11 @@
 from collections import Counter
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tests.store.making import ALL, FOREVER, START, add, done, join, lease, link, take, waiting
+from webcrawl.model.host_state import HostState, OriginRules
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import HostRecord, WorkerRecord
+from webcrawl.model.records import HostRecord, WorkerRecord, WorkerReport
 from webcrawl.store.protocol import Batch
 
 
@@ -52,7 +54,8 @@ def test_what_is_known_of_a_host_travels_with_it(store):
     store.commit(None, Batch(links=links, inlinks=Counter({"a.org": 2})))
     lease(store, "a")
     take(store, "a", "a.org", 1)
-    record = HostRecord("a.org", START - 0.000001, facts={"ip": []}, rules={"é": "Allow: /\n"})
+    state, rules = HostState(addresses=["::1"]), {"é": OriginRules("Allow: /\n", START, [])}
+    record = HostRecord("a.org", START - 0.000001, state=state, rules=rules)
     store.commit("a", Batch(hosts=[record], inlinks=Counter({"a.org": 1})))
     store.commit("a", Batch(hosts=[replace(record, rules=None)], released=["a.org"]))
 
@@ -102,7 +105,7 @@ def test_unparking_spares_other_reasons_and_hosts_that_wake(store):
 
 def test_a_host_is_leased_by_name_even_if_parked_or_new_and_a_holder_is_told(store):
     def wanted(worker):
-        return store.heartbeat(WorkerRecord(worker, START + 60, {})).wanted
+        return store.heartbeat(WorkerRecord(worker, START + 60, WorkerReport())).wanted
 
     join(store, "a", "b")
     add(store, "held.org/", "parked.org/")

@@ -9,7 +9,7 @@ import pytest
 from tests.store.interrupting import Died, die, interrupt, watch
 from tests.store.making import ALL, FOREVER, START, add, contents, done, join, lease, link, take
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import FileRecord, HostRecord, WorkerRecord
+from webcrawl.model.records import FileRecord, HostRecord, WorkerRecord, WorkerReport
 from webcrawl.store.address import RedisAddress
 from webcrawl.store.protocol import Batch, Fenced, IndexedContent, StoreUnavailable, Want
 from webcrawl.store.redis import RedisStore, entries
@@ -205,7 +205,7 @@ def test_a_helper_that_wakes_with_an_old_entry_does_not_undo_a_newer_one(new_sce
 def test_a_workers_heartbeat_finishes_what_a_dead_command_began(new_scene, clock):
     for scene in interrupted_scenes(new_scene, writer=None):
         clock.now += 3
-        scene.heir.heartbeat(WorkerRecord("heir", FOREVER, {}))
+        scene.heir.heartbeat(WorkerRecord("heir", FOREVER, WorkerReport()))
         assert len(list(scene.heir.urls())) == 7
         scene.assert_applied_once()
 
@@ -263,7 +263,7 @@ def test_round_trips_grow_with_neither_links_nor_idle_partitions(new_url, flavou
             lease(store, "w")
         take(store, "w", "a.org")
         store.next_due(ALL)
-        store.heartbeat(WorkerRecord("w", FOREVER, {}))
+        store.heartbeat(WorkerRecord("w", FOREVER, WorkerReport()))
         store.close()
         return trips
 

@@ -1,7 +1,7 @@
 from collections import Counter
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from tests.store.making import (
     ALL,
@@ -19,13 +19,16 @@ from tests.store.making import (
 )
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.model.url_meta import UrlMeta
 from webcrawl.store.protocol import Batch, Refill, Revision
 
 
 def test_every_field_of_a_url_comes_back_as_it_went_in(store):
-    facts = {"text": 'é\n\t"\\ \0 😀', "n": 2**63 - 1, "x": [0.1, None, {}], "empty": []}
+    meta = UrlMeta(
+        request={"text": 'é\n\t"\\ \0 😀', "n": 2**63 - 1, "x": [0.1, None, {}], "empty": []}
+    )
     records = [
-        link("a.org/", parent=("b.org", -1), facts=facts, kind=Kind.ASSET, depth=300, attempts=4),
+        link("a.org/", parent=("b.org", -1), meta=meta, kind=Kind.ASSET, depth=300, attempts=4),
         link("a.org/a b\n", state=State.WAITING, due=START + 1e-6, priority=7, seed=True),
         UrlRecord("http://a.org:81/é", "a.org", -(2**63), Reason.SEED, parent=("a.org", 0)),
         UrlRecord("ftp://a.org/?http://a.org", "a.org", 2**63 - 1, Reason.LINK),

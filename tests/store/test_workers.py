@@ -4,20 +4,22 @@ import pytest
 
 from tests.store.making import ALL, START, add, contents, done, join, lease, link, stored, take
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import FileRecord, WorkerRecord
+from webcrawl.model.records import FileRecord, WorkerRecord, WorkerReport
 from webcrawl.store.protocol import Batch, Fenced, Grant, IndexedContent, Want
 
 
 def test_a_heartbeat_renews_the_lease_and_shows_the_fleet_and_changed_values(store):
     join(store, "b", "a")
-    renewed = WorkerRecord("b", START + 99.000001, {"busy": True, "waits": []})
+    renewed = WorkerRecord("b", START + 99.000001, WorkerReport(busy=True, waits=[]))
     before = store.heartbeat(renewed)
     store.write_values({"x": "1", "y": "é\n"})
     store.write_values({"x": ""})
 
     reply = store.heartbeat(renewed)
 
-    assert reply.workers == store.workers() == [WorkerRecord("a", START + 60, {}), renewed]
+    assert (
+        reply.workers == store.workers() == [WorkerRecord("a", START + 60, WorkerReport()), renewed]
+    )
     assert reply.revision == before.revision + 2
     assert store.read_values() == {"x": "", "y": "é\n"}
 
@@ -66,7 +68,7 @@ def test_every_write_of_a_retired_worker_is_refused_and_changes_nothing(store):
     for write in (
         lambda: store.commit("w", Batch(outcomes=[done(page)], links=[link("b.org/")])),
         lambda: store.commit("w", Batch(files=[file], stats=Counter(pages=1))),
-        lambda: store.heartbeat(WorkerRecord("w", START + 99, {})),
+        lambda: store.heartbeat(WorkerRecord("w", START + 99, WorkerReport())),
         lambda: lease(store, "w"),
         lambda: lease(store, "w", [7]),
         lambda: store.lease_named("w", ["b.org"]),

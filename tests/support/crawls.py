@@ -21,9 +21,9 @@ from urllib.parse import urlsplit
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.policy.urls import host_of, url_key
 from webcrawl.report.summary import standing
-from webcrawl.worker.crawl import Crawl
 
 QUICK = {"delay": 0, "delay_factor": 0, "backoff": 0.05, "backoff_max": 0.4}
 

@@ -1,81 +1,72 @@
 """Faults to plant in a crawl's process, through `before=`. Bind arguments with `partial`."""
 
 import asyncio
+import ctypes
+import faulthandler
 import gc
 import itertools
 import os
 import resource
 import signal
 import sys
-from pkgutil import resolve_name
+from pathlib import Path
+
+from webcrawl.extract import pool
+from webcrawl.model.hooks import Hook
 
 
-def _replace(name, wrap):
-    owner, _, attribute = name.rpartition(".")
-    owner = resolve_name(owner)
-    setattr(owner, attribute, wrap(getattr(owner, attribute)))
-
-
-def die_at(name, call, *, after):
-    """kill -9 just before or just after that call of the named function."""
+def die_at(hook, call):
+    """kill -9 when the product reaches the hook for that time, counted from 1."""
     calls = itertools.count(1)
-
-    def wrap(function):
-        def dying(*arguments, **settings):
-            is_time = next(calls) == call
-            if is_time and not after:
-                os.kill(os.getpid(), signal.SIGKILL)
-            result = function(*arguments, **settings)
-            if is_time:
-                os.kill(os.getpid(), signal.SIGKILL)
-            return result
-
-        return dying
-
-    _replace(name, wrap)
+    hook.planted = lambda *_: next(calls) == call and os.kill(os.getpid(), signal.SIGKILL)
 
 
 def fence_while_reading():
     """The worker learns that it is fenced as soon as its first page pauses in being read."""
     from webcrawl.store.protocol import Fenced
 
-    calls = itertools.count()
+    def fence(worker):
+        Hook.READING.planted = None
+        asyncio.get_running_loop().call_soon(worker.fail, Fenced())
 
-    def wrap(read):
-        def read_and_fence(trip):
-            if next(calls) == 0:
-                worker = trip.worker
-                asyncio.get_running_loop().call_soon(worker.runtime.trouble, worker, Fenced())
-            return read(trip)
+    Hook.READING.planted = fence
 
-        return read_and_fence
 
-    _replace("webcrawl.worker.trip.Trip.read", wrap)
+def fail_after_claiming(url):
+    def fail(claimed):
+        if claimed == url:
+            raise ZeroDivisionError("planted")
+
+    Hook.CLAIMED.planted = fail
 
 
 def poison_parser(how):
-    """A page that holds the word POISON crashes, hangs or is killed in the parser."""
-    from webcrawl.worker.inbound import isolation
+    """A page that holds the word POISON breaks the parser, here and in any new interpreter."""
+    here = Path(__file__).parent
+    sys.path[:0] = folders = [str(here / "planting"), str(here.parents[1])]
+    os.environ.update(POISON_PARSER=f"{how} {os.getpid()}", PYTHONPATH=os.pathsep.join(folders))
+    plant_poison(how, os.getpid())
 
-    isolation.MAX_PARSE_SECONDS = 0.3
+
+def plant_poison(how, worker):
+    def hang():
+        while True:
+            pass
+
+    def kill():
+        os.kill(int(worker), signal.SIGKILL)
+        os._exit(0)
+
+    fault = {
+        "crash": lambda: ctypes.string_at(8),
+        "abort": os.abort,
+        "overflow": faulthandler._stack_overflow,
+        "hang": hang,
+        "kill": kill,
+    }[how]
+    pool.HANG_SECONDS = 0.3 if how == "hang" else pool.HANG_SECONDS
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    worker = os.getpid()
-
-    def wrap(parse):
-        def parse_or_not(body, *arguments):
-            if b"POISON" in body:
-                if how == "crash":
-                    os.kill(os.getpid(), signal.SIGSEGV)
-                elif how == "kill":
-                    os.kill(worker, signal.SIGKILL)
-                    os._exit(0)
-                while True:
-                    pass
-            return parse(body, *arguments)
-
-        return parse_or_not
-
-    _replace("webcrawl.extract.page.tree_of", wrap)
+    Hook.EXTRACTING.planted = lambda body: b"POISON" in body and fault()
 
 
 def limit(which, amount):
@@ -85,9 +76,10 @@ def limit(which, amount):
 
 def shift_clock(seconds):
     """The store's clock, which every due time is measured by."""
-    _replace(
-        "webcrawl.store.sqlite.SqliteStore.now", lambda now: lambda store: now(store) + seconds
-    )
+    from webcrawl.store.sqlite import SqliteStore
+
+    now = SqliteStore.now
+    SqliteStore.now = lambda store: now(store) + seconds
 
 
 def peak(first):
@@ -104,7 +96,4 @@ def peak(first):
 
 
 def collect_garbage_often():
-    def wrap(round_):
-        return lambda runner: (gc.collect(), round_(runner))
-
-    _replace("webcrawl.worker.runner.Runner._round", wrap)
+    Hook.ROUND.planted = gc.collect

@@ -107,7 +107,7 @@ class Fleet:
             self._assert_none_failed()
             pids = [run.pid for run in self._runs.values()]
             pids = pids if self._store else children_of(pids[0])
-            return {worker["pid"] for worker in self.workers()} >= set(pids) and pids
+            return {worker.pid for worker in self.workers()} >= set(pids) and pids
 
         return wait_until(all_joined)
 

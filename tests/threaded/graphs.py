@@ -60,6 +60,6 @@ def simulate(fetch_fn, seed, max_pages=10**6, *, takes=lambda url: 0.01, **rules
         assert due is not None or flying, "the crawl would hang"
         if flying and (due is None or flying[0][0] <= due):
             now, _, record = heapq.heappop(flying)
-            schedule.land(record, attempt(fetch_fn, record, rules.user_agent), now)
+            schedule.finished(record, attempt(fetch_fn, record, rules.user_agent), now)
         else:
             now = due

@@ -1,6 +1,6 @@
-"""A line of a text shard."""
+"""A document: one page's text with its description, as a line of a text shard."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -14,7 +14,7 @@ _LINE_BREAKS = {chr(code).encode(): b"\\u%04x" % code for code in (0x85, 0x2028,
 
 
 def new_document(
-    record: UrlRecord, page: Page, fetched_at: str, opt_outs: list[str], *, truncated: bool
+    record: UrlRecord, page: Page, fetched_at: str, opt_outs: Sequence[str], *, truncated: bool
 ) -> dict[str, Any]:
     """`warc` is filled in when the page is written."""
     return {
@@ -25,7 +25,7 @@ def new_document(
         "site": site_of(record.host),
         "depth": record.depth,
         "fetched_at": fetched_at,
-        "opt_outs": opt_outs,
+        "opt_outs": list(opt_outs),
         "truncated": truncated or page.is_partial,
         "warc": None,
     }

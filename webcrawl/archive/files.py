@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from webcrawl.model import CrawlError
+from webcrawl.model.hooks import Hook
 from webcrawl.model.records import FileRecord
 
 OPEN = ".open"
@@ -36,6 +37,8 @@ def writer_of(path: Path) -> str:
 
 
 class GrowingFile:
+    """An append-only file, with its length and number of records."""
+
     def __init__(self, out: Path, name: str, writer: str) -> None:
         self.name = name
         self.length = 0
@@ -80,6 +83,7 @@ class GrowingFile:
             while data:
                 data = data[os.write(self._descriptor, data) :]
         self._written = self.length
+        Hook.FILE_WRITTEN.reach()
 
 
 def seal(out: Path, name: str) -> None:
@@ -92,11 +96,14 @@ def seal(out: Path, name: str) -> None:
                 file.writelines(sorted(unsorted))
                 file.flush()
                 os.fsync(file.fileno())
+            Hook.INDEX_SORTED.reach()
             draft.replace(final)
+            Hook.INDEX_RENAMED.reach()
             path.unlink()
         else:
             path.rename(final)
         sync_folder(final.parent)
+    Hook.FILE_SEALED.reach()
 
 
 def sync_folder(folder: Path) -> None:

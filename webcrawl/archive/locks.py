@@ -13,11 +13,6 @@ from webcrawl.store import state_folder
 _NOTE_BYTES = 320
 
 
-def new_writer_name(crawl_id: str) -> str:
-    to_the_millisecond = f"{datetime.now(UTC):%Y%m%d%H%M%S%f}"[:-3]
-    return f"{to_the_millisecond}-{crawl_id}-{secrets.token_hex(4)}"
-
-
 def writers_in(out: Path, crawl_id: str) -> set[str]:
     """This crawl's writers that have left a lock or an open file here, alive or not."""
     locked = {path.stem for path in state_folder(out).glob("*.lock")}
@@ -26,7 +21,7 @@ def writers_in(out: Path, crawl_id: str) -> set[str]:
 
 
 class WriterLock:
-    """The file also holds a short note, which outlives a crash of its writer."""
+    """A writer's lock file. The file also holds a short note, which outlives a crash."""
 
     def __init__(self, writer: str, path: Path, descriptor: int) -> None:
         self.writer = writer
@@ -48,6 +43,13 @@ class WriterLock:
                     return cls(writer, path, descriptor)
         os.close(descriptor)
         return None
+
+    @classmethod
+    def for_new_writer(cls, out: Path, crawl_id: str) -> Self:
+        while True:  # a sweep may catch the new file before its lock
+            moment = f"{datetime.now(UTC):%Y%m%d%H%M%S%f}"[:-3]
+            if lock := cls.acquire(out, f"{moment}-{crawl_id}-{secrets.token_hex(4)}"):
+                return lock
 
     def write_note(self, note: str) -> None:
         with explained(self._path):

@@ -6,6 +6,7 @@ from pathlib import Path
 from webcrawl.archive.files import FOLDERS, OPEN, explained, open_path, seal
 from webcrawl.archive.replacement import remove_replaced
 from webcrawl.model import CrawlError
+from webcrawl.model.hooks import Hook
 from webcrawl.store.protocol import Batch, Store
 
 
@@ -37,3 +38,4 @@ def _cut(path: Path, length: int) -> None:
     with explained(path), path.open("r+b") as file:
         file.truncate(length)
         os.fsync(file.fileno())
+    Hook.FILE_CUT.reach()

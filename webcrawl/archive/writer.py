@@ -1,28 +1,21 @@
 """One worker's WARC files, indexes and text shards. Nothing counts until the store commits it."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from webcrawl.archive import cdxj, warc
 from webcrawl.archive.files import GrowingFile, seal
+from webcrawl.model.hooks import Hook
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import FileRecord
+from webcrawl.model.url_meta import Location
 
 _MAX_INDEXED_RECORDS = 100_000  # an index is sorted in memory when it is sealed
 _TEXT_MEMBER_BYTES = 128 * 1024  # larger ones compress no better, and fall out of the CPU's cache
 
 
-class Capture(NamedTuple):
-    file: str
-    offset: int
-    length: int
-    record_id: str
-
-    def location(self) -> dict[str, Any]:
-        return {"file": self.file, "offset": self.offset, "length": self.length}
-
-
 class ArchiveWriter:
+    """Appends captures and documents, and starts new files when the open ones are full."""
+
     def __init__(self, out: Path, writer: str, user_agent: str) -> None:
         self._out = out
         self._writer = writer
@@ -41,25 +34,28 @@ class ArchiveWriter:
         media_type: str,
         earlier: warc.Earlier | None = None,
         rendered: bytes | None = None,
-    ) -> Capture:
+    ) -> tuple[Location, str]:
+        """Returns where the response's record is, and its id."""
         file, index = self._warc = self._warc or self._new_warc()
         record_id = warc.new_record_id()
         if exchange.request_head:
             file.append(warc.request_record(exchange, record_id))
         record = warc.response_record(exchange, record_id, digest, media_type, earlier)
-        capture = Capture(file.name.removeprefix("warc/"), file.length, len(record), record_id)
+        place = file.name.removeprefix("warc/"), file.length, len(record)
         file.append(record)
         if rendered is not None:
             file.append(warc.conversion_record(exchange, record_id, rendered))
         indexed_type = "warc/revisit" if earlier else media_type
-        index.append(cdxj.index_line(exchange, indexed_type, digest, *capture[:3]))
-        return capture
+        index.append(cdxj.index_line(exchange, indexed_type, digest, *place))
+        Hook.CAPTURE_ADDED.reach()
+        return Location(*place), record_id
 
     def add_line(self, line: bytes) -> None:
         self._lines.append(line)
         self._line_bytes += len(line)
         if self._line_bytes > _TEXT_MEMBER_BYTES:
             self._append_lines()
+        Hook.DOCUMENT_ADDED.reach()
 
     def sync(self, seal_at: int) -> list[FileRecord]:
         """Put everything on the disk. Returns what the store must record, with files as sealed

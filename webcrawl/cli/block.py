@@ -4,11 +4,11 @@ from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser
 from webcrawl.cli.operating import configure_common, show, show_change, steered_crawl
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.operate.steer import block_names, described, impose, in_force
 from webcrawl.operate.subjects import is_under
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN
 from webcrawl.policy.urls import site_of
-from webcrawl.worker.crawl import Crawl
 
 
 def add_subjects(parser: Parser) -> None:

@@ -28,6 +28,9 @@ def run(arguments: Namespace) -> int:
 
 
 def _change_of(record: UrlRecord, since: float) -> tuple[str, float] | None:
-    visits = record.facts.get("visits", {}) if record.kind is Kind.PAGE else {}
-    events = [("gone", "gone")] if "gone" in visits else [("new", "first"), ("changed", "changed")]
-    return next(((name, visits[key]) for name, key in events if visits.get(key, -1) >= since), None)
+    if record.kind is not Kind.PAGE or not (visits := record.meta.visits):
+        return None
+    events = (
+        {"gone": visits.gone} if visits.gone else {"new": visits.first, "changed": visits.changed}
+    )
+    return next(((name, at) for name, at in events.items() if at and at >= since), None)

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from webcrawl.cli.arguments import Parser, options_given
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.operate.presence import wait_for_workers
 from webcrawl.report.wording import counted, printable
 from webcrawl.threaded.folder import refuse_crawlers_folder
-from webcrawl.worker.crawl import Crawl
 
 
 def configure_common(parser: Parser, *examples: str, has_json: bool = True) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
-from webcrawl.components.bridge import Bridge
+from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.tuning import tune_after_imports
 from webcrawl.model import CrawlError
 from webcrawl.spiders.web import WebSpider
@@ -43,7 +43,7 @@ def run_spider(
         control(*process.crawlers)
     tune_after_imports()
     process.start(install_signal_handlers=control is None)
-    return int(process.bootstrap_failed or Bridge.any_failed)
+    return int(process.bootstrap_failed or Lifecycle.any_failed)
 
 
 def _is_for_the_user(record: logging.LogRecord) -> bool:

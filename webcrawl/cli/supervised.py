@@ -61,10 +61,10 @@ class _Control:
     def _begin(self) -> None:
         from scrapy import signals
 
-        from webcrawl.components.bridge import Bridge
+        from webcrawl.components.lifecycle import Lifecycle
 
         self._crawler.signals.connect(self._end, signals.engine_stopped)
-        self._runner = Bridge.of(self._crawler).runner
+        self._runner = Lifecycle.of(self._crawler).runner
         loop = asyncio.get_running_loop()
 
         def obey() -> None:
@@ -93,13 +93,13 @@ class _Control:
 
 def _open_store(options: dict[str, str]) -> str | None:
     """A worker that is restarted during an outage waits, as the others do. Returns any error."""
+    from webcrawl.crawl.crawl import Crawl
     from webcrawl.model import CrawlError
     from webcrawl.store.protocol import StoreUnavailable
-    from webcrawl.worker.crawl import Crawl
 
     while True:
         try:
-            Crawl.find(options).store.close()
+            Crawl.find({n: text for n, text in options.items() if n[0] != "_"}).store.close()
             return None
         except StoreUnavailable:
             time.sleep(1)
@@ -116,7 +116,6 @@ def main() -> int:
 
     tune_before_imports()
     from webcrawl.cli.process import project_settings, run_spider
-    from webcrawl.components.crawl_options import SETTLED
 
     tune_after_imports()  # the wait for the store may be long
     settings = project_settings()
@@ -128,7 +127,7 @@ def main() -> int:
         logging.getLogger("webcrawl").error("%s", problem)
         channel.tell(ending="error")
         return 1
-    return run_spider(settings, order["options"] | {SETTLED: "yes"}, _Control(channel))
+    return run_spider(settings, order["options"], _Control(channel))
 
 
 if __name__ == "__main__":

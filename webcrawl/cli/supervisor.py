@@ -11,17 +11,16 @@ from collections.abc import Mapping
 from contextlib import closing, suppress
 from typing import Any
 
-from webcrawl.archive.locks import writers_in
 from webcrawl.cli.child import Child
 from webcrawl.cli.repeats import Repeats
+from webcrawl.components.crawl_options import for_restart
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.membership import clear_up
+from webcrawl.frontier import seeds
 from webcrawl.model import CrawlError
-from webcrawl.operate.writers import clear_up
-from webcrawl.options import DEFINITIONS
 from webcrawl.report.progress import Progress
 from webcrawl.report.summary import summary
 from webcrawl.store.protocol import StoreUnavailable
-from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.intake import seeding
 
 logger = logging.getLogger(__name__)
 
@@ -32,12 +31,13 @@ _STOP_SECONDS = 20.0  # after a signal; then a worker is killed, which loses not
 
 
 class Supervisor:
+    """The parent process. It prints the workers' messages, the progress and one summary."""
+
     def __init__(self, given: Mapping[str, str], workers: int) -> None:
         for handler in logging.getLogger().handlers:
             handler.addFilter(Repeats())
         self._crawl = Crawl.open(given)
-        # The store has the rest, so a restart doesn't undo a `webcrawl set`.
-        self._options = {n: text for n, text in given.items() if not DEFINITIONS[n].remembered}
+        self._options = for_restart(given)
         self._workers = workers
         self._children: list[Child] = []
         self._selector = selectors.DefaultSelector()
@@ -63,7 +63,7 @@ class Supervisor:
                 for child in self._children:
                     child.close()
             with suppress(CrawlError, StoreUnavailable):  # the workers have reported those
-                clear_up(self._crawl, writers_in(self._crawl.out, store.crawl_id))
+                clear_up(self._crawl)
                 if not self._has_failed:
                     ending, seconds = self._ending or "", time.monotonic() - started
                     options = self._crawl.options
@@ -117,7 +117,7 @@ class Supervisor:
                 child.tell(options=self._options)
 
     def _hear(self, child: Child, message: dict[str, Any]) -> None:
-        if "log" in message and (child.is_first or message["source"] != seeding.logger.name):
+        if "log" in message and (child.is_first or message["source"] != seeds.logger.name):
             logger.log(message["level"], "%s", message["log"])
         elif "begun" in message:
             child.begun_at = time.monotonic()

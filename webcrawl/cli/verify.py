@@ -9,10 +9,10 @@ from contextlib import ExitStack, closing, contextmanager
 
 from webcrawl.cli.arguments import Parser
 from webcrawl.cli.operating import configure_common, found_crawl, show
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.operate.inventory import Inventory
 from webcrawl.operate.verifying import Findings, Verifier
 from webcrawl.report.wording import counted, size
-from webcrawl.worker.crawl import Crawl
 
 
 def configure(parser: Parser) -> None:

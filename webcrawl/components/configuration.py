@@ -37,8 +37,13 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
     "DOWNLOAD_HANDLERS_BASE": dict.fromkeys(("data", "file", "s3"))
     | dict.fromkeys(("http", "https", "ftp"), _HANDLER),
     "DOWNLOADER_MIDDLEWARES_BASE": {
-        f"{_OURS}.robots.RobotsMiddleware": 100,
-        f"{_OURS}.retry.RetryMiddleware": 550,
+        f"{_OURS}.middlewares.robots.RobotsMiddleware": 100,
+        # A response passes these from the last to the first.
+        f"{_OURS}.middlewares.retry.RetryMiddleware": 550,
+        f"{_OURS}.middlewares.decoding.DecodingMiddleware": 551,
+        f"{_OURS}.middlewares.redirect.RedirectMiddleware": 552,
+        f"{_OURS}.middlewares.revalidation.RevalidationMiddleware": 553,
+        f"{_OURS}.middlewares.politeness.PolitenessMiddleware": 950,
         f"{_STOCK}.offsite.OffsiteMiddleware": None,
         f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,
         f"{_STOCK}.httpauth.HttpAuthMiddleware": None,
@@ -57,10 +62,13 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
         "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
         "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
-        f"{_OURS}.lineage.LineageMiddleware": 1000,
+        f"{_OURS}.middlewares.lineage.LineageMiddleware": 1000,
     },
     "ITEM_PIPELINES_BASE": {f"{_OURS}.pipelines.ArchivePipeline": 1000},
-    "EXTENSIONS_BASE": {f"{_OURS}.upload.Upload": 0, f"{_OURS}.start_urls.StartUrls": 0},
+    "EXTENSIONS_BASE": {
+        f"{_OURS}.upload.Upload": 0,
+        f"{_OURS}.redis_lists.start_urls.StartUrls": 0,
+    },
 }
 
 

@@ -19,6 +19,8 @@ class FixtureContract(Contract):
 
 
 class FixtureMiddleware:
+    """Answers a contract's request from its fixture, and lets no other request out."""
+
     def process_request(self, request: Request) -> Response:
         if "fixture" not in request.meta:
             raise IgnoreRequest("contracts run offline; name a @fixture")

@@ -7,14 +7,14 @@ from scrapy.settings import BaseSettings
 
 from webcrawl.archive.bucket import require_boto3
 from webcrawl.components.configuration import is_given
-from webcrawl.components.redis_settings import refuse_its_scheduler, store_url
+from webcrawl.components.redis_lists.settings import refuse_its_scheduler, store_url
+from webcrawl.crawl.crawl import Crawl, check
 from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS, Options, as_written, suggestion
 from webcrawl.store.address import RedisAddress
 from webcrawl.threaded.folder import refuse_crawlers_folder
-from webcrawl.worker.crawl import Crawl, check
 
-SETTLED = "_settled"  # a spider argument: the settings' options are already in force
+_SETTLED = "_settled"  # a spider argument: the settings' options are already in force
 _PREFIX = "WEBCRAWL_"
 # Scrapy's own names for our options.
 _HABITS = {
@@ -28,7 +28,7 @@ _HABITS = {
 
 def given_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dict[str, str]:
     """An argument wins over our setting, and that over Scrapy's."""
-    given = {} if SETTLED in arguments else _options_in(settings)
+    given = {} if _SETTLED in arguments else _options_in(settings)
     given |= {name: value for name, value in arguments.items() if not name.startswith("_")}
     if "workers" in given:
         raise CrawlError(
@@ -48,6 +48,13 @@ def checked_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dic
     if check(given).upload:
         require_boto3()
     return given
+
+
+def for_restart(given: Mapping[str, str]) -> dict[str, str]:
+    """The spider's arguments once the store has the rest, so that no `webcrawl set` is undone."""
+    return {n: text for n, text in given.items() if not DEFINITIONS[n].remembered} | {
+        _SETTLED: "yes"
+    }
 
 
 def open_crawl(given: Mapping[str, str], *, needs_seeds: bool = True) -> Crawl:

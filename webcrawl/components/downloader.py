@@ -1,5 +1,8 @@
 """Scrapy's downloader and download handler, over libcurl."""
 
+import time
+from functools import partial
+
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader as SlottedDownloader
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
@@ -7,14 +10,22 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
-from webcrawl.components.messages import response_for, trip_of
+from webcrawl.components.lifecycle import Lifecycle
+from webcrawl.components.messages import crawl_request_of, response_for
+from webcrawl.crawl.transaction import Abandoned
+from webcrawl.extract.wanted import wants_body
+from webcrawl.frontier.request import CrawlRequest
+from webcrawl.frontier.url_filter import is_trusted
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
-from webcrawl.net.fetcher import Fetch
+from webcrawl.net.fetcher import Fetch, FetchAborted
+from webcrawl.policy.cookies import cookie_header
+from webcrawl.policy.urls import host_of, origin_of
+from webcrawl.worker.worker import Worker
 
 
 class Downloader(SlottedDownloader):
-    """It has no slots, delays or limits: the frontier hands out only what may go at once."""
+    """A downloader with no slots or delays: the frontier hands out only what may go at once."""
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
@@ -41,18 +52,49 @@ class Downloader(SlottedDownloader):
 
 
 class CurlHandler(BaseDownloadHandler):
+    """Fetches one request, and leaves the exchange on its CrawlRequest as it crossed the wire."""
+
     async def download_request(self, request: Request) -> Response:
-        trip = trip_of(request)
-        if trip is None:
+        if (ours := crawl_request_of(request)) is None:
             raise FetchFailed(Reason.DROPPED, "it did not pass the robots middleware")
-        fetch = Fetch(
-            request.url, request.method, body=request.body, proxy=request.meta.get("proxy")
+        host, origin = ours.host, origin_of(request.url)
+        if host_of(request.url) != host.name:
+            raise FetchFailed(Reason.DROPPED, "its URL was changed to another host's")
+        if worker := Lifecycle.of(self.crawler).runner.worker_of(ours):
+            with worker.guard(ours):
+                if origin not in host.trusted_origins and is_trusted(worker.crawl, request.url):
+                    host.trusted_origins.add(origin)
+        if not (worker and worker.is_alive):
+            raise Abandoned
+        fetch, seconds = (
+            _fetch_for(request, ours, worker),
+            host.state.addresses_expire - ours.started,
         )
-        for name, values in request.headers.items():
-            if name == b"Proxy-Authorization":
-                fetch.proxy_authorization = values[-1]
-            else:
-                fetch.headers += [(name, value) for value in values]
-        exchange = await trip.fetch(fetch)
-        request.meta["download_latency"] = exchange.duration
-        return response_for(request, exchange)
+        if "proxy" not in request.meta and self.crawler.settings.getbool("HTTPPROXY_ENABLED"):
+            worker.network.proxies.apply(fetch)  # Scrapy's middleware knows no all_proxy
+        worker.network.remember(host.name, host.state.addresses, seconds)
+        try:
+            ours.response = await worker.network.fetcher.fetch(fetch)
+        except FetchAborted:
+            raise Abandoned from None
+        except ValueError as error:
+            raise FetchFailed(Reason.DROPPED, str(error)) from error
+        request.meta["download_latency"] = ours.response.duration
+        return response_for(request, ours.response)
+
+
+def _fetch_for(request: Request, ours: CrawlRequest, worker: Worker) -> Fetch:
+    options, origin = worker.crawl.options, origin_of(request.url)
+    fetch = Fetch(request.url, request.method, body=request.body, proxy=request.meta.get("proxy"))
+    fetch.timeout, fetch.max_size = options.timeout, ours.max_size
+    fetch.trusted = origin in ours.host.trusted_origins
+    fetch.credentials = worker.frontier.logins.get(origin)
+    fetch.wants = partial(wants_body, ours.record, options) if ours.record else None
+    for name, values in request.headers.items():
+        if name == b"Proxy-Authorization":
+            fetch.proxy_authorization = values[-1]
+        else:
+            fetch.headers += [(name, value) for value in values]
+    if cookies := ours.cookies and cookie_header(ours.cookies, request.url, time.time()):
+        fetch.headers.append((b"Cookie", cookies.encode("latin-1", errors="replace")))
+    return fetch

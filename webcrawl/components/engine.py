@@ -1,11 +1,41 @@
-"""The only use of Scrapy's private names. A test fails when they change."""
+"""Hooks into Scrapy's engine that it has no signal for: the only use of its private names."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from http.cookiejar import Cookie
+from typing import Any, NamedTuple
 
+from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http.cookies import CookieJar, potential_domain_matches
+
+
+class ItemSource(NamedTuple):
+    """An item and its `id` as the spider yielded them, and the request that it came from."""
+
+    item: Any
+    id: object
+    request: Request
+
+
+source_of_item: ContextVar[ItemSource | None] = ContextVar("source_of_item")
+
+
+def trace_items(engine: ExecutionEngine) -> None:
+    """Set `source_of_item` while an item is in the pipelines, which are told nothing else of it."""
+    start = engine.scraper.start_itemproc_async
+
+    async def start_traced(item: Any, *, response: Any) -> None:
+        request = getattr(response, "request", None)
+        item_id = ItemAdapter(item).get("id") if ItemAdapter.is_item(item) else None
+        token = source_of_item.set(ItemSource(item, item_id, request) if request else None)
+        try:
+            await start(item, response=response)
+        finally:
+            source_of_item.reset(token)
+
+    engine.scraper.start_itemproc_async = start_traced  # type: ignore[method-assign]
 
 
 def wake(engine: ExecutionEngine) -> None:

@@ -11,6 +11,8 @@ from webcrawl.model import CrawlError
 
 
 class Feeds:
+    """Flushes the feeds as each request ends, and reports a write that fails to `on_failure`."""
+
     def __init__(self, crawler: Crawler, on_failure: Callable[[CrawlError], None]) -> None:
         self._on_failure = on_failure
         self._exporter = exporter = crawler.get_extension(FeedExporter)

@@ -1,49 +1,50 @@
-"""Between Scrapy's requests and responses and our own records and exchanges."""
+"""Converting between Scrapy's requests and responses and our records and exchanges."""
 
 import time
 
 from scrapy import Request, Spider
-from scrapy.http import HtmlResponse, Response
-from scrapy.responsetypes import responsetypes
+from scrapy.http import Response
 
 from webcrawl.components.stored_requests import as_json, from_json, key_from
-from webcrawl.extract.media import HTML_TYPES
+from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
-from webcrawl.policy.urls import resolve
-from webcrawl.worker.intake.admission import new_record
-from webcrawl.worker.trip import Trip
+from webcrawl.policy.urls import new_record, resolve
+from webcrawl.processing.page import ParsedPage
 
-# Keys of a request's meta.
-TRIP = "webcrawl_trip"
-DOCUMENT = "webcrawl_document"  # the id of its page's document
-UNSCHEDULED = "webcrawl_unscheduled"
-
-
-def trip_of(request: Request) -> Trip | None:
-    trip = request.meta.get(TRIP)
-    return trip if isinstance(trip, Trip) else None
+# Keys of a Scrapy request's meta.
+CRAWL_REQUEST = "webcrawl_request"  # its own or, until it is scheduled, its parent's
+PAGE = "webcrawl_page"  # the ParsedPage, once the spider has read the response
+UNSCHEDULED = "webcrawl_unscheduled"  # it skipped the scheduler
 
 
-def request_for(trip: Trip, spider: Spider | None) -> Request:
-    job, user_agent = trip.job, trip.worker.crawl.options.user_agent_header
-    meta = {TRIP: trip, "verbatim_url": True}
-    if not job.request:
-        return Request(job.url, headers={"User-Agent": user_agent}, meta=meta)
-    request = from_json(job.request, job.url, meta, spider)
+def crawl_request_of(request: Request | None) -> CrawlRequest | None:
+    return request.meta.get(CRAWL_REQUEST) if request else None
+
+
+def page_of(request: Request) -> ParsedPage | None:
+    page: ParsedPage | None = request.meta.get(PAGE)
+    return page if page and page.request is crawl_request_of(request) else None
+
+
+def request_for(ours: CrawlRequest, spider: Spider | None, user_agent: str) -> Request:
+    meta = {CRAWL_REQUEST: ours, "verbatim_url": True}
+    if not ours.fields:
+        return Request(ours.url, headers={"User-Agent": user_agent}, meta=meta)
+    request = from_json(ours.fields, ours.url, meta, spider)
     request.headers.setdefault("User-Agent", user_agent)
     return request
 
 
-def request_for_addon(trip: Trip, spider: Spider | None) -> Request:
-    """It passes the other project's middleware, which must leave an errand as it is."""
-    job = trip.job
-    if job.record is None:
+def request_for_addon(ours: CrawlRequest, spider: Spider | None) -> Request:
+    """The request passes the other project's middleware, which must leave robots.txt alone."""
+    if ours.record is None:
         untouched = ("dont_redirect", "dont_merge_cookies", "dont_retry", "allow_offsite")
-        return Request(job.url, meta={TRIP: trip, **dict.fromkeys(untouched, True)})
-    retries = {"retry_times": job.record.attempts} if job.record.attempts else {}
-    request = from_json(job.request, job.url, {TRIP: trip, "verbatim_url": True, **retries}, spider)
+        return Request(ours.url, meta={CRAWL_REQUEST: ours, **dict.fromkeys(untouched, True)})
+    retries = {"retry_times": ours.record.attempts} if ours.record.attempts else {}
+    meta = {CRAWL_REQUEST: ours, "verbatim_url": True, **retries}
+    request = from_json(ours.fields or {}, ours.url, meta, spider)
     del request.meta["verbatim_url"]  # a redirect would inherit it
     return request
 
@@ -61,8 +62,7 @@ def record_for(
     record = new_record(url, Reason.REQUESTED)
     if parent:
         record.depth, record.parent = parent.depth + 1, parent.id
-    if kept := as_json(request, spider):
-        record.facts["request"] = kept
+    record.meta.request = as_json(request, spider) or None
     if request.method != "GET" or request.body:
         record.key = key_from(record.key, request.method, request.body)
     return record
@@ -77,19 +77,12 @@ def response_for(request: Request, exchange: Exchange) -> Response:
     )
 
 
-def readable(response: Response, body: bytes, media_type: str) -> Response:
-    """As a callback expects it: decompressed, and of the class that suits its type."""
-    response.headers.pop("Content-Encoding", None)
-    kind = HtmlResponse if media_type in HTML_TYPES else responsetypes.from_mimetype(media_type)
-    return response.replace(cls=kind, body=body)
-
-
-def exchange_for(url: str, response: Response) -> Exchange:
-    """For a response that a middleware made, such as one from a cache."""
+def exchange_for(url: str, request: Request, response: Response) -> Exchange:
+    """For a response that our handler did not fetch: the add-on's, or one from a cache."""
     pairs = [(name, value) for name, values in response.headers.items() for value in values]
     lines = [b"HTTP/1.1 %d " % response.status, *(b": ".join(pair) for pair in pairs), b"", b""]
     headers = [(name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in pairs]
-    head = b"\r\n".join(lines)
-    return Exchange(
-        url, response.status, headers, response.body, response_head=head, started=time.time()
-    )
+    exchange = Exchange(url, response.status, headers, response.body, started=time.time())
+    exchange.response_head = b"\r\n".join(lines)
+    exchange.duration = request.meta.get("download_latency", 0.0)
+    return exchange

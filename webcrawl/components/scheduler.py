@@ -1,133 +1,119 @@
-"""Scrapy's scheduler, as a window on the frontier."""
+"""Scrapy's scheduler: puts the spider's requests into the frontier, and takes the next one out."""
 
 import logging
-import secrets
-from collections import Counter, deque
-from typing import Self
+from collections import deque
 
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.misc import build_from_crawler, load_object
-from scrapy.utils.request import RequestFingerprinter
 from twisted.internet.defer import Deferred
 
-from webcrawl.components.bridge import Bridge
-from webcrawl.components.messages import TRIP, record_for, trip_of
-from webcrawl.components.stored_requests import key_from
-from webcrawl.model.records import UrlId, UrlRecord
+from webcrawl.components.dupefilter import RequestKeys
+from webcrawl.components.lifecycle import Component
+from webcrawl.components.messages import CRAWL_REQUEST, crawl_request_of, record_for
+from webcrawl.frontier.request import CrawlRequest
+from webcrawl.model.records import UrlRecord
 from webcrawl.store.protocol import Batch
-from webcrawl.worker.trip import Trip
 from webcrawl.worker.worker import Worker
 
 logger = logging.getLogger(__name__)
 
 
-class Scheduler(BaseScheduler):
+class Scheduler(Component, BaseScheduler):
+    """The engine calls `next_request` until it gives None, and again when the frontier wakes it."""
+
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._bridge = Bridge.of(crawler)
+        super().__init__(crawler)
         dupefilter = load_object(crawler.settings["DUPEFILTER_CLASS"])
         self._dupefilter = build_from_crawler(dupefilter, crawler)
+        self._keys = RequestKeys(crawler)
         self._in_memory: deque[Request] = deque()  # those that the store can't keep
-        self._starts: Counter[UrlId] = Counter()
-        # Nothing would make a request without a parent again, should its batch be dropped.
+        # No page would make these requests again if their batch were dropped, so they are held
+        # here until that batch, of that worker, is committed.
         self._orphans: list[UrlRecord] = []
         self._orphans_in: tuple[Worker, Batch] | None = None
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
     def open(self, spider: Spider) -> None:
-        self._bridge.open()
+        self.lifecycle.open()
 
     def close(self, reason: str) -> Deferred[None]:
-        return deferred_from_coro(self._bridge.close(reason))
+        return deferred_from_coro(self.lifecycle.close(reason))
 
     def has_pending_requests(self) -> bool:
-        bridge = self._bridge
-        if not bridge.is_addon:
+        if not self.lifecycle.is_addon:
             return True  # the runner closes the engine
-        return bool(self._in_memory or self._orphans) or not bridge.runner.is_drained
-
-    def enqueue_request(self, request: Request) -> bool:
-        """A spider's own request takes the same way in as a link."""
-        parent = trip_of(request)
-        if not request.dont_filter and self._dupefilter.request_seen(request):
-            return False
-        self._crawler.stats.inc_value("scheduler/enqueued")
-        self._bridge.runner.is_drained = False
-        try:
-            record = self._record_for(request, parent)
-        except ValueError as error:  # raising here would hang the engine
-            logger.error("%s is kept in memory only, and a crash would lose it: %s", request, error)
-            record = None
-        if record is None:
-            request.meta.pop(TRIP, None)
-            self._in_memory.append(request)
-        elif parent and parent.job.record:
-            _offer(parent.worker, record)
-        else:
-            worker = self._mind_orphans()
-            self._orphans.append(record)
-            if worker:
-                _offer(worker, record)
-        return True
+        return bool(self._in_memory or self._orphans) or not self.runner.is_drained
 
     def next_request(self) -> Request | None:
-        self._mind_orphans()
+        self._check_orphans()
         if self._in_memory:
             return self._in_memory.popleft()
-        while trip := self._bridge.runner.next_trip():
+        while (worker := self.runner.fetching_worker()) and (ours := self._take(worker)):
             try:
-                request = self._bridge.request_for(trip)
+                request = self.lifecycle.request_for(ours)
             except ValueError as error:  # such as a callback that was renamed since
-                logger.error("Dropped %s: %s", trip.job.url, error)
-                trip.finish()
+                logger.error("Dropped %s: %s", ours.url, error)
+                worker.close_request(ours)
                 continue
-            self._crawler.stats.inc_value("scheduler/dequeued")
+            self.crawler.stats.inc_value("scheduler/dequeued")
             return request
         return None
 
-    def _mind_orphans(self) -> Worker | None:
-        worker = self._bridge.runner.worker
+    def _take(self, worker: Worker) -> CrawlRequest | None:
+        now = worker.crawl.now()
+        try:
+            request = worker.frontier.next_request(now)
+        except Exception as error:  # raising here would hang the engine
+            worker.fail(error)
+            return None
+        if request is None:
+            self.runner.wake_in(worker.frontier.next_due(now) - now)
+        return request
+
+    def enqueue_request(self, request: Request) -> bool:
+        """For a spider's own requests. A page's links reach the frontier in batches, not here."""
+        parent = crawl_request_of(request)
+        is_open = parent and parent.record and not parent.is_closed
+        worker = self.runner.worker_of(parent) if parent and is_open else None
+        if is_open and worker is None:
+            return False  # its page will be fetched again, and this must not count as seen by then
+        if not request.dont_filter and self._dupefilter.request_seen(request):
+            return False
+        self.crawler.stats.inc_value("scheduler/enqueued")
+        self.runner.is_drained = False
+        if (record := self._record_for(request, parent)) is None:
+            request.meta.pop(CRAWL_REQUEST, None)
+            self._in_memory.append(request)
+            return True
+        if worker is None:
+            worker = self._check_orphans()
+            self._orphans.append(record)
+        if worker:
+            worker.frontier.enqueue(record)
+        return True
+
+    def _record_for(self, request: Request, parent: CrawlRequest | None) -> UrlRecord | None:
+        try:
+            record = record_for(request, self.crawler.spider, parent.record if parent else None)
+        except ValueError as error:  # raising here would hang the engine
+            logger.error("%s is kept in memory only, and a crash would lose it: %s", request, error)
+            return None
+        if record:
+            if self.lifecycle.is_addon:  # which fetches a URL as its spider wrote it
+                record.meta.request = (record.meta.request or {}) | {"url": request.url}
+            self._keys.assign(request, record, parent)
+        return record
+
+    def _check_orphans(self) -> Worker | None:
+        """Forget those that were committed, or enqueue them again if their worker has died."""
+        worker = self.runner.worker
         if worker and self._orphans_in and self._orphans_in[0] is worker:
-            if self._orphans_in[1] is not worker.ledger.batch:
+            if self._orphans_in[1] is not worker.transaction.batch:
                 self._orphans.clear()
         elif worker:
             for record in self._orphans:
-                _offer(worker, record)
-        self._orphans_in = (worker, worker.ledger.batch) if worker else None
+                worker.frontier.enqueue(record)
+        self._orphans_in = (worker, worker.transaction.batch) if worker else None
         return worker
-
-    def _record_for(self, request: Request, parent: Trip | None) -> UrlRecord | None:
-        record = record_for(request, self._crawler.spider, parent.job.record if parent else None)
-        if record is None:
-            return None
-        if self._bridge.is_addon:  # which fetches a URL as its spider wrote it
-            record.facts.setdefault("request", {})["url"] = request.url
-        fingerprinter = self._crawler.request_fingerprinter
-        if type(fingerprinter) is not RequestFingerprinter:
-            record.key = key_from(fingerprinter.fingerprint(request))
-        record.key = self._key_among_repeats(request, record, parent)
-        return record
-
-    def _key_among_repeats(self, request: Request, record: UrlRecord, parent: Trip | None) -> int:
-        """An unfiltered request gets a key of its own, the same when a crash repeats it."""
-        if not request.dont_filter:
-            return key_from(record.key) if record.id in self._starts else record.key
-        if parent and record.parent:
-            parent.children += 1
-            return key_from(record.key, record.parent, parent.children)
-        if not request.meta.get("is_start_request"):
-            return key_from(secrets.token_hex())
-        self._starts[record.id] += 1
-        repeats = self._starts[record.id] - 1
-        return key_from(record.key, repeats) if repeats else record.key
-
-
-def _offer(worker: Worker, record: UrlRecord) -> None:
-    worker.admission.offer(record)
-    worker.ledger.commit_soon()

@@ -3,14 +3,13 @@
 import asyncio
 import logging
 from contextlib import suppress
-from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
 from webcrawl.archive.bucket import Bucket
 from webcrawl.archive.uploads import Uploads
-from webcrawl.components.bridge import Bridge
+from webcrawl.components.lifecycle import Component
 from webcrawl.model import CrawlError
 from webcrawl.report.wording import counted, printable
 from webcrawl.store.protocol import StoreUnavailable
@@ -25,10 +24,12 @@ _WAIT_AT_THE_END = 30.0  # and a second for each megabyte
 _NAMED = 10
 
 
-class Upload:
+class Upload(Component):
+    """Sends sealed files to the bucket in the background. A failure never stops the crawl."""
+
     def __init__(self, crawler: Crawler) -> None:
-        self._crawl = Bridge.of(crawler).crawl
-        self._stats = crawler.stats
+        super().__init__(crawler)
+        self._crawl = self.runner.crawl
         self._uploads = Uploads(self._crawl.out, self._crawl.store)
         self._ending = asyncio.Event()
         self._left: dict[str, int] = {}
@@ -37,10 +38,6 @@ class Upload:
         crawler.signals.connect(self._start, signals.spider_opened)
         crawler.signals.connect(self._finish, signals.spider_closed)
         crawler.signals.connect(self._report, signals.engine_stopped)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def hurry(self) -> None:
         """The user wants the process to end."""
@@ -62,7 +59,7 @@ class Upload:
             if reason in ("shutdown", "error"):
                 self.hurry()
             await asyncio.wait([self._task])
-            self._stats.set_value("webcrawl/uploaded_files", self._uploads.uploaded)
+            self.crawler.stats.set_value("webcrawl/uploaded_files", self._uploads.uploaded)
 
     def _report(self) -> None:
         """Also reached in the middle of `_finish`, after a Ctrl-C."""

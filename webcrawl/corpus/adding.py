@@ -1,38 +1,36 @@
 """Giving text to pages that were archived without it.
 
-They are judged as a crawl judges them: fingerprints are claimed in the store, and each commit holds
-documents, outcomes and fingerprints together. So a crawl beside this, or after it, repeats no text.
+They pass the crawl's content-seen test: fingerprints are claimed in the store, and committed with
+their documents and outcomes. So a crawl beside this, or after it, repeats no text.
 """
 
 import time
-from copy import deepcopy
 from typing import NamedTuple
 
 from webcrawl.archive.documents import document_line
-from webcrawl.archive.writer import ArchiveWriter
-from webcrawl.corpus.pool import Pool
 from webcrawl.corpus.remaking import document_for
-from webcrawl.corpus.rereading import Reading, Unread
-from webcrawl.corpus.survey import Place, Survey, batches, newest_body
+from webcrawl.corpus.rereading import Reading, Rereader, Unread
+from webcrawl.corpus.survey import Survey, batches, newest_body
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.membership import Membership
+from webcrawl.crawl.transaction import Transaction
 from webcrawl.extract.duplicates import ContentEntry, Match, closest_match
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import UrlRecord
+from webcrawl.model.records import UrlRecord, WorkerReport
+from webcrawl.model.url_meta import Location
+from webcrawl.processing.content_seen import as_indexed, note_duplicate, still_has_text
 from webcrawl.store.protocol import IndexedContent, Revision
-from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.fleet import Fleet
-from webcrawl.worker.history.claims import Claims
-from webcrawl.worker.history.originals import Originals
-from webcrawl.worker.ledger import Ledger
 
 _PAGES_PER_COMMIT = 250
 _BEAT_SECONDS = 0.25
 _RIVAL_SECONDS = 0.1  # between asking, while a crawl holds a claim
-_REPORT = {"busy": False, "hosts": 0, "full": True, "in_flight": 0, "outage": False, "waits": []}
 
 
 class Candidate(NamedTuple):
+    """A page with no document, and the text that it gives today."""
+
     record: UrlRecord
-    place: Place
+    place: Location
     reading: Reading
 
     @property
@@ -46,26 +44,26 @@ class Candidate(NamedTuple):
         return self.entry.fingerprints()
 
 
-class Adding:
+class NewDocuments:
+    """Joins the crawl as a worker with no hosts, and writes the documents that are missing."""
+
     def __init__(self, crawl: Crawl, survey: Survey, writer: str) -> None:
         self._crawl = crawl
         self._survey = survey
         self._writer = writer
-        self._archive = ArchiveWriter(crawl.out, writer, "")
-        self._ledger = ledger = Ledger(crawl.store, writer, self._archive, lambda _: None)
-        self._originals = Originals(ledger, Claims(ledger, lambda ask: ask()))
-        self._fleet: Fleet | None = None
+        self._transaction = Transaction(crawl, writer)
+        self._membership: Membership | None = None
         self._last_beat = 0.0
 
-    def run(self, pool: Pool, *, with_alt_text: bool) -> None:
+    def run(self, rereader: Rereader) -> None:
         """The caller clears up after the writer, which seals its last shard."""
         reasons = [Reason.TEXT_OFF]
-        reasons += [Reason.NO_TEXT] if with_alt_text else []
+        reasons += [Reason.NO_TEXT] if rereader.style.alt_text else []
         reasons += [Reason.OPTED_OUT] if self._crawl.options.opt_outs == "record" else []
         pages = self._survey.pages(reasons)
         tasks = ((page, self._survey.source_of(page[1], wants_entry=True)) for page in pages)
         try:
-            for readings in batches(pool.reread(tasks, self._beat), _PAGES_PER_COMMIT):
+            for readings in batches(rereader.reread(tasks, self._beat), _PAGES_PER_COMMIT):
                 waiting = []
                 for (record, place), reading in readings:
                     if isinstance(reading, Unread):
@@ -76,14 +74,14 @@ class Adding:
                 while waiting:
                     waiting = self._commit(waiting)
         finally:
-            self._archive.close()
+            self._transaction.archive.close()
 
     def _commit(self, candidates: list[Candidate]) -> list[Candidate]:
         """Returns those that lost a claim, and must wait for the winner's commit."""
-        store, batch, lost = self._crawl.store, self._ledger.batch, []
-        if self._fleet is None:  # only a worker may claim
-            self._fleet = Fleet(self._crawl, self._writer)
-            self._fleet.join()
+        store, batch, lost = self._crawl.store, self._transaction.batch, []
+        if self._membership is None:  # only a worker may claim
+            self._membership = Membership(self._crawl, self._writer)
+            self._membership.join()
         self._beat()
         answers = store.claim(self._writer, [candidate.fingerprints for candidate in candidates])
         fresh = store.find_urls([candidate.record.id for candidate in candidates])
@@ -94,52 +92,50 @@ class Adding:
             batch.unclaimed += candidate.fingerprints
             record = fresh[candidate.record.id]
             is_as_it_was = (record.state, record.reason) == (State.DONE, candidate.record.reason)
-            if is_as_it_was and newest_body(record) == candidate.place:
-                judged = deepcopy(record)
-                judged.reason = self._judge(judged, candidate, answer)
-                judged.facts["visits"]["reason"] = judged.reason
-                batch.revisions.append(Revision(State.DONE, record.reason, judged))
-        self._ledger.commit(self._crawl.options.file_size)
+            if is_as_it_was and record.meta.visits and newest_body(record) == candidate.place:
+                record.reason = record.meta.visits.reason = self._add(record, candidate, answer)
+                batch.revisions.append(Revision(State.DONE, candidate.record.reason, record))
+        self._transaction.commit(self._crawl.options.file_size)
         if len(lost) == len(candidates):
             time.sleep(_RIVAL_SECONDS)
         return lost
 
-    def _judge(self, record: UrlRecord, candidate: Candidate, entries: list[str]) -> Reason:
+    def _add(self, record: UrlRecord, candidate: Candidate, entries: list[str]) -> Reason:
         reading, entry, counts = candidate.reading, candidate.entry, self._survey.counts
-        batch, visits = self._ledger.batch, record.facts["visits"]
-        if record.facts.get("opt_outs") and self._crawl.options.opt_outs == "honour":
+        batch, visits = self._transaction.batch, record.meta.visits
+        assert visits
+        if record.meta.opt_outs and self._crawl.options.opt_outs == "honour":
             return Reason.OPTED_OUT
         if not reading.page.text:
             return Reason.NO_TEXT
-        visits |= {"text": entry.text, "quality": reading.page.about["quality"]}
+        visits.text_hash, visits.quality = entry.text, reading.page.about["quality"]
         if match := self._match(entry, list(map(ContentEntry.from_json, entries))):
-            visits["original_text"] = match.original.text
-            self._originals.name_heir(record, match.original.url)
-            record.facts["duplicate_of"] = match.original.url
+            note_duplicate(batch, record, match.original)
             counts["duplicates"] += 1
             return match.reason
         kept = reading.entry._replace(text=entry.text, signature=entry.signature, bands=entry.bands)
         batch.indexed.append(IndexedContent(candidate.fingerprints, kept.to_json()))
-        record.facts["document"] = candidate.place
-        # It is, if a crawl took the URL just as an earlier run was committing its document.
+        record.meta.document = candidate.place
+        # It is written already if a crawl took the URL as an earlier run committed it.
         if not self._survey.is_written(candidate.place):
-            self._archive.add_line(document_line(document_for(record, candidate.place, reading)))
+            self._transaction.archive.add_line(
+                document_line(document_for(record, candidate.place, reading))
+            )
             batch.stats["documents"] += 1
             counts["added"] += 1
         return Reason.SAVED
 
     def _match(self, entry: ContentEntry, found: list[ContentEntry]) -> Match | None:
-        """The card of a text that its page no longer has is forgotten, as a crawl would do."""
+        """An entry whose page no longer has that text leaves the index, as in a crawl."""
         while match := closest_match(entry, found):
             other = match.original
-            if other.url != entry.url and self._originals.still_has(other.url, other.text):
+            if other.url != entry.url and still_has_text(self._crawl, other.url, other.text):
                 break
             found = [rest for rest in found if rest != other]
-            stale = IndexedContent(other.fingerprints(), other.to_json())
-            self._ledger.batch.unindexed.append(stale)
+            self._transaction.batch.unindexed.append(as_indexed(other))
         return match
 
     def _beat(self) -> None:
-        if self._fleet and time.monotonic() - self._last_beat > _BEAT_SECONDS:
+        if self._membership and time.monotonic() - self._last_beat > _BEAT_SECONDS:
             self._last_beat = time.monotonic()
-            self._fleet.beat(_REPORT)
+            self._membership.beat(WorkerReport(full=True))

@@ -16,11 +16,11 @@ from webcrawl.archive.warc import iso_date
 from webcrawl.corpus.card import WITHOUT_TEXT, data_card
 from webcrawl.corpus.formats import WRITERS
 from webcrawl.corpus.selection import Filters, Row, selected_rows
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.membership import clear_up
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import State
-from webcrawl.operate.writers import clear_up
 from webcrawl.store import state_folder
-from webcrawl.worker.crawl import Crawl
 
 
 def export(crawl: Crawl, target: Path, file_format: str, filters: Filters) -> dict[str, Any]:

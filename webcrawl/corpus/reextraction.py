@@ -3,35 +3,35 @@
 import asyncio
 from contextlib import closing
 
-from webcrawl.archive.locks import WriterLock, writers_in
-from webcrawl.corpus.adding import Adding
-from webcrawl.corpus.pool import Pool
+from webcrawl.archive.locks import WriterLock
+from webcrawl.corpus.adding import NewDocuments
 from webcrawl.corpus.remaking import remake_shards
+from webcrawl.corpus.rereading import Rereader
 from webcrawl.corpus.survey import Survey
+from webcrawl.crawl.crawl import Crawl, make_folders
+from webcrawl.crawl.membership import clear_up
 from webcrawl.extract.maintext import TextStyle
+from webcrawl.extract.pool import ExtractorPool
 from webcrawl.model import CrawlError
-from webcrawl.operate.writers import clear_up, make_folders, new_writer
+from webcrawl.operate.writers import new_writer
 from webcrawl.store.protocol import Fenced
-from webcrawl.worker.crawl import Crawl
 
 _COUNTS = ("remade", "added", "duplicates", "unreadable", "left")
 
 
 def reextract(crawl: Crawl, style: TextStyle, workers: int) -> dict[str, int]:
-    make_folders(crawl)
+    make_folders(crawl.out)
     alone = WriterLock.acquire(crawl.out, "reextract")
     if alone is None:
         raise CrawlError(f"another reextract is running in {crawl.out}")
     try:
-        clear_up(crawl, writers_in(crawl.out, crawl.store.crawl_id))
-        with (
-            closing(Survey(crawl)) as survey,
-            closing(Pool(survey.locator, style, workers)) as pool,
-        ):
+        clear_up(crawl)
+        with closing(Survey(crawl)) as survey, closing(ExtractorPool(workers)) as pool:
+            rereader = Rereader(pool, survey.locator, style)
             with new_writer(crawl) as writer:
-                remake_shards(crawl, survey, pool, writer)
+                remake_shards(crawl, survey, rereader, writer)
             with new_writer(crawl) as writer:
-                Adding(crawl, survey, writer).run(pool, with_alt_text=style.alt_text)
+                NewDocuments(crawl, survey, writer).run(rereader)
         if crawl.options.upload:
             asyncio.run(_upload_text(crawl, crawl.options.upload))
     except Fenced:

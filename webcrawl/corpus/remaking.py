@@ -1,44 +1,45 @@
 """Replacing the sealed shards: the same documents with their text made again, in one commit.
 
-No page is judged again, so the duplicate that the crawl kept is the one that stays.
+No page is compared again, so the duplicate that the crawl kept is the one that stays.
 """
 
 import fcntl
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import asdict
 
 from webcrawl.archive.documents import document_line, new_document
 from webcrawl.archive.replacement import note_replaced
 from webcrawl.archive.writer import ArchiveWriter
-from webcrawl.corpus.pool import Pool
-from webcrawl.corpus.rereading import Reading, Source, Unread
-from webcrawl.corpus.survey import Place, Survey, batches
+from webcrawl.corpus.rereading import Reading, Rereader, Source, Unread
+from webcrawl.corpus.survey import Survey, batches
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
+from webcrawl.model.url_meta import Location
 from webcrawl.policy.urls import url_id
 from webcrawl.store import redis_address
 from webcrawl.store.protocol import Batch, Revision
-from webcrawl.worker.crawl import Crawl
 
 Document = dict[str, Any]
 
 _DOCUMENTS_PER_SYNC = 200
 
 
-def document_for(record: UrlRecord, place: Place, reading: Reading) -> Document:
-    opt_outs, date = record.facts.get("opt_outs", []), reading.entry.date
+def document_for(record: UrlRecord, place: Location, reading: Reading) -> Document:
+    opt_outs, date = record.meta.opt_outs, reading.entry.date
     document = new_document(record, reading.page, date, opt_outs, truncated=reading.is_truncated)
-    return document | {"warc": place}
+    return document | {"warc": asdict(place)}
 
 
-def remake_shards(crawl: Crawl, survey: Survey, pool: Pool, writer: str) -> None:
+def remake_shards(crawl: Crawl, survey: Survey, rereader: Rereader, writer: str) -> None:
     """The caller clears up after the writer, which removes the old shards and names the new."""
     archive, switch = ArchiveWriter(crawl.out, writer, ""), Batch()
     try:
-        for documents in batches(_remade(crawl, survey, pool, switch), _DOCUMENTS_PER_SYNC):
+        for documents in batches(_remade(crawl, survey, rereader, switch), _DOCUMENTS_PER_SYNC):
             for document in documents:
                 archive.add_line(document_line(document))
             survey.counts["remade"] += len(documents)
@@ -49,13 +50,13 @@ def remake_shards(crawl: Crawl, survey: Survey, pool: Pool, writer: str) -> None
     _switch_over(crawl, survey, writer, switch)
 
 
-def _remade(crawl: Crawl, survey: Survey, pool: Pool, switch: Batch) -> Iterator[Document]:
+def _remade(crawl: Crawl, survey: Survey, rereader: Rereader, switch: Batch) -> Iterator[Document]:
     def old_documents() -> Iterator[tuple[Document, Source]]:
         for shard in survey.sealed_shards:
             for document in survey.documents_in(shard):
-                yield document, survey.source_of(document["warc"])
+                yield document, survey.source_of(Location(**document["warc"]))
 
-    for old, reading in pool.reread(old_documents()):
+    for old, reading in rereader.reread(old_documents()):
         if isinstance(reading, Unread):
             survey.note_unread(reading)
             yield old
@@ -64,10 +65,10 @@ def _remade(crawl: Crawl, survey: Survey, pool: Pool, switch: Batch) -> Iterator
         else:  # such as a page whose only text was its images' alt text
             found = crawl.store.find_urls([url_id(old["url"])])
             for record in found.values():
-                switch.revisions += _without_text(record, old["warc"])
+                switch.revisions += _without_text(record, Location(**old["warc"]))
 
     lost = ((page, survey.source_of(page[1])) for page in survey.lost_documents())
-    for (record, place), reading in pool.reread(lost):
+    for (record, place), reading in rereader.reread(lost):
         if isinstance(reading, Unread):
             survey.note_unread(reading)
         elif reading.page.text:
@@ -76,12 +77,12 @@ def _remade(crawl: Crawl, survey: Survey, pool: Pool, switch: Batch) -> Iterator
             switch.revisions += _without_text(record, place)
 
 
-def _without_text(record: UrlRecord, place: Place) -> list[Revision]:
-    if record.state is not State.DONE or record.facts.get("document") != place:
+def _without_text(record: UrlRecord, place: Location) -> list[Revision]:
+    if record.state is not State.DONE or record.meta.document != place or not record.meta.visits:
         return []
-    facts = {name: value for name, value in record.facts.items() if name != "document"}
-    facts["visits"] = facts["visits"] | {"reason": Reason.NO_TEXT}
-    return [Revision(State.DONE, Reason.SAVED, replace(record, reason=Reason.NO_TEXT, facts=facts))]
+    record.reason = record.meta.visits.reason = Reason.NO_TEXT
+    record.meta.document = None
+    return [Revision(State.DONE, Reason.SAVED, record)]
 
 
 def _switch_over(crawl: Crawl, survey: Survey, writer: str, switch: Batch) -> None:

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import asdict
+
 from webcrawl.archive.reader import documents
 from webcrawl.corpus.columns import as_row
 from webcrawl.corpus.survey import batches, text_shards
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.records import UrlRecord
 from webcrawl.operate.reading import locator_for
 from webcrawl.operate.subjects import is_under
 from webcrawl.policy.urls import url_id
-from webcrawl.worker.crawl import Crawl
 
 Row = dict[str, Any]
 
@@ -72,7 +74,7 @@ def selected_rows(crawl: Crawl, filters: Filters, dropped: Counter[str]) -> Iter
 
 def is_newest(row: Row, record: UrlRecord | None) -> bool:
     """Whatever its state: a page keeps its text while it waits for a revisit."""
-    return record is not None and bool(record.facts.get("document") == row["warc"])
+    return bool(record and record.meta.document and asdict(record.meta.document) == row["warc"])
 
 
 def _committed_rows(crawl: Crawl) -> Iterator[Row]:

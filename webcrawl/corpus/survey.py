@@ -10,16 +10,16 @@ from typing import Any, TypeVar
 from webcrawl.archive.locator import Missing
 from webcrawl.archive.reader import Damage, documents
 from webcrawl.corpus.rereading import Source, Unread
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, UrlRecord
+from webcrawl.model.url_meta import Location
 from webcrawl.operate.reading import locator_for
 from webcrawl.report.wording import printable
-from webcrawl.worker.crawl import Crawl
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Place = dict[str, Any]  # of a WARC record: file, offset and length
 
 _LOOKUP_SIZE = 500
 _MAX_WARNINGS = 10
@@ -35,16 +35,16 @@ def text_shards(files: Iterable[FileRecord]) -> list[FileRecord]:
     return sorted(file for file in files if file.name.startswith("text/"))
 
 
-def newest_body(record: UrlRecord) -> Place | None:
-    if record.facts.get("visits", {}).get("gone"):
+def newest_body(record: UrlRecord) -> Location | None:
+    if record.meta.visits and record.meta.visits.gone:
         return None
-    for capture in reversed(record.facts.get("captures", [])):
-        if "copy_of" not in capture and capture["status"] < 300:
-            return {name: capture[name] for name in ("file", "offset", "length")}
-    return None
+    bodies = (c for c in reversed(record.meta.captures) if not c.copy_of and c.status < 300)
+    return next((capture.location for capture in bodies), None)
 
 
 class Survey:
+    """The crawl's files and documents when `reextract` began, and the counts that it reports."""
+
     def __init__(self, crawl: Crawl) -> None:
         self._store = crawl.store
         self.locator = locator_for(crawl)
@@ -79,45 +79,44 @@ class Survey:
             self._has_lost_shard = True
             logger.warning("%s; its pages are taken from the archive.", trouble)
 
-    def is_written(self, place: Place) -> bool:
-        found = "SELECT 1 FROM written WHERE file = :file AND offset = :offset"
-        return bool(self._db.execute(found, place).fetchone())
+    def is_written(self, place: Location) -> bool:
+        found = "SELECT 1 FROM written WHERE file = ? AND offset = ?"
+        return bool(self._db.execute(found, (place.file, place.offset)).fetchone())
 
-    def source_of(self, place: Place, *, wants_entry: bool = False) -> Source:
-        name = f"warc/{place['file']}"
+    def source_of(self, place: Location, *, wants_entry: bool = False) -> Source:
+        name = f"warc/{place.file}"
         if name not in self._files:
             raise Missing(f"{name} is not among the crawl's files; see `webcrawl verify`")
-        return Source(self._files[name], place["offset"], wants_entry)
+        return Source(self._files[name], place.offset, wants_entry)
 
-    def lost_documents(self) -> Iterator[tuple[UrlRecord, Place]]:
+    def lost_documents(self) -> Iterator[tuple[UrlRecord, Location]]:
         """Those that the store names and no shard held. Ask after reading every shard."""
 
-        def place_of(record: UrlRecord) -> Place | None:
-            place: Place | None = record.facts.get("document")
+        def place_of(record: UrlRecord) -> Location | None:
+            place = record.meta.document
             return None if place is None or self.is_written(place) else place
 
         # The frontier may be vast, so the pages that wait there for a revisit are seldom sought.
         states = [] if self._has_lost_shard else [State.DONE]
         return self._in_order(self._store.urls(states=states), place_of)
 
-    def pages(self, reasons: Collection[Reason]) -> Iterator[tuple[UrlRecord, Place]]:
-        def place_of(record: UrlRecord) -> Place | None:
+    def pages(self, reasons: Collection[Reason]) -> Iterator[tuple[UrlRecord, Location]]:
+        def place_of(record: UrlRecord) -> Location | None:
             return newest_body(record) if record.reason in reasons else None
 
         return self._in_order(self._store.urls(states=[State.DONE], reasons=reasons), place_of)
 
     def _in_order(
-        self, records: Iterable[UrlRecord], place_of: Callable[[UrlRecord], Place | None]
-    ) -> Iterator[tuple[UrlRecord, Place]]:
+        self, records: Iterable[UrlRecord], place_of: Callable[[UrlRecord], Location | None]
+    ) -> Iterator[tuple[UrlRecord, Location]]:
         """Those in sealed files, in the order they were fetched."""
         self._db.execute("DELETE FROM pages")
         for record in records:
             if (place := place_of(record)) is None:
                 continue
             if self._is_sealed(place):
-                captures = record.facts.get("captures", [])
-                date = next((c["date"] for c in captures if place.items() <= c.items()), "")
-                row = date, place["file"], place["offset"], *record.id
+                date = next((c.date for c in record.meta.captures if c.location == place), "")
+                row = date, place.file, place.offset, *record.id
                 self._db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", row)
             else:
                 self.counts["left"] += 1
@@ -133,6 +132,6 @@ class Survey:
         if self.counts["unreadable"] <= _MAX_WARNINGS:
             logger.warning("%s", printable(unread.why))
 
-    def _is_sealed(self, place: Place) -> bool:
-        file = self._files.get(f"warc/{place['file']}")
+    def _is_sealed(self, place: Location) -> bool:
+        file = self._files.get(f"warc/{place.file}")
         return file is not None and file.sealed

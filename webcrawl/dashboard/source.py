@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.dashboard.history import History
 from webcrawl.model import CrawlError
 from webcrawl.operate.explaining import explain
@@ -15,7 +16,6 @@ from webcrawl.operate.lookup import Archive
 from webcrawl.report.status import Status, read_status
 from webcrawl.store import redis_address
 from webcrawl.store.protocol import StoreUnavailable
-from webcrawl.worker.crawl import Crawl
 
 SAMPLE_SECONDS = 2.0
 

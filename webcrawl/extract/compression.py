@@ -1,4 +1,4 @@
-"""Undo a body's Content-Encoding, believing the bytes over the label."""
+"""Undo a body's Content-Encoding, believing the bytes over the header."""
 
 import re
 from contextlib import suppress
@@ -14,6 +14,8 @@ from webcrawl.extract.codings import (
     ungzip,
     unzstd,
 )
+from webcrawl.model.http import Exchange, FetchFailed
+from webcrawl.model.reasons import Reason
 
 MAX_CODINGS = 5
 
@@ -30,6 +32,16 @@ class BodyTooLarge(Exception):
 
 class BadEncoding(Exception):
     """The body is compressed, and none of it can be read."""
+
+
+def decoded_body(response: Exchange, limit: int) -> bytes:
+    """Raises FetchFailed, with the reason for the URL's outcome."""
+    try:
+        return decompress(response.body, response.content_encoding, limit)
+    except BodyTooLarge:
+        raise FetchFailed(Reason.TOO_LARGE, f"over {limit:,} bytes once decompressed") from None
+    except BadEncoding as error:
+        raise FetchFailed(Reason.BAD_RESPONSE, str(error)) from None
 
 
 def decompress(body: bytes, content_encoding: str | None, limit: int) -> bytes:
@@ -56,7 +68,7 @@ def peek(first_bytes: bytes, content_encoding: str | None, size: int = 1024) -> 
 
 
 def _codings_to_undo(content_encoding: str | None) -> list[str]:
-    """The last applied comes first. Labels such as `none` and `utf-8` name no coding."""
+    """The last applied comes first. Words such as `none` and `utf-8` name no coding."""
     codings = [w for w in _WORD.findall((content_encoding or "").lower()) if w in _CODINGS]
     if len(codings) > MAX_CODINGS:
         raise BadEncoding(f"the body has more than {MAX_CODINGS} content encodings")

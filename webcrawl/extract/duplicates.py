@@ -12,7 +12,7 @@ from webcrawl.model.reasons import Reason
 
 
 class ContentEntry(NamedTuple):
-    """What the store keeps of an original. Fingerprints only find cards; these fields decide."""
+    """A page in the content-seen index. Fingerprints only find entries; these fields decide."""
 
     url: str
     body: str = ""  # the payload digest
@@ -20,7 +20,7 @@ class ContentEntry(NamedTuple):
     signature: str = ""
     date: str = ""  # of its WARC record
     record_id: str = ""
-    bands: Sequence[int] = ()  # so that they can be forgotten once the text is gone
+    bands: Sequence[int] = ()  # so that they can leave the index once the text is gone
 
     @classmethod
     def of(cls, url: str, digest: str, page: Page | None) -> Self:
@@ -46,6 +46,8 @@ class ContentEntry(NamedTuple):
 
 
 class Match(NamedTuple):
+    """The earlier page that a page copies, and how closely."""
+
     reason: Reason
     original: ContentEntry
 

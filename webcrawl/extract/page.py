@@ -17,6 +17,7 @@ from webcrawl.extract.maintext import MainText, TextStyle, main_text_in, outline
 from webcrawl.extract.media import FTP_LISTING, HTML_TYPES
 from webcrawl.extract.quality import quality_signals
 from webcrawl.extract.similarity import sketch
+from webcrawl.model.hooks import Hook
 from webcrawl.policy.urls import resolve
 
 
@@ -48,6 +49,7 @@ class Page:
 
 def extract(url: str, body: bytes, content_type: str | None, media_type: str, needs: Needs) -> Page:
     """`content_type` is the header as sent, and `media_type` what the body proved to be."""
+    Hook.EXTRACTING.reach(body)
     extractor = EXTRACTORS.get(media_type)
     return extractor(url, body, content_type, needs) if extractor else Page()
 

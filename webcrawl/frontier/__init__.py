@@ -1,1 +1,1 @@
-"""The in-memory working set of Mercator's frontier. It does no I/O and is given the time."""
+"""The frontier decides what is fetched, and when. Start at `frontier.py`, which maps the rest."""

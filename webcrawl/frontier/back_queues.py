@@ -1,6 +1,6 @@
 """Mercator's back queues: one for each host, a table of them, and a heap by next-available time.
 
-A queue is in the heap at most once that counts: older entries are skipped as they surface.
+Only a queue's newest entry in the heap counts; older ones are skipped as they surface.
 Whoever gives a queue something to do schedules it. Nothing here does I/O or reads a clock.
 """
 
@@ -15,6 +15,8 @@ _tickets = count()  # shared, so that a queue can move from one heap to another
 
 
 class BackQueue:
+    """One host's next few URLs, and the time before which it gets no request."""
+
     def __init__(self, name: str, next_at: float = 0.0, connections: int = 1) -> None:
         self.name = name
         self.next_at = next_at
@@ -24,7 +26,7 @@ class BackQueue:
         self.ticket: int | None = None  # of its live entry in the heap
 
     def ready_at(self) -> float | None:
-        """None while it has nothing to send, or no free connection."""
+        """None while the queue has nothing to send, or no free connection."""
         if not self.urls or self.in_flight >= self.connections:
             return None
         return max(self.next_at, self.urls[0].due or 0.0)
@@ -34,6 +36,8 @@ Q = TypeVar("Q", bound=BackQueue)
 
 
 class BackQueues(Generic[Q]):
+    """The table of back queues by host, and the heap that says which is due next."""
+
     def __init__(self) -> None:
         self.table: dict[str, Q] = {}
         self._heap: list[tuple[float, int, Q]] = []

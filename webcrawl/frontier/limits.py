@@ -1,4 +1,4 @@
-"""Limits that hosts share: a rate, and counted things such as pages and connections."""
+"""Two counters for limits that hosts share: a token bucket, and named semaphores."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
@@ -10,9 +10,11 @@ BURST_SECONDS = 0.02  # enough to make up for a late timer
 
 
 class TokenBucket:
+    """Spaces requests to a rate. It is given the time."""
+
     def __init__(self, rate: float | None = None, burst_seconds: float = BURST_SECONDS) -> None:
         self.rate = rate  # tokens a second; None is no limit
-        self._burst_seconds = burst_seconds  # it saves this long's worth, on top of one token
+        self._burst_seconds = burst_seconds  # unused tokens are saved for this long
         self._drawn_until = float("-inf")
 
     def ready_at(self) -> float:
@@ -25,8 +27,8 @@ class TokenBucket:
             self._drawn_until = max(self.ready_at(), now - self._burst_seconds)
 
 
-class Allowances(Generic[W]):
-    """This worker's share of each named limit, and who waits for one."""
+class Semaphores(Generic[W]):
+    """How much of each named limit is granted and in use, and who waits for more."""
 
     def __init__(self) -> None:
         self.in_use: Counter[str] = Counter()
@@ -34,14 +36,14 @@ class Allowances(Generic[W]):
         self._waiting: dict[str, dict[W, None]] = {}
 
     def grant(self, granted: Mapping[str, int]) -> list[W]:
-        """Replace every share. Returns those who should look again."""
+        """Replace every grant. Returns those who should look again."""
         self._granted = dict(granted)
-        waiters = [waiter for line in self._waiting.values() for waiter in line]
+        waiters = [waiter for queue in self._waiting.values() for waiter in queue]
         self._waiting.clear()
         return waiters
 
     def take(self, names: Iterable[str], waiter: W) -> str | None:
-        """Take one of each, or take nothing, wait in line, and return the name that is short."""
+        """Take one of each, or take nothing, become a waiter, and return the name that lacks."""
         names = list(names)
         for name in names:
             if self.in_use[name] >= self._granted.get(name, 0):

@@ -1,4 +1,4 @@
-"""A bounded memory of URLs that the store already has. It only ever saves look-ups."""
+"""A bounded cache before the store's seen test. It saves look-ups, and decides nothing."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""The words that every other part shares."""
+"""The records, reasons and errors that every other package shares. They hold no rules."""
 
 
 class CrawlError(Exception):

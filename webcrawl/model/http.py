@@ -1,4 +1,4 @@
-"""One request and its reply, as they crossed the wire."""
+"""The two results of a fetch: an exchange, or a failure."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -8,6 +8,8 @@ from webcrawl.model.reasons import Reason
 
 @dataclass(slots=True)
 class Exchange:
+    """One request and its response, as they crossed the wire."""
+
     url: str
     status: int
     # Names are lower-cased. Values are decoded as Latin-1, so they keep their bytes.
@@ -37,7 +39,7 @@ class Exchange:
 
 
 class FetchFailed(Exception):
-    """No whole reply came. `partial` is what did, if the headers were complete."""
+    """No whole response came. `partial` is what did, if the headers were complete."""
 
     def __init__(self, reason: Reason, detail: str = "", partial: Exchange | None = None) -> None:
         super().__init__(f"{reason.phrase}: {detail}" if detail else reason.phrase)

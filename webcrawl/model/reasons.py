@@ -5,6 +5,8 @@ from typing import Self
 
 
 class State(StrEnum):
+    """How far a URL has come."""
+
     QUEUED = "queued"
     LEASED = "leased"  # in a worker's memory, or in flight
     WAITING = "waiting"  # for a retry
@@ -15,6 +17,8 @@ class State(StrEnum):
 
 
 class Reason(StrEnum):
+    """Why a URL is in its state, or a host is parked. `phrase` says it to the user."""
+
     phrase: str
 
     def __new__(cls, value: str, phrase: str = "") -> Self:
@@ -89,7 +93,7 @@ class Reason(StrEnum):
     NEEDS_LOGIN = "needs_login", "the seed's credentials were not given again"
 
 
-# Refusals that other options or seeds can lift. A later admission of the URL replaces them.
+# Refusals that other options or seeds can lift. A later link to the URL replaces them.
 LIFTABLE = frozenset(
     {
         Reason.OUT_OF_SCOPE,

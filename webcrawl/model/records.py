@@ -1,23 +1,29 @@
-"""What the store keeps. `facts` are JSON that the store carries and never reads."""
+"""The rows of the store: a URL, a host, a file and a worker."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from msgspec import Struct, field
+
+from webcrawl.model.host_state import HostState, OriginRules
 from webcrawl.model.reasons import Reason, State
+from webcrawl.model.url_meta import UrlMeta
 
 PRIORITIES = 8  # front queues; 0 is served most
 UrlId = tuple[str, int]  # host and key
 
 
 class Kind(StrEnum):
+    """What a URL is fetched as."""
+
     PAGE = "page"
     SITEMAP = "sitemap"
     ASSET = "asset"
 
 
-@dataclass(slots=True)
-class UrlRecord:
+class UrlRecord(Struct, gc=False):
+    """A URL that the crawl has seen, whether or not it will be fetched."""
+
     url: str  # as it is fetched
     host: str
     key: int  # equal for all spellings of the URL
@@ -25,7 +31,7 @@ class UrlRecord:
     depth: int = 0
     parent: UrlId | None = None
     kind: Kind = Kind.PAGE
-    facts: dict[str, Any] = field(default_factory=dict)
+    meta: UrlMeta = field(default_factory=UrlMeta)
     state: State = State.QUEUED
     priority: int = 0
     seed: bool = False
@@ -36,16 +42,32 @@ class UrlRecord:
     def id(self) -> UrlId:
         return self.host, self.key
 
+    @property
+    def is_spider_request(self) -> bool:
+        """Whether a spider's own callback reads the response, in place of our page processing."""
+        return self.meta.request is not None
 
-@dataclass(slots=True)
-class HostRecord:
+    @property
+    def is_new_page(self) -> bool:
+        """Whether it would count against a page budget. Revisits, sitemaps and assets don't."""
+        return self.kind is Kind.PAGE and self.meta.visits is None
+
+    @property
+    def seed_url(self) -> str | None:
+        """The seed that this URL is, or that redirected to it."""
+        return self.url if self.seed else self.meta.seed
+
+
+class HostRecord(Struct):
+    """A host, which one worker at a time may lease."""
+
     name: str
     next_at: float = 0.0  # no request before this
     parked: Reason | None = None
     wakes: bool = False  # though parked, it may be leased at `next_at`
-    facts: dict[str, Any] = field(default_factory=dict)
-    # What each origin's robots.txt says. It is large and seldom changes: None writes nothing.
-    rules: dict[str, Any] | None = None
+    state: HostState = field(default_factory=HostState)
+    # By origin. These are large and seldom change, so None in a batch leaves them as they are.
+    rules: dict[str, OriginRules] | None = None
     # The store keeps the rest.
     interrupted_at: float = 0.0  # when it was last taken from a dead worker
     queued: int = 0  # URLs queued or leased
@@ -55,6 +77,8 @@ class HostRecord:
 
 
 class FileRecord(NamedTuple):
+    """A WARC file, index or text shard, as far as it is committed."""
+
     name: str  # relative to `out`
     writer: str
     length: int  # committed bytes
@@ -64,7 +88,28 @@ class FileRecord(NamedTuple):
     uploaded: str = ""  # its URL in the bucket, once it is verified there
 
 
+class WorkerReport(Struct):
+    """What a worker says of itself in each heartbeat, for its peers and for `status`."""
+
+    at: float = 0.0
+    machine: str = ""
+    pid: int = 0
+    out: str = ""
+    command: str = ""  # set by a command, such as `retry`, that has joined for a moment
+    busy: bool = False  # keeps the crawl from ending
+    hosts: int = 0  # leased
+    full: bool = False  # it has no room for more hosts
+    in_flight: int = 0
+    outage: bool = False  # its own network seems to be down
+    free_disk: int | None = None
+    rates: dict[str, float] = {}
+    waits: dict[str, int] | list[str] = {}  # hosts by what they wait for; format 1 also stored []
+    busiest: dict[str, str | None] = {}  # hosts with the most URLs, and what each waits for
+
+
 class WorkerRecord(NamedTuple):
+    """A member of the crawl. Once `expires` has passed, any other worker may fence it."""
+
     name: str
     expires: float
-    report: dict[str, Any]  # what it last said about itself
+    report: WorkerReport

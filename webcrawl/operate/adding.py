@@ -5,17 +5,19 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.frontier.front_queues import FrontQueues
+from webcrawl.frontier.requeue import LIFTED_BY_A_SEED, scan_refused
+from webcrawl.frontier.seeds import seed_record
+from webcrawl.frontier.url_filter import filter_urls
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.operate.presence import wait_for_workers
-from webcrawl.policy.priority import priority_of
+from webcrawl.operate.retrying import requeue
 from webcrawl.policy.scope import PrefixSource, seed_prefixes
-from webcrawl.policy.urls import resolve, site_of
+from webcrawl.policy.urls import site_of
 from webcrawl.seeds.reader import BadLine, read_seeds
 from webcrawl.store.protocol import Batch
-from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.intake import second_look
-from webcrawl.worker.intake.admission import judge, new_record
 
 logger = logging.getLogger(__name__)
 
@@ -33,10 +35,10 @@ def add_seeds(crawl: Crawl, seeds: str) -> Counter[str]:
         _commit(crawl, step, counts)
         sites.update(site_of(record.host) for record in step)
         if len(sites) >= _SITES_PER_LOOK:
-            counts["brought_in"] += _look_again(crawl, sites)
+            counts["brought_in"] += _requeue_refused(crawl, sites)
             sites = set()
     if sites:
-        counts["brought_in"] += _look_again(crawl, sites)
+        counts["brought_in"] += _requeue_refused(crawl, sites)
         crawl.store.unpark_hosts(Reason.SITE_BUDGET)  # an adopted site's limit is lower
     return counts
 
@@ -49,8 +51,8 @@ def _records(seeds: str, counts: Counter[str]) -> Iterator[UrlRecord]:
             logger.warning(
                 "Skipped %s: credentials are never stored, so give it to crawl", line.url
             )
-        elif url := resolve(line.url):
-            yield new_record(url, Reason.SEED, seed=True, facts={"bare": True} if line.bare else {})
+        elif record := seed_record(line):
+            yield record
             continue
         counts["skipped"] += 1
 
@@ -59,9 +61,10 @@ def _commit(crawl: Crawl, records: list[UrlRecord], counts: Counter[str]) -> Non
     prefixes: dict[str, int] = {
         name: PrefixSource.SEED for r in records for name in seed_prefixes(r.url)
     }
+    front_queues = FrontQueues(crawl, {})
     known = crawl.store.find_urls([record.id for record in records])
-    for record, refused in zip(records, judge(crawl, records, prefixes), strict=True):
-        record.priority = priority_of(record, crawl.options.override_for(record.host).priority)
+    for record, refused in zip(records, filter_urls(crawl, records, prefixes), strict=True):
+        record.priority = front_queues.priority(record)
         if refused:
             record.state, record.reason = State.REFUSED, refused
         counts["known" if record.id in known and known[record.id].seed else "added"] += 1
@@ -69,12 +72,7 @@ def _commit(crawl: Crawl, records: list[UrlRecord], counts: Counter[str]) -> Non
     crawl.store.commit(None, Batch(links=records, prefixes=prefixes))
 
 
-def _look_again(crawl: Crawl, sites: set[str]) -> int:
-    # A worker may be about to commit links that it judged by the old scope.
+def _requeue_refused(crawl: Crawl, sites: set[str]) -> int:
+    # A worker may be about to commit links that it filtered by the old scope.
     wait_for_workers(crawl.store)
-    queued = 0
-    refused = second_look.refused_for(crawl, second_look.LIFTED_BY_A_SEED, sites)
-    for revisions in second_look.requeue(crawl, refused):
-        crawl.store.commit(None, Batch(revisions=revisions))
-        queued += sum(revision.becomes.state is State.QUEUED for revision in revisions)
-    return queued
+    return sum(requeue(crawl, step) for step in scan_refused(crawl, LIFTED_BY_A_SEED, sites))

@@ -3,22 +3,24 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
-from webcrawl.worker.crawl import Crawl
 
 PENDING = (State.QUEUED, State.LEASED, State.WAITING)
 STEERED = (Reason.BLOCKED, Reason.PAUSED)
 
 
 class EffectiveStatus(NamedTuple):
+    """A URL's state as the user should see it, which may differ from the stored one."""
+
     state: State
     reason: Reason
     detail: str
 
 
 class EffectiveStatuses:
-    """Steering counts at once, even if no worker has yet come to the URL."""
+    """Looks each host up once. Steering counts even if no worker has yet come to the URL."""
 
     def __init__(self, crawl: Crawl) -> None:
         self._crawl = crawl
@@ -31,12 +33,12 @@ class EffectiveStatuses:
             if pattern := self._crawl.steering.pattern_against(record.url):
                 return EffectiveStatus(State.REFUSED, Reason.BLOCKED, pattern)
         state = State.QUEUED if record.state is State.LEASED else record.state
-        return EffectiveStatus(state, record.reason, record.facts.get("detail", ""))
+        return EffectiveStatus(state, record.reason, record.meta.detail)
 
     def _read_parking(self, name: str) -> EffectiveStatus | None:
         if hold := self._crawl.steering.hold_on(name):
             return EffectiveStatus(State.PARKED, *hold)
         host = self._crawl.store.find_host(name)
         if host and host.parked and host.parked not in STEERED:
-            return EffectiveStatus(State.PARKED, host.parked, host.facts.get("detail", ""))
+            return EffectiveStatus(State.PARKED, host.parked, host.state.detail)
         return None

@@ -5,9 +5,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import to_builtins
+
 from webcrawl.archive.warc import iso_date
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.model.records import UrlRecord
 from webcrawl.operate.effective_status import EffectiveStatus, EffectiveStatuses
 from webcrawl.operate.forecast import forecast
 from webcrawl.operate.retrying import NOT_BY_RETRY
@@ -18,15 +21,15 @@ from webcrawl.options import DEFINITIONS
 from webcrawl.policy.robots import product_token
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_HOST
 from webcrawl.policy.traps import trap_shape
-from webcrawl.policy.urls import origin_of, site_of
-from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.intake.admission import new_record
+from webcrawl.policy.urls import new_record, origin_of, site_of
 
 _NOTHING_AGAINST = "If a link led to it, no rule known so far would keep it from being fetched."
 
 
 @dataclass
 class Explanation:
+    """What `webcrawl explain` shows. Its fields are those of the JSON."""
+
     url: str
     seen: bool
     state: State | None = None
@@ -74,7 +77,7 @@ def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
         sentence += " It has since been blocked, so export leaves it out."
     if status.reason is Reason.SAVED and status.detail:
         sentence += f" Text may be missing: {status.detail}."
-    if render := record.facts.get("render"):
+    if render := record.meta.render:
         sentence += " It was rendered." if render == "rendered" else f" Rendering failed: {render}."
     return Explanation(
         record.url,
@@ -86,20 +89,19 @@ def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
         remedy,
         chain=chain_to(crawl, record),
         attempts=attempts_at(record),
-        captures=record.facts.get("captures", []),
+        captures=to_builtins(list(record.meta.captures)),
         depth=record.depth,
         priority=record.priority,
         due=iso_date(record.due) if record.due else None,
-        history=history_of(record.facts.get("visits", {})),
+        history=history_of(record.meta.visits),
     )
 
 
 def _verdict(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[str, str, str]:
     words: dict[str, Any] = defaultdict(lambda: "(not recorded)")
     words |= {name: crawl.remembered.get(name, row.default) for name, row in DEFINITIONS.items()}
-    words |= {
-        name: record.facts[name] for name in ("duplicate_of", "target") if name in record.facts
-    }
+    related = {"duplicate_of": record.meta.duplicate_of, "target": record.meta.target}
+    words |= {name: url for name, url in related.items() if url}
     words |= _steering_words(crawl, record)
     words |= {
         "url": shlex.quote(record.url),
@@ -108,7 +110,7 @@ def _verdict(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[
         "depth": record.depth,
         "detail": status.detail or status.reason.phrase,
         "agent": product_token(crawl.options.user_agent),
-        "opt_outs": ", ".join(record.facts.get("opt_outs", [])),
+        "opt_outs": ", ".join(record.meta.opt_outs),
         "scope_test": {
             "site": f"no seed is on {site_of(record.host)}",
             "origin": f"no seed is on {origin_of(record.url)}",
@@ -141,8 +143,11 @@ def _what_holds_the_queue(crawl: Crawl, record: UrlRecord) -> tuple[str, str]:
     limit = crawl.options.max_pages
     if crawl.steering.is_paused:
         return "the crawl is paused", "webcrawl resume"
-    is_budgeted = record.kind is Kind.PAGE and "visits" not in record.facts
-    if is_budgeted and limit is not None and crawl.store.counts().stats.get("pages", 0) >= limit:
+    if (
+        record.is_new_page
+        and limit is not None
+        and crawl.store.counts().stats.get("pages", 0) >= limit
+    ):
         return f"max_pages={limit} is reached", "crawl again with a higher max_pages, or none"
     if status := forecast(crawl, record):
         sentence, rule, remedy = _verdict(crawl, record, status)

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
 from webcrawl.operate.effective_status import PENDING, STEERED, EffectiveStatuses
 from webcrawl.operate.subjects import is_under
 from webcrawl.policy.urls import site_of
 from webcrawl.report.summary import final_record
-from webcrawl.worker.crawl import Crawl
 
 COLUMNS = ("url", "state", "reason", "detail", "depth", "attempts", "fetched_at", "target")
 
@@ -38,8 +38,8 @@ def list_urls(
         state, reason, detail = statuses.of(last)
         if (states and state not in states) or (reasons and reason not in reasons):
             continue
-        captures = last.facts.get("captures")
-        fetched_at = captures[-1]["date"] if captures else None
-        target = record.facts.get("target") if last is record else last.url
+        captures = last.meta.captures
+        fetched_at = captures[-1].date if captures else None
+        target = record.meta.target if last is record else last.url
         cells = record.url, state, reason, detail, record.depth, last.attempts, fetched_at, target
         yield dict(zip(COLUMNS, cells, strict=True))

@@ -1,31 +1,32 @@
-"""The archive as a key-value store: from a URL to its stored reply, reading only that record."""
+"""The archive as a key-value store: from a URL to its stored response, reading only that record."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import date, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import asdict
+
 from webcrawl.archive.files import writer_of
 from webcrawl.archive.locator import Missing
 from webcrawl.archive.reader import Damage, Record, records, unpack_record
 from webcrawl.archive.warc import iso_date
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.extract.compression import decompress
 from webcrawl.extract.media import media_type
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import FileRecord, UrlRecord
+from webcrawl.model.url_meta import Capture
 from webcrawl.operate.effective_status import EffectiveStatuses
 from webcrawl.operate.reading import locator_for, stream_at
 from webcrawl.operate.subjects import as_time, find_typed, find_url
 from webcrawl.policy.urls import resolve_header
-from webcrawl.worker.crawl import Crawl
 
 if TYPE_CHECKING:
     from webcrawl.extract.page import Page
-
-Noted = Mapping[str, Any]  # one of a URL's `captures`
 
 _MAX_HOPS = 25
 _LARGEST_BODY = 1 << 32  # it was held to max_size when it was fetched
@@ -37,6 +38,8 @@ class NotStored(CrawlError, LookupError):
 
 @dataclass(frozen=True)
 class StoredPage:
+    """One archived response, as `webcrawl.get` returns it."""
+
     url: str  # where its redirects ended
     status: int
     headers: list[tuple[str, str]]  # as received, with the names in lower case
@@ -52,22 +55,26 @@ class StoredPage:
         """Its main `text`, and in `about` its title, language and the like."""
         from webcrawl.extract.page import Needs, extract  # slow to import
 
-        body, label = self.body, Exchange(self.url, self.status, self.headers).content_type
+        body, content_type = self.body, Exchange(self.url, self.status, self.headers).content_type
         if self.rendered:
-            body, label = self.rendered, "text/html; charset=utf-8"
-        return extract(self.url, body, label, media_type(label, body), Needs(links=False))
+            body, content_type = self.rendered, "text/html; charset=utf-8"
+        return extract(
+            self.url, body, content_type, media_type(content_type, body), Needs(links=False)
+        )
 
 
 def get(
     url: str, out: str | Path = "crawl", store: str | None = None, *, at: str | date | None = None
 ) -> StoredPage:
-    """The newest stored reply, or the newest at or before `at`. Raises NotStored."""
+    """The newest stored response, or the newest at or before `at`. Raises NotStored."""
     crawl = Crawl.find({"out": str(out)} | ({"store": store} if store else {}))
     with closing(crawl.store):
         return Archive(crawl).get(url, at)
 
 
 class Archive:
+    """Finds a URL's capture in the store, following redirects and revisit records, and reads it."""
+
     def __init__(self, crawl: Crawl) -> None:
         self._crawl = crawl
         self._locator = locator_for(crawl)
@@ -78,78 +85,78 @@ class Archive:
         for _ in range(_MAX_HOPS):
             if record is None:
                 raise NotStored(f"nothing is stored for {url}: the crawl has not seen it")
-            captures = [c for c in record.facts.get("captures", []) if c["status"] < 400]
-            noted = next((c for c in reversed(captures) if not latest or c["date"] <= latest), None)
-            if noted and (noted["status"] < 300 or "copy_of" in noted):
-                return self.page(record, noted)
-            if not (target := self._target(record, noted, captures)):
-                is_later = captures and not noted
+            captures = [c for c in record.meta.captures if c.status < 400]
+            capture = next((c for c in reversed(captures) if not latest or c.date <= latest), None)
+            if capture and (capture.status < 300 or capture.copy_of):
+                return self.page(record, capture)
+            if not (target := self._target(record, capture, captures)):
+                is_later = captures and not capture
                 why = (
-                    f"it was first stored at {captures[0]['date']}"
-                    if is_later
-                    else self._why(record)
+                    f"it was first stored at {captures[0].date}" if is_later else self._why(record)
                 )
                 raise NotStored(f"nothing is stored for {record.url}: {why}")
             url, record = target, find_url(self._crawl.store, target)
         raise NotStored(f"nothing is stored for {typed}: its redirects do not end")
 
-    def _target(self, record: UrlRecord, noted: Noted | None, captures: list[Noted]) -> str | None:
-        target: str | None = record.facts.get("target")
-        if not captures or (target and noted is captures[-1]):
+    def _target(
+        self, record: UrlRecord, capture: Capture | None, captures: list[Capture]
+    ) -> str | None:
+        target = record.meta.target
+        if not captures or (target and capture is captures[-1]):
             return target
-        location = self._read(noted).exchange().header("location") if noted else None
+        location = self._read(capture).exchange().header("location") if capture else None
         return location and resolve_header(location, record.url)
 
     def _why(self, record: UrlRecord) -> str:
         state, reason, detail = EffectiveStatuses(self._crawl).of(record)
         return f"{state}, {reason.phrase}" + (f" ({detail})" if detail else "")
 
-    def page(self, record: UrlRecord, noted: Noted) -> StoredPage:
-        reply = holder = self._read(noted).exchange()
-        source = noted
-        if "copy_of" in noted:
-            source = self._original(noted)
+    def page(self, record: UrlRecord, capture: Capture) -> StoredPage:
+        response = holder = self._read(capture).exchange()
+        source = capture
+        if capture.copy_of:
+            source = self._original(capture)
             holder = self._read(source).exchange()
-            if reply.status == 304:  # its head describes no body
-                reply = holder
+            if response.status == 304:  # its head describes no body
+                response = holder
         page = StoredPage(
             url=record.url,
-            status=reply.status,
-            headers=reply.headers,
-            head=reply.response_head,
+            status=response.status,
+            headers=response.headers,
+            head=response.response_head,
             body=decompress(holder.body, holder.content_encoding, _LARGEST_BODY),
-            fetched_at=noted["date"],
-            warc={name: source[name] for name in ("file", "offset", "length")},
-            opt_outs=record.facts.get("opt_outs", []),
+            fetched_at=capture.date,
+            warc=asdict(source.location),
+            opt_outs=list(record.meta.opt_outs),
             truncated=bool(holder.cut),
         )
-        if "render" not in record.facts:
+        if not record.meta.render:
             return page
         return replace(page, rendered=self._conversion_after(source))
 
-    def _original(self, copy: Noted) -> Noted:
-        original = find_url(self._crawl.store, copy["copy_of"])
-        captures: list[Noted] = original.facts.get("captures", []) if original else []
-        for noted in reversed(captures):
-            if noted["digest"] == copy["digest"] and "copy_of" not in noted:
-                return noted
-        raise Missing(f"the body is that of {copy['copy_of']}, which is no longer stored")
+    def _original(self, copy: Capture) -> Capture:
+        original = find_url(self._crawl.store, copy.copy_of or "")
+        captures: Sequence[Capture] = original.meta.captures if original else ()
+        for capture in reversed(captures):
+            if capture.digest == copy.digest and not capture.copy_of:
+                return capture
+        raise Missing(f"the body is that of {copy.copy_of}, which is no longer stored")
 
-    def _read(self, noted: Noted) -> Record:
-        file = self._file(noted)
+    def _read(self, capture: Capture) -> Record:
+        file = self._file(capture)
         try:
-            return unpack_record(self._locator.read(file, noted["offset"], noted["length"]))
+            return unpack_record(self._locator.read(file, capture.offset, capture.length))
         except Damage as damage:
             raise Damage(f"{file.name} is damaged: {damage}; see webcrawl verify") from None
 
-    def _conversion_after(self, noted: Noted) -> bytes | None:
-        file, end = self._file(noted), noted["offset"] + noted["length"]
+    def _conversion_after(self, capture: Capture) -> bytes | None:
+        file, end = self._file(capture), capture.offset + capture.length
         with stream_at(self._locator, file, end) as rest:
             following = next((record for _, record in records(rest, file.length - end)), None)
         return following.block if following and following.type == "conversion" else None
 
-    def _file(self, noted: Noted) -> FileRecord:
-        name = f"warc/{noted['file']}"
+    def _file(self, capture: Capture) -> FileRecord:
+        name = f"warc/{capture.file}"
         for file in self._crawl.store.files(writer_of(Path(name))):
             if file.name == name:
                 return file

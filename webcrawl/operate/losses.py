@@ -1,67 +1,60 @@
 """Taking lost captures off their URLs, and undoing what the crawl had counted for them."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
 
+from msgspec.structs import asdict, replace
+
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.extract.duplicates import ContentEntry
-from webcrawl.model.reasons import Reason, State
+from webcrawl.frontier.front_queues import FrontQueues
+from webcrawl.frontier.requeue import queue_afresh
+from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
+from webcrawl.model.url_meta import Location
 from webcrawl.operate.presence import as_worker
-from webcrawl.policy.priority import priority_of
+from webcrawl.policy.scope import page_quotas
 from webcrawl.policy.urls import site_of, url_key
 from webcrawl.store.protocol import Batch, IndexedContent, Revision, Store
-from webcrawl.worker.hosts import PAGES
 
-_OF_EARLIER_FETCHES = ("visits", "detail", "target", "duplicate_of", "opt_outs", "render")
 _CLAIMS_AT_ONCE = 1000
 
 
 def revise(
-    store: Store, records: list[UrlRecord], file: str, moved: Mapping[int, dict[str, Any]]
+    crawl: Crawl, records: list[UrlRecord], file: str, moved: Mapping[int, Location]
 ) -> Batch:
     """For the URLs with captures in `file`. Those that were not `moved` are lost."""
-    batch = Batch()
-    indexed: list[ContentEntry] = []
+    batch, front_queues = Batch(), FrontQueues(crawl, {})
+    entries: list[ContentEntry] = []
     for record in records:
-        facts, captures = dict(record.facts), record.facts.get("captures", [])
-        lost = [c for c in captures if c["file"] == file and c["offset"] not in moved]
-        facts["captures"] = [
-            c | moved[c["offset"]] if c["file"] == file else c for c in captures if c not in lost
-        ]
-        needs_fetch = _newest_digest(facts["captures"]) != _newest_digest(captures)
-        if (document := facts.get("document")) and document["file"] == file:
-            if document["offset"] in moved:
-                facts["document"] = moved[document["offset"]]
-            else:
-                del facts["document"]
-                needs_fetch = True
-        text = facts.get("visits", {}).get("text", "")
-        indexed += [ContentEntry(record.url, c["digest"], text) for c in lost if "copy_of" not in c]
-        revised = replace(record, facts=facts)
+        meta, before = record.meta, record.meta.captures
+        batch.revisions.append(Revision(record.state, record.reason, record))
+        lost = [c for c in before if c.file == file and c.offset not in moved]
+        kept = (c for c in before if c not in lost)
+        meta.captures = tuple(
+            replace(c, **asdict(moved[c.offset])) if c.file == file else c for c in kept
+        )
+        needs_fetch = [c.digest for c in meta.captures[-1:]] != [c.digest for c in before[-1:]]
+        if meta.document and meta.document.file == file:
+            meta.document = moved.get(meta.document.offset)
+            needs_fetch |= meta.document is None
+        text_hash = meta.visits.text_hash if meta.visits else ""
+        entries += [ContentEntry(record.url, c.digest, text_hash) for c in lost if not c.copy_of]
         if needs_fetch:
-            _queue_as_new(revised, batch)
-        batch.revisions.append(Revision(record.state, record.reason, revised))
-    for start in range(0, len(indexed), _CLAIMS_AT_ONCE):
-        batch.unindexed += _stored_entries(store, indexed[start : start + _CLAIMS_AT_ONCE])
+            _forget_visits(record, batch)
+            queue_afresh(record, front_queues)
+    for start in range(0, len(entries), _CLAIMS_AT_ONCE):
+        batch.unindexed += _stored_entries(crawl.store, entries[start : start + _CLAIMS_AT_ONCE])
     return batch
 
 
-def _newest_digest(captures: list[dict[str, Any]]) -> str | None:
-    return captures[-1]["digest"] if captures else None
-
-
-def _queue_as_new(record: UrlRecord, batch: Batch) -> None:
-    facts = record.facts
-    if "visits" in facts and facts["visits"]["reason"] != Reason.ASSET:  # it counted as a page
-        batch.spent.subtract((PAGES, f"{PAGES} {site_of(record.host)}"))
-        batch.stats.subtract(["pages", *(f"opt_out {s}" for s in facts.get("opt_outs", []))])
-    for name in _OF_EARLIER_FETCHES:
-        facts.pop(name, None)
-    facts["listed"] = True  # it was fetched once, so no learned cut applies
-    record.state, record.attempts, record.due = State.QUEUED, 0, None
-    record.reason = Reason.SEED if record.seed else Reason.LINK
-    record.priority = priority_of(record)
+def _forget_visits(record: UrlRecord, batch: Batch) -> None:
+    meta = record.meta
+    if meta.visits and meta.visits.reason is not Reason.ASSET:  # it counted as a page
+        batch.spent.subtract(page_quotas(site_of(record.host)))
+        batch.stats.subtract(["pages", *(f"opt_out {signal}" for signal in meta.opt_outs)])
+    meta.visits = meta.target = meta.duplicate_of = meta.render = None
+    meta.detail, meta.opt_outs = "", ()
+    meta.is_listed = True  # it was fetched once, so no learned trap rule applies
 
 
 def _stored_entries(store: Store, lost: list[ContentEntry]) -> list[IndexedContent]:

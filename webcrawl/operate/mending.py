@@ -10,10 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict, astuple
+
 from webcrawl.archive.cdxj import index_path_name
 from webcrawl.archive.documents import new_document
 from webcrawl.archive.files import explained
 from webcrawl.archive.locks import WriterLock, writers_in
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, UrlRecord
@@ -25,7 +28,6 @@ from webcrawl.operate.salvage import Salvage
 from webcrawl.operate.verifying import Findings
 from webcrawl.operate.writers import new_writer
 from webcrawl.store.protocol import Batch, Revision
-from webcrawl.worker.crawl import Crawl
 
 SET_ASIDE = "replaced"  # a folder in `out`
 
@@ -42,7 +44,7 @@ def require_standstill(crawl: Crawl) -> None:
     for worker in crawl.store.workers():
         crawl.store.retire(worker.name, only_if_expired=True)
     for worker in crawl.store.workers():
-        machine = worker.report.get("machine", "another machine")
+        machine = worker.report.machine or "another machine"
         raise CrawlError(
             f"a repair replaces files, so stop the crawl on {machine} first; if it is dead, its "
             f"lease ends in {worker.expires - crawl.store.now():.0f} s"
@@ -56,6 +58,8 @@ def fall_back_on_bucket(crawl: Crawl, findings: Findings) -> bool:
 
 
 class Mender:
+    """Carries out one repair, from the findings of the check before it."""
+
     def __init__(self, crawl: Crawl, inventory: Inventory, findings: Findings) -> None:
         self._crawl = crawl
         self._inventory = inventory
@@ -95,13 +99,15 @@ class Mender:
         moved = self._salvage.copy_captures(old, offsets) if old and offsets else {}
         if len(moved) < len(offsets):
             raise CrawlError(f"warc/{name} has changed since it was checked; run this again")
-        batch = revise(store, list(store.find_urls(inventory.urls_in(name)).values()), name, moved)
+        batch = revise(
+            self._crawl, list(store.find_urls(inventory.urls_in(name)).values()), name, moved
+        )
         self.counts["queued"] += sum(
             state is not State.QUEUED and record.state is State.QUEUED
             for state, _, record in batch.revisions
         )
         self._replace([f"warc/{name}", f"warc/{index_path_name(name)}"], batch)
-        inventory.add("moved", ((name, at, *to.values()) for at, to in moved.items()))
+        inventory.add("moved", ((name, at, *astuple(to)) for at, to in moved.items()))
 
     def _index_again(self, warc: FileRecord) -> None:
         self._set_aside(index_path_name(warc.name))
@@ -124,15 +130,15 @@ class Mender:
         archive = Archive(self._crawl)
         urls = self._crawl.store.find_urls(self._inventory.urls_without_text(warc_name))
         for record in urls.values():
-            if not (location := record.facts.get("document")):
+            if not (location := record.meta.document):
                 continue
-            noted = next(c for c in record.facts["captures"] if location.items() <= c.items())
-            stored = archive.page(record, noted)
+            capture = next(c for c in record.meta.captures if c.location == location)
+            stored = archive.page(record, capture)
             if (page := stored.read()).text:
                 document = new_document(
                     record, page, stored.fetched_at, stored.opt_outs, truncated=stored.truncated
                 )
-                yield document | {"warc": location}
+                yield document | {"warc": asdict(location)}
             else:
                 batch.revisions.append(_without_text(record))
 
@@ -162,7 +168,7 @@ def _set_aside(paths: list[Path]) -> int:
 
 def _without_text(record: UrlRecord) -> Revision:
     revision = Revision(record.state, record.reason, record)
-    del record.facts["document"]
+    record.meta.document = None
     if record.reason is Reason.SAVED:
         record.reason = Reason.NO_TEXT
     return revision

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from webcrawl.model.records import WorkerRecord
+from webcrawl.model.records import WorkerRecord, WorkerReport
 from webcrawl.report.status import crawling_workers, is_alive
 from webcrawl.store.protocol import Store
 
@@ -20,11 +20,11 @@ def living_workers(store: Store) -> list[WorkerRecord]:
 
 def wait_for_workers(store: Store) -> tuple[int, int]:
     """How many have since had a heartbeat, at which they read any change, and how many have not."""
-    before = {worker.name: worker.report["at"] for worker in living_workers(store)}
+    before = {worker.name: worker.report.at for worker in living_workers(store)}
     deadline = time.monotonic() + _PATIENCE
     while True:
         workers = living_workers(store)
-        late = sum(before.get(worker.name) == worker.report["at"] for worker in workers)
+        late = sum(before.get(worker.name) == worker.report.at for worker in workers)
         if not late or time.monotonic() > deadline:
             return len(workers) - late, late
         time.sleep(POLL_SECONDS)
@@ -34,7 +34,7 @@ def wait_for_workers(store: Store) -> tuple[int, int]:
 def as_worker(store: Store, command: str) -> Iterator[str]:
     """A name that may hold hosts and claims for under a minute. A crawl doesn't end meanwhile."""
     name, now = f"{command}-{secrets.token_hex(4)}", store.now()
-    report = {"command": command, "busy": True, "hosts": 0, "full": True, "at": now}
+    report = WorkerReport(at=now, command=command, busy=True, full=True)
     store.join(WorkerRecord(name, now + _LEASE, report))
     try:
         yield name

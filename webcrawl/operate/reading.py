@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from webcrawl.archive.locator import FileLocator
 from webcrawl.archive.reader import Readable
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.records import FileRecord
 from webcrawl.store import redis_address
-from webcrawl.worker.crawl import Crawl
 
 _READ_AHEAD_BYTES = 1 << 18
 

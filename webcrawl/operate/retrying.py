@@ -3,18 +3,21 @@
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 
+from msgspec.structs import replace
+
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.frontier.front_queues import FrontQueues
+from webcrawl.frontier.requeue import refilter
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.operate.presence import POLL_SECONDS, as_worker
 from webcrawl.operate.subjects import find_typed, is_under
+from webcrawl.policy.health import recover
 from webcrawl.policy.urls import site_of
 from webcrawl.store.protocol import Batch
-from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.intake.second_look import requeue
 
 # These would only be parked again, or their hosts have asked us to stay away.
 NOT_BY_RETRY = {
@@ -65,6 +68,13 @@ def retry(
     return counts
 
 
+def requeue(crawl: Crawl, records: list[UrlRecord]) -> int:
+    """Filter the URLs again by today's rules, and commit. Returns how many were queued."""
+    if revisions := refilter(crawl, FrontQueues(crawl, {}), records):
+        crawl.store.commit(None, Batch(revisions=revisions))
+    return sum(revision.becomes.state is State.QUEUED for revision in revisions)
+
+
 def _known(crawl: Crawl, url: str) -> UrlRecord:
     if record := find_typed(crawl.store, url):
         return record
@@ -87,11 +97,8 @@ def _chosen(crawl: Crawl, hosts: list[str], reasons: Collection[Reason]) -> Iter
 def _requeue(crawl: Crawl, records: list[UrlRecord], counts: Counter[str]) -> None:
     for record in records:
         if record.reason is Reason.TRAP:
-            record.facts["listed"] = True  # exempts it from a learned cut, like a sitemap's entry
-    queued = 0
-    for revisions in requeue(crawl, records):
-        crawl.store.commit(None, Batch(revisions=revisions))
-        queued += sum(revision.becomes.state is State.QUEUED for revision in revisions)
+            record.meta.is_listed = True  # exempts it from a learned cut, like a sitemap's entry
+    queued = requeue(crawl, records)
     counts.update(urls=queued, still_refuses=len(records) - queued)
 
 
@@ -118,11 +125,11 @@ def _revive(crawl: Crawl, names: Iterable[str], counts: Counter[str]) -> None:
 def _was_given_up(host: HostRecord) -> bool:
     if host.parked:
         return host.parked not in NOT_BY_RETRY
-    return any(health["gave_up_at"] for health in host.facts.get("health", {}).values())
+    return any(health.gave_up_at for health in host.state.health.values())
 
 
 def _revived(host: HostRecord) -> HostRecord:
-    for health in host.facts.get("health", {}).values():
-        health.update(gave_up_at=0.0, failures=0, retry_at=0.0, failing_urls=[])
+    for health in host.state.health.values():
+        recover(health)
     parked = host.parked if host.parked in NOT_BY_RETRY else None
     return replace(host, parked=parked, rules=None)

@@ -13,18 +13,20 @@ from webcrawl.archive.documents import document_line
 from webcrawl.archive.files import GrowingFile, seal
 from webcrawl.archive.locator import Elsewhere, Missing
 from webcrawl.archive.reader import CAPTURE_TYPES, Damage, Member, Record, documents, records
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.model.hooks import Hook
 from webcrawl.model.records import FileRecord
+from webcrawl.model.url_meta import Location
 from webcrawl.operate.file_checks import line_for
 from webcrawl.operate.reading import locator_for
 from webcrawl.store.protocol import Batch
-from webcrawl.worker.crawl import Crawl
 
 _UNREADABLE = (Damage, Missing, Elsewhere, NoSuchObject)
 _DOCUMENTS_PER_MEMBER = 200
 
 
 class Salvage:
-    """The files that it writes count once `commit` has recorded them."""
+    """Writes the new files, which count once `commit` has recorded them."""
 
     def __init__(self, crawl: Crawl, writer: str) -> None:
         self._crawl = crawl
@@ -33,7 +35,7 @@ class Salvage:
         self._serials = itertools.count(1)
         self._written: list[GrowingFile] = []
 
-    def copy_captures(self, old: FileRecord, offsets: Container[int]) -> dict[int, dict[str, Any]]:
+    def copy_captures(self, old: FileRecord, offsets: Container[int]) -> dict[int, Location]:
         """Each with its request and conversion. Returns their new locations, by old offset."""
         name = f"{self._new_name()}.warc.gz"
         index, file = self._new(f"warc/{index_path_name(name)}"), self._new(f"warc/{name}")
@@ -48,9 +50,7 @@ class Salvage:
                         file.append(warc.gzip_member(request))
                     packed = warc.gzip_member(member.data)
                     place = name, file.length, len(packed)
-                    moved[member.offset] = dict(
-                        zip(("file", "offset", "length"), place, strict=True)
-                    )
+                    moved[member.offset] = Location(*place)
                     index.append(line_for(record, *place))
                     file.append(packed)
                 request = b""
@@ -78,6 +78,7 @@ class Salvage:
         return shard.records if shard else 0
 
     def commit(self, batch: Batch) -> None:
+        Hook.SALVAGE_COMMIT.reach()
         written, self._written = self._written, []
         for file in written:
             file.sync()

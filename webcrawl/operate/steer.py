@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from webcrawl.archive.warc import iso_date
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason
 from webcrawl.operate.subjects import as_host, as_pattern, checked_pattern, require_host
 from webcrawl.options import DEFINITIONS, Options
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_CRAWL, PAUSED_HOST
-from webcrawl.worker.crawl import Crawl
 
 READ_AT_START = ("dns_servers", "ca_file")
 

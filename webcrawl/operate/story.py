@@ -1,12 +1,11 @@
 """What has happened to a URL: how it was found, each attempt, and its visits."""
 
-from typing import Any
-
 from webcrawl.archive.warc import iso_date
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.model.url_meta import Visits
 from webcrawl.report.wording import counted, span
-from webcrawl.worker.crawl import Crawl
 
 _LONGEST_CHAIN = 100
 
@@ -28,9 +27,9 @@ def chain_to(crawl: Crawl, record: UrlRecord) -> list[dict[str, str]]:
 
 def _how(parent: UrlRecord | None, record: UrlRecord) -> str:
     if parent is None:
-        is_in_robots = record.kind is Kind.SITEMAP and "invited" in record.facts
+        is_in_robots = record.kind is Kind.SITEMAP and record.meta.invited_by
         return "seed" if record.seed else "robots.txt names" if is_in_robots else "requested"
-    if "target" in parent.facts:
+    if parent.meta.target:
         return "tried as" if parent.reason is Reason.NO_HTTPS else "redirects to"
     if parent.kind is Kind.SITEMAP:
         return "lists"
@@ -41,30 +40,28 @@ def attempts_at(record: UrlRecord) -> list[dict[str, str]]:
     failed = [
         {
             "date": iso_date(at),
-            "outcome": Reason(reason).phrase + (f" ({detail})" if detail else ""),
+            "outcome": reason.phrase + (f" ({detail})" if detail else ""),
         }
-        for at, reason, detail in record.facts.get("failures", [])
+        for at, reason, detail in record.meta.failures
     ]
     stored = [
         {
-            "date": noted["date"],
-            "outcome": f"HTTP {noted['status']}, in {noted['file']} at byte {noted['offset']}"
-            + (f", with the body of {noted['copy_of']}" if "copy_of" in noted else ""),
+            "date": capture.date,
+            "outcome": f"HTTP {capture.status}, in {capture.file} at byte {capture.offset}"
+            + (f", with the body of {capture.copy_of}" if capture.copy_of else ""),
         }
-        for noted in record.facts.get("captures", [])
+        for capture in record.meta.captures
     ]
     return sorted(failed + stored, key=lambda attempt: attempt["date"])
 
 
-def history_of(visits: dict[str, Any]) -> str:
-    if visits.get("checks", 0) < 2 and "gone" not in visits:
+def history_of(visits: Visits | None) -> str:
+    if visits is None or (visits.checks < 2 and not visits.gone):
         return ""
-    parts = [f"{counted(visits['checks'], 'visit')} since {iso_date(visits['first'])}"]
-    parts.append(
-        f"last changed {iso_date(visits['changed'])}" if "changed" in visits else "no change seen"
-    )
-    if visits.get("rate"):
-        parts.append(f"expected to change every {span(1 / visits['rate'])}")
-    if "gone" in visits:
-        parts.append(f"gone since {iso_date(visits['gone'])}")
+    parts = [f"{counted(visits.checks, 'visit')} since {iso_date(visits.first)}"]
+    parts.append(f"last changed {iso_date(visits.changed)}" if visits.changed else "no change seen")
+    if visits.rate:
+        parts.append(f"expected to change every {span(1 / visits.rate)}")
+    if visits.gone:
+        parts.append(f"gone since {iso_date(visits.gone)}")
     return "; ".join(parts)

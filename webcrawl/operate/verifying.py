@@ -15,6 +15,7 @@ from webcrawl.archive.cdxj import index_path_name
 from webcrawl.archive.files import FOLDERS, OPEN, writer_of
 from webcrawl.archive.locator import Elsewhere, Missing
 from webcrawl.archive.reader import Damage
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.operate import file_checks
 from webcrawl.operate.inventory import Inventory
@@ -22,7 +23,6 @@ from webcrawl.operate.reading import locator_for
 from webcrawl.policy.urls import url_key
 from webcrawl.report.wording import counted
 from webcrawl.store.protocol import Store
-from webcrawl.worker.crawl import Crawl
 
 Progress = Callable[[int, int], None]  # bytes read, of how many
 
@@ -168,11 +168,10 @@ def _sealed_files(crawl: Crawl) -> set[str]:
 
 
 def _noted(record: UrlRecord, files: set[str]) -> Iterator[tuple[Any, ...]]:
-    captures, document = record.facts.get("captures", []), record.facts.get("document") or {}
-    for noted in captures:
-        place = noted["file"], noted["offset"]
-        has_text = place == (document.get("file"), document.get("offset"))
-        duplicate_of = record.facts.get("duplicate_of") if noted is captures[-1] else None
-        others = (url and url_key(url) for url in (noted.get("copy_of"), duplicate_of))
-        files.add(noted["file"])
-        yield *place, noted["length"], *record.id, noted["digest"], has_text, *others, False
+    for capture in (captures := record.meta.captures):
+        has_text = capture.location == record.meta.document
+        duplicate_of = record.meta.duplicate_of if capture is captures[-1] else None
+        others = (url and url_key(url) for url in (capture.copy_of, duplicate_of))
+        files.add(capture.file)
+        place = capture.file, capture.offset, capture.length
+        yield *place, *record.id, capture.digest, has_text, *others, False

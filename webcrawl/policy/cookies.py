@@ -1,12 +1,16 @@
-"""Cookies that live for one redirect chain, as JSON that travels with the next hop."""
+"""Cookies that live for one redirect chain, and travel in the store with its next hop."""
 
+import re
+
+from webcrawl.model.url_meta import Cookie
 from webcrawl.policy.politeness import http_date
 from webcrawl.policy.urls import host_of, path_of, site_of
 
 _MAX_COOKIES = 50
 _MAX_COOKIE_CHARS = 4096
+_MAX_AGE = re.compile(r"-?\d{1,15}", re.ASCII)
 
-Jar = list[dict[str, str]]
+Jar = tuple[Cookie, ...]
 
 
 def with_cookies(jar: Jar, url: str, set_cookies: list[str], now: float) -> Jar:
@@ -22,32 +26,27 @@ def with_cookies(jar: Jar, url: str, set_cookies: list[str], now: float) -> Jar:
         if domain and not (_within(host, domain) and _within(domain, site_of(host))):
             continue
         path = given.get("path") or ""
-        place = {
-            "name": name,
-            "domain": f".{domain}" if domain else host,
-            "path": path if path.startswith("/") else path_of(url).rpartition("/")[0] or "/",
-        }
-        jar = [cookie for cookie in jar if not place.items() <= cookie.items()]
-        if not _is_expired(given.get("max-age"), http_date(given.get("expires", "")), now):
-            jar.append(place | {"pair": pair, "scheme": "https:" if "secure" in given else ""})
+        path = path if path.startswith("/") else path_of(url).rpartition("/")[0] or "/"
+        place = name, f".{domain}" if domain else host, path
+        jar = tuple(cookie for cookie in jar if (cookie.name, cookie.domain, cookie.path) != place)
+        expires = http_date(given.get("expires", ""))
+        if _MAX_AGE.fullmatch(given.get("max-age", "")):
+            expires = now + int(given["max-age"])
+        if expires is None or expires > now:
+            jar += (Cookie(*place, pair, "https:" if "secure" in given else "", expires),)
     return jar[-_MAX_COOKIES:]
 
 
-def cookie_header(jar: Jar, url: str) -> str:
+def cookie_header(jar: Jar, url: str, now: float) -> str:
     host, path = host_of(url), path_of(url)
     return "; ".join(
-        cookie["pair"]
+        cookie.pair
         for cookie in jar
-        if url.startswith(cookie["scheme"])
-        and (cookie["domain"] in (host, f".{host}") or _is_below(host, cookie["domain"]))
-        and f"{path}/".startswith(cookie["path"].rstrip("/") + "/")
+        if url.startswith(cookie.scheme)
+        and (cookie.expires is None or cookie.expires > now)
+        and (cookie.domain in (host, f".{host}") or _is_below(host, cookie.domain))
+        and f"{path}/".startswith(cookie.path.rstrip("/") + "/")
     )
-
-
-def _is_expired(max_age: str | None, expires: float | None, now: float) -> bool:
-    if max_age:
-        return max_age.startswith("-") or not max_age.strip("0")
-    return expires is not None and expires <= now
 
 
 def _is_below(host: str, cookie_domain: str) -> bool:

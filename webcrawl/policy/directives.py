@@ -22,6 +22,11 @@ def robots_directives(
     return found | _NONE if "none" in found else found
 
 
+def links_to_follow(links: list[str], refresh: str | None, directives: frozenset[str]) -> list[str]:
+    """A meta refresh is a redirect, so `nofollow` does not stop it."""
+    return links if "nofollow" not in directives else [refresh] if refresh else []
+
+
 def _addressed_to(agent: str, value: str) -> Iterator[str]:
     """`name:` addresses all that follows it in one value, up to the next name."""
     is_ours = True

@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from webcrawl.model import CrawlError
+from webcrawl.model.host_state import HostStats
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import PRIORITIES, Kind, UrlRecord
 
@@ -18,6 +19,7 @@ _REQUESTS = 4
 POOR_QUALITY = 0.25
 _GOOD_QUALITY = 0.7
 _WELL_LINKED = 3
+_FAIR_SAMPLE = 4  # the first pages of a good site are often little but links
 _RECENT_SECONDS = 7 * 86_400
 
 
@@ -46,6 +48,10 @@ def prioritise(page: Prospect) -> int:
     return priority - page.boost
 
 
+def host_quality(stats: HostStats) -> float | None:
+    return stats.quality if stats.rated >= _FAIR_SAMPLE else None
+
+
 def load_prioritiser(name: str | None) -> Callable[[Prospect], int]:
     try:
         function: Callable[[Prospect], int] = resolve_name(name) if name else prioritise
@@ -56,10 +62,11 @@ def load_prioritiser(name: str | None) -> Callable[[Prospect], int]:
 
 
 def fixed_priority(record: UrlRecord) -> int | None:
+    """For the URLs that no prioritiser is asked about."""
     if record.kind is Kind.ASSET:
         return ASSETS
-    if "request" in record.facts:  # Scrapy's priorities, where higher goes first
-        wish: int = record.facts["request"].get("priority", 0)
+    if (request := record.meta.request) is not None:  # Scrapy's priorities, where higher goes first
+        wish: int = request.get("priority", 0)
         steps = len(str(abs(wish))) if wish else 0
         return as_front_queue(_REQUESTS - steps if wish > 0 else _REQUESTS + steps)
     return REDIRECTS if record.reason is Reason.REDIRECT_TARGET else None
@@ -67,11 +74,3 @@ def fixed_priority(record: UrlRecord) -> int | None:
 
 def as_front_queue(priority: int) -> int:
     return max(REDIRECTS, min(priority, POOR))
-
-
-def priority_of(record: UrlRecord, boost: int = 0) -> int:
-    """From the record alone."""
-    fixed = fixed_priority(record)
-    if fixed is not None:
-        return fixed
-    return as_front_queue(prioritise(Prospect(record.url, record.depth, boost)))

@@ -1,11 +1,15 @@
-"""Whose failure it was, and when to try again."""
+"""Retries: whether a fetch failed, whose fault that was, and when to try again."""
 
 from enum import Enum, auto
 
+from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason
+from webcrawl.model.records import UrlRecord
 
 
 class Blame(Enum):
+    """Whose fault a failure is, which decides what is tried again."""
+
     FINAL = auto()  # asking again would give the same answer
     URL = auto()  # may pass; costs the URL an attempt
     HOST = auto()  # the request never arrived; costs no URL anything
@@ -29,6 +33,20 @@ _JITTER = 0.25
 
 def blame_for(reason: Reason) -> Blame:
     return _BLAME.get(reason, Blame.FINAL)
+
+
+def is_transient(reason: Reason) -> bool:
+    return reason in _BLAME
+
+
+def is_last_attempt(record: UrlRecord, max_attempts: int) -> bool:
+    """Of the attempt under way, which the record does not count yet."""
+    return record.attempts + 1 >= max_attempts
+
+
+def failure_in(response: Exchange) -> FetchFailed | None:
+    reason = status_failure(response.status)
+    return FetchFailed(reason, f"HTTP {response.status}") if reason else None
 
 
 def status_failure(status: int) -> Reason | None:

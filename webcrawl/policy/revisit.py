@@ -17,6 +17,8 @@ _BEST_EFFORT = 0.54  # the gain at which a page earns the most visits; a busier 
 
 
 class Evidence(NamedTuple):
+    """The changes seen in so many seconds of watching a page or a host, the older ones faded."""
+
     changes: float = 0.0
     seconds: float = 0.0
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from webcrawl.policy.path_patterns import PathPatterns, specificity
 from webcrawl.policy.robots_file import MAX_ROBOTS_BYTES, Record, records, robots_text
 
-__all__ = ["MAX_ROBOTS_BYTES", "Robots", "product_token", "robots_text"]
+__all__ = ["MAX_ROBOTS_BYTES", "MAX_ROBOTS_DOWNLOAD", "Robots", "product_token", "robots_text"]
 
+MAX_ROBOTS_DOWNLOAD = 16_000_000  # only the start is parsed
 _ANY_AGENT = "*"
 _RULE_FIELDS = ("allow", "disallow")
 _USAGE_FIELDS = ("content-signal", "content-usage")
@@ -38,6 +39,8 @@ class _Rank(NamedTuple):
 
 
 class Robots:
+    """One robots.txt, as it applies to one user agent."""
+
     def __init__(self, text: str, user_agent: str) -> None:
         everything = list(records(text))
         ours = [r for r in _addressed_to(product_token(user_agent), everything) if r.value]
@@ -60,6 +63,10 @@ class Robots:
             return True
         rank = self._deciding_rank(url) if self._has_exceptions else None
         return rank is not None and rank.allows
+
+    def rule_against(self, url: str) -> str | None:
+        """The line that disallows the URL, or None if it may be fetched."""
+        return None if self.allows(url) else self.deciding_rule(url)
 
     def deciding_rule(self, url: str) -> str | None:
         """The line that allows or disallows the URL, or None if no rule matches it."""

@@ -1,6 +1,7 @@
-"""Scope, as marks: a seed leaves some, and a URL is in scope if one of its own is among them.
+"""Scope, as prefixes: a seed adds some, and a URL is in scope if one of its own is among them.
 
-Asking for a few names costs the same with a million seeds as with one.
+A prefix names a site, an origin or a folder. Looking up a few costs the same with a million seeds
+as with one.
 """
 
 import re
@@ -8,6 +9,7 @@ from enum import IntEnum
 
 from webcrawl.policy.urls import canonical, host_of, origin_of, path_of, site_of
 
+PAGES = "pages"  # the name of the quota for max_pages
 ADOPTED_SITE_PAGES = 1000
 # Any other two letters may be somebody's profile.
 _LOCALES = (
@@ -21,8 +23,20 @@ _WAY_BACK = re.compile(r"\?.*=(?:https?(?::|%3A)|/|%2F)", re.IGNORECASE)  # a co
 
 
 class PrefixSource(IntEnum):
+    """What brought a prefix into the scope. The store keeps the higher of two."""
+
     ADOPTED = 1  # a seed redirected here
     SEED = 2
+
+
+def page_quotas(site: str) -> tuple[str, str]:
+    """The budgets that a new page counts against: the crawl's and its site's."""
+    return PAGES, f"{PAGES} {site}"
+
+
+def site_limit(max_pages_per_site: int | None, *, is_adopted: bool) -> int | None:
+    limits = (max_pages_per_site, ADOPTED_SITE_PAGES if is_adopted else None)
+    return min((limit for limit in limits if limit is not None), default=None)
 
 
 def site_prefix(site: str) -> str:

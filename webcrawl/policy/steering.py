@@ -13,6 +13,8 @@ BLOCKED_PATTERN = "blocked_pattern "  # a regular expression on the URL
 
 
 class Steering:
+    """The pauses and blocks in force, read from the crawl's shared values."""
+
     def __init__(self, values: Mapping[str, str]) -> None:
         def subjects(prefix: str) -> list[str]:
             named = (name for name, value in values.items() if value and name.startswith(prefix))

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
 
 from xxhash import xxh32_intdigest
+
+from webcrawl.model.host_state import PatternStats
 
 MAX_URL_CHARS = 4096
 MAX_SEGMENTS = 40
@@ -83,32 +83,19 @@ def moving_mean(mean: float, newest: float, count: int) -> float:
 
 
 class TrapStatus(Enum):
+    """What a pattern's yield means for its URLs: nothing, the last queue, or a refusal."""
+
     SOUND = auto()
     DEMOTED = auto()
     CUT = auto()
 
 
-@dataclass(slots=True)
-class _Yield:
-    good: int = 0
-    barren_in_a_row: int = 0
-    gists: list[int] = field(default_factory=list)
-    rated: int = 0
-    quality: float = 0.0
-
-
 class Patterns:
-    """What each URL pattern of one host has yielded."""
+    """Learns which URL patterns of one host are traps. It updates the stats that it is given."""
 
-    def __init__(self, stored: dict[str, Any] | None = None) -> None:
-        self._yields = {pattern: _Yield(*row) for pattern, row in (stored or {}).items()}
+    def __init__(self, yields: dict[str, PatternStats]) -> None:
+        self._yields = yields
         self._suspicious = any(y.barren_in_a_row >= DEMOTE_AFTER for y in self._yields.values())
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            p: [y.good, y.barren_in_a_row, y.gists, y.rated, y.quality]
-            for p, y in self._yields.items()
-        }
 
     def status(self, url: str) -> TrapStatus:
         found = self._yields.get(pattern_of(url)) if self._suspicious else None
@@ -158,10 +145,10 @@ class Patterns:
         """Listings and galleries have little text of their own."""
         self._yield(pattern).barren_in_a_row = 0
 
-    def _yield(self, pattern: str) -> _Yield:
+    def _yield(self, pattern: str) -> PatternStats:
         yields = self._yields
         if pattern not in yields:
             if len(yields) >= _MAX_PATTERNS:
                 del yields[min(yields, key=lambda p: yields[p].good + yields[p].barren_in_a_row)]
-            yields[pattern] = _Yield()
+            yields[pattern] = PatternStats()
         return yields[pattern]

@@ -3,7 +3,10 @@
 Everything but `resolve` and its kin takes a URL that `resolve` returned.
 """
 
-from webcrawl.model.records import UrlId
+from typing import Any
+
+from webcrawl.model.reasons import Reason
+from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.policy.url_hosts import host_of, is_literal_host, origin_of, path_of, site_of
 from webcrawl.policy.url_identity import canonical, document_id, url_key
 from webcrawl.policy.url_resolution import resolve, resolve_header, resolver
@@ -13,6 +16,7 @@ __all__ = [
     "document_id",
     "host_of",
     "is_literal_host",
+    "new_record",
     "origin_of",
     "path_of",
     "resolve",
@@ -22,6 +26,10 @@ __all__ = [
     "url_id",
     "url_key",
 ]
+
+
+def new_record(url: str, reason: Reason, depth: int = 0, **fields: Any) -> UrlRecord:
+    return UrlRecord(url, host_of(url), url_key(url), reason, depth, **fields)
 
 
 def url_id(url: str) -> UrlId:

@@ -1,4 +1,4 @@
-"""Which pages `render=auto` sends to the browser: empty shells, on hosts where that pays."""
+"""Which pages `render=auto` sends to the browser: empty shells, which scripts fill in."""
 
 import re
 
@@ -15,10 +15,6 @@ _MOUNT_POINTS = (
     "#__next, #__nuxt, #___gatsby, #svelte, #q-app, #main, #content, #application"
 )
 _UNSHOWN = "script, style, noscript, template, svg, title"
-
-_TRIAL_RENDERS = 5  # in vain, before a host where none has paid is left alone
-_LAPSE_RENDERS = 25  # in vain in a row, where some have paid
-_RETRY_EVERY = 20
 
 
 def looks_like_shell(body: bytes, content_type: str | None) -> bool:
@@ -45,23 +41,3 @@ def _strip_and_count(document: turbohtml.Document) -> int:
 
 def _chars(node: turbohtml.Document | turbohtml.Element) -> int:
     return sum(map(len, node.text.split()))
-
-
-class Payoff:
-    """What rendering has brought on one host, kept in a dict that is stored with the host."""
-
-    def __init__(self, notes: dict[str, int]) -> None:
-        self._notes = notes
-
-    def wants_another(self) -> bool:
-        """Ask once for each shell: a host that was given up is tried again now and then."""
-        notes = self._notes
-        if notes.get("in_vain", 0) < (_LAPSE_RENDERS if notes.get("paid") else _TRIAL_RENDERS):
-            return True
-        notes["skipped"] = notes.get("skipped", 0) + 1
-        return notes["skipped"] % _RETRY_EVERY == 0
-
-    def learn(self, *, has_paid: bool) -> None:
-        notes = self._notes
-        notes["paid"] = notes.get("paid", 0) + has_paid
-        notes["in_vain"] = 0 if has_paid else notes.get("in_vain", 0) + 1

@@ -7,7 +7,7 @@ from itertools import islice
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import HostRecord, WorkerRecord
 from webcrawl.options import Options
-from webcrawl.policy.politeness import pause_after
+from webcrawl.policy.politeness import is_past_pause, pause_after
 from webcrawl.policy.robots import Robots
 from webcrawl.policy.steering import Steering
 from webcrawl.store.protocol import Counts, Store
@@ -31,7 +31,7 @@ def busiest_hosts(
     store: Store, workers: list[WorkerRecord], options: Options, steering: Steering
 ) -> list[HostRow]:
     """Among those that the workers name. The store keeps no ranking, which each link would pay."""
-    reported = [list(worker.report.get("busiest", {}).items()) for worker in workers]
+    reported = [list(worker.report.busiest.items()) for worker in workers]
     ranked = sorted((rank, name) for names in reported for rank, (name, _) in enumerate(names))
     waits = {name: wait for names in reported for name, wait in names if wait}
     names = islice(dict.fromkeys(name for _, name in ranked), _CANDIDATES)
@@ -62,12 +62,12 @@ def _crawl_delay(robots: str, user_agent: str) -> float:
 def _row(host: HostRecord, wait: str | None, options: Options, now: float) -> HostRow:
     override = options.override_for(host.name)
     delay = options.delay if override.delay is None else override.delay
-    texts = (rules["robots"] for rules in (host.rules or {}).values())
+    texts = (rules.robots for rules in (host.rules or {}).values())
     crawl_delay = max((_crawl_delay(text, options.user_agent) for text in texts), default=0.0)
-    duration = host.facts.get("last_duration", 0.0)
+    duration = host.state.last_duration
     pause = pause_after(duration, delay, crawl_delay, options.delay_factor)
     if host.parked:
-        detail = host.facts.get("detail")
+        detail = host.state.detail
         wait = host.parked.phrase + (f" ({detail})" if detail and detail != host.name else "")
     elif wait is None:
         wait = _wait_of_free_host(host, now, pause, is_crawl_delay=crawl_delay > delay)
@@ -79,7 +79,7 @@ def _row(host: HostRecord, wait: str | None, options: Options, now: float) -> Ho
 def _wait_of_free_host(host: HostRecord, now: float, pause: float, *, is_crawl_delay: bool) -> str:
     if host.next_at <= now:
         return "a free worker" if host.queued else "a retry"
-    if host.next_at <= host.facts.get("last_end", 0.0) + 1.1 * pause + 0.2:
+    if not is_past_pause(host.next_at, host.state.last_end, pause):
         return "Crawl-delay" if is_crawl_delay else "the delay"
-    causes = [h["reason"] for h in host.facts.get("health", {}).values() if h["failures"]]
+    causes = [health.reason for health in host.state.health.values() if health.failures]
     return f"back-off: {Reason(causes[0]).phrase}" if causes else "back-off"

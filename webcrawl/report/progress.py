@@ -83,9 +83,9 @@ class Progress(logging.Filter):
 
     def _waiting_for(self, states: Counter[State]) -> str:
         reports = [worker.report for worker in self._store.workers()]
-        if any(report.get("outage") for report in reports):
+        if any(report.outage for report in reports):
             return "; waiting for our own network, which seems to be down"
-        waits = sum((Counter(report.get("waits", {})) for report in reports), Counter())
+        waits = sum((Counter(report.waits) for report in reports), Counter())
         if waits:
             commonest = (f"{what} ({counted(n, 'host')})" for what, n in waits.most_common(2))
             return f"; waiting for {', '.join(commonest)}"

@@ -68,14 +68,14 @@ def read_status(store: Store, options: Options, steering: Steering) -> Status:
     states = urls_by_state(counts)
     left = states[State.QUEUED] + states[State.WAITING]
     totals = {name: counts.stats.get(name, 0) for name in _TOTALS}
-    rates = {name: sum(r.get("rates", {}).get(name, 0.0) for r in reports) for name in RATES}
+    rates = {name: sum(r.rates.get(name, 0.0) for r in reports) for name in RATES}
     hosts = busiest_hosts(store, living, options, steering)
     if living:
         phase = "paused" if steering.is_paused else "running"
     else:
         phase = "stopped" if left or workers else "finished"
     pages_left = None if options.max_pages is None else options.max_pages - totals["pages"]
-    disks = [report["free_disk"] for report in reports if report.get("free_disk") is not None]
+    disks = [report.free_disk for report in reports if report.free_disk is not None]
     return Status(
         at=now,
         phase=phase,
@@ -83,10 +83,10 @@ def read_status(store: Store, options: Options, steering: Steering) -> Status:
         rates=rates,
         seconds_left=time_left(left, pages_left, rates, hosts) if phase == "running" else None,
         free_disk=min(disks) if disks else _free_disk(Path(options.out)),
-        outage=any(report.get("outage") for report in reports),
+        outage=any(report.outage for report in reports),
         states={state: states[state] for state in STATES},
         reasons=_reasons(counts),
-        waits=dict(sum((Counter(r.get("waits", {})) for r in reports), Counter()).most_common()),
+        waits=dict(sum((Counter(r.waits) for r in reports), Counter()).most_common()),
         hosts=hosts + parked_hosts(store, counts, options),
         parked_hosts=counts.parked_hosts,
         workers=[_worker_row(worker, now) for worker in workers],
@@ -98,11 +98,11 @@ def read_status(store: Store, options: Options, steering: Steering) -> Status:
 
 def crawling_workers(store: Store) -> list[WorkerRecord]:
     """Less the commands that have joined for a moment."""
-    return [worker for worker in store.workers() if "command" not in worker.report]
+    return [worker for worker in store.workers() if not worker.report.command]
 
 
 def is_alive(worker: WorkerRecord, now: float) -> bool:
-    return now < min(worker.expires, float(worker.report.get("at", now)) + _SILENT_SECONDS)
+    return now < min(worker.expires, worker.report.at + _SILENT_SECONDS)
 
 
 def time_left(
@@ -139,14 +139,14 @@ def _worker_row(worker: WorkerRecord, now: float) -> WorkerRow:
     report = worker.report
     return WorkerRow(
         name=worker.name,
-        machine=report.get("machine", ""),
-        pid=report.get("pid", 0),
-        silent_for=max(now - report.get("at", now), 0.0),
+        machine=report.machine,
+        pid=report.pid,
+        silent_for=max(now - report.at, 0.0),
         is_alive=is_alive(worker, now),
-        hosts=report.get("hosts", 0),
-        in_flight=report.get("in_flight", 0),
-        pages_per_second=report.get("rates", {}).get("pages", 0.0),
-        free_disk=report.get("free_disk"),
+        hosts=report.hosts,
+        in_flight=report.in_flight,
+        pages_per_second=report.rates.get("pages", 0.0),
+        free_disk=report.free_disk,
     )
 
 

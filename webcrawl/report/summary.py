@@ -51,7 +51,7 @@ def summary(store: Store, options: Options, ending: str, seconds: float, pages_b
 def final_record(store: Store, record: UrlRecord) -> UrlRecord:
     """Where a URL's redirects end, as far as they have been followed."""
     for _ in range(_MAX_HOPS):
-        if not (target := record.facts.get("target")):
+        if not (target := record.meta.target):
             break
         found = store.find_urls([url_id(target)])
         if not found:
@@ -65,8 +65,8 @@ def standing(store: Store, record: UrlRecord) -> tuple[State, Reason, str]:
     if record.state in (State.QUEUED, State.WAITING):
         host = store.find_host(record.host)
         if host and host.parked:
-            return State.PARKED, host.parked, host.facts.get("detail", "")
-    return record.state, record.reason, record.facts.get("detail", "")
+            return State.PARKED, host.parked, host.state.detail
+    return record.state, record.reason, record.meta.detail
 
 
 def _saved(store: Store, counts: Counts, options: Options, pages_before: int) -> Iterator[str]:
@@ -127,7 +127,7 @@ def _parked(store: Store, counts: Counts) -> Iterator[str]:
             yield f"{'':11}{', '.join(sites)}"
             continue
         for host in islice(store.parked_hosts(reason), _NAMED):
-            detail = host.facts.get("detail", "")
+            detail = host.state.detail
             yield f"{'':11}{host.name}  {detail if detail != host.name else ''}".rstrip()
         if hosts > _NAMED:
             yield f"{'':11}and {hosts - _NAMED:,} more"

@@ -1,5 +1,6 @@
-"""The spider. It has no start requests and yields no links: both go to the store in batches."""
+"""The spider `web`. It yields no requests: seeds and links go to the frontier in batches."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self
@@ -11,17 +12,21 @@ from scrapy.settings import BaseSettings
 
 from webcrawl.archive.documents import new_document
 from webcrawl.archive.warc import iso_date
-from webcrawl.components.bridge import Bridge
 from webcrawl.components.configuration import SAFETY, install_components, is_checking
 from webcrawl.components.crawl_options import given_options, open_crawl
-from webcrawl.components.messages import DOCUMENT, trip_of
+from webcrawl.components.dupefilter import DupeFilter
+from webcrawl.components.lifecycle import Lifecycle
+from webcrawl.components.messages import PAGE, crawl_request_of, page_of
 from webcrawl.extract.media import media_type
 from webcrawl.extract.page import Needs, extract
+from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason
-from webcrawl.worker.intake.admission import new_record
+from webcrawl.policy.urls import new_record
 
 
 class WebSpider(Spider):
+    """Opens the crawl that its arguments name, installs our components, and reads each page."""
+
     name = "web"
 
     @classmethod
@@ -40,7 +45,7 @@ class WebSpider(Spider):
         attributes = {name: value for name, value in kwargs.items() if name.startswith("_")}
         spider = super().from_crawler(crawler, *args, **attributes)
         if not is_checking():
-            Bridge(crawler, open_crawl(given_options(crawler.settings, kwargs)))
+            Lifecycle(crawler, open_crawl(given_options(crawler.settings, kwargs)))
         return spider
 
     async def parse(self, response: Response) -> AsyncIterator[Any]:
@@ -52,20 +57,31 @@ class WebSpider(Spider):
         @returns requests 2 2
         @scrapes id url text title language site depth fetched_at
         """
-        trip = trip_of(response.request) if response.request else None
-        if trip is None:
+        if response.request is None or (ours := crawl_request_of(response.request)) is None:
             for output in _read_alone(response):
                 yield output
-        elif document := await trip.read():
-            response.meta[DOCUMENT] = document["id"]
-            Bridge.of(self.crawler).documents[document["id"]] = trip
+            return
+        worker, document = Lifecycle.of(self.crawler).runner.worker_of(ours), None
+        if not (worker and ours.record) or ours.has_outcome or page_of(response.request):
+            return
+        Hook.READING.reach(worker)
+        # Neither Scrapy nor asyncio holds on to a waiting task, and a collected one never ends.
+        response.meta["webcrawl_task"] = asyncio.current_task()
+        with worker.guard(ours):
+            if page := await worker.processor.read(ours):
+                is_copy = await DupeFilter.content_seen(worker, page)
+                response.meta[PAGE], document = page, None if is_copy else page.new_document()
+        del response.meta["webcrawl_task"]
+        if document:
             yield document
 
 
 def _read_alone(response: Response) -> Iterator[Any]:
     """With no crawl behind it, as under `scrapy check`, the links are requests."""
-    label = (response.headers.get("Content-Type") or b"").decode("latin-1")
-    page = extract(response.url, response.body, label, media_type(label, response.body), Needs())
+    content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
+    page = extract(
+        response.url, response.body, content_type, media_type(content_type, response.body), Needs()
+    )
     if page.text:
         record = new_record(response.url, Reason.SEED)
         yield new_document(record, page, iso_date(time.time()), [], truncated=False)

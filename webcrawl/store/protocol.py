@@ -1,13 +1,16 @@
 """The store: a crawl's only durable state. It records decisions and makes none.
 
-A worker's name is its epoch. It is used for one life, and once it is retired, every write that
-carries it raises Fenced. Each call is atomic, and takes whole batches, so that round trips don't
-grow with a page's links.
+Each worker gets a new name when it starts. If it misses its heartbeats, another worker retires
+that name, and every later write that carries it raises Fenced. This is called fencing.
+
+Each call is atomic and takes a whole batch, so round trips don't grow with a page's links. Calls
+block, so one whose work grows with the crawl is a generator of short steps.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 from webcrawl.model.reasons import LIFTABLE, Reason, State
@@ -33,7 +36,9 @@ class Revision(NamedTuple):
 
 
 class IndexedContent(NamedTuple):
-    fingerprints: Sequence[int]  # one that is already taken stays with its first card
+    """An entry of the content-seen index, under the fingerprints that find it."""
+
+    fingerprints: Sequence[int]  # one that is already taken stays with its first entry
     entry: str  # what a later copy needs to know of the page
 
 
@@ -48,7 +53,7 @@ class Batch:
     links: list[UrlRecord] = field(default_factory=list)
     hosts: list[HostRecord] = field(default_factory=list)
     released: list[str] = field(default_factory=list)  # hosts; their leased URLs are queued again
-    prefixes: dict[str, int] = field(default_factory=dict)  # a mark only ever rises
+    prefixes: dict[str, int] = field(default_factory=dict)  # of the scope; each only rises
     inlinks: Counter[str] = field(default_factory=Counter)  # by host, among those of `links`
     unindexed: list[IndexedContent] = field(default_factory=list)  # those still on that entry
     indexed: list[IndexedContent] = field(default_factory=list)
@@ -75,29 +80,39 @@ def distinct_links(links: list[UrlRecord]) -> Collection[UrlRecord]:
 
 
 class HeartbeatReply(NamedTuple):
+    """What a worker learns of the rest of the crawl at each heartbeat."""
+
     revision: int  # rises with each `write_values`
     workers: list[WorkerRecord]
     wanted: list[str]  # hosts of this worker that another has asked for by name
 
 
 class Refill(NamedTuple):
+    """An order for more URLs for one host's back queue."""
+
     host: str
     size: int
     priorities: Sequence[int]  # the front queues to draw from, in order
 
 
 class Want(NamedTuple):
+    """How much of a crawl-wide limit a worker asks to reserve."""
+
     amount: int
     limit: int
 
 
 class Grant(NamedTuple):
+    """The answer to a Want."""
+
     amount: int
     spent: int
     rivals: int  # other workers that want some
 
 
 class Counts(NamedTuple):
+    """The crawl's counters, which the store keeps up with each commit."""
+
     urls: dict[tuple[State, Reason], int]  # a parked host's URLs count here as they were
     held_back: dict[tuple[State, Reason], int]  # of those, by the reason their host is parked
     parked_hosts: dict[Reason, int]
@@ -105,6 +120,8 @@ class Counts(NamedTuple):
 
 
 class Store(Protocol):
+    """What SQLite and Redis both provide. One test suite holds them to the same behaviour."""
+
     crawl_id: str  # tells this crawl's files from another's
 
     def now(self) -> float:
@@ -142,7 +159,7 @@ class Store(Protocol):
         """Replace the worker's reservations. Each gets what is neither spent nor another's."""
 
     def claim(self, worker: str, pages: Sequence[Sequence[int]]) -> list[list[str] | None]:
-        """For each page's fingerprints: the cards of those committed, with the rest claimed.
+        """For each page's fingerprints: the entries of those committed, with the rest claimed.
 
         None, and nothing claimed, while an earlier page has an open claim on any of them.
         """
@@ -150,8 +167,11 @@ class Store(Protocol):
     def commit(self, worker: str | None, batch: Batch) -> None:
         """Write durably, all or nothing. A command that holds nothing passes no worker."""
 
-    def unpark_hosts(self, reason: Reason | None = None) -> None:
+    def unpark_in_steps(self, reason: Reason | None = None) -> Iterator[None]:
         """Let parked hosts be leased again, but for those that wake by themselves."""
+
+    def unpark_hosts(self, reason: Reason | None = None) -> None:
+        deque(self.unpark_in_steps(reason), maxlen=0)
 
     def prefixes(self, names: Collection[str]) -> dict[str, int]: ...
 
@@ -165,6 +185,15 @@ class Store(Protocol):
 
     def find_host(self, name: str) -> HostRecord | None: ...
 
+    def scan_urls(
+        self,
+        states: Collection[State],
+        reasons: Collection[Reason],
+        sites: Collection[str],
+        seeds_only: bool = False,
+    ) -> Iterator[list[UrlRecord]]:
+        """The URLs that pass every filter given. Each list, even an empty one, is a short step."""
+
     def urls(
         self,
         *,
@@ -173,7 +202,8 @@ class Store(Protocol):
         sites: Collection[str] = (),
         seeds_only: bool = False,
     ) -> Iterator[UrlRecord]:
-        """Stream the URLs that pass every filter given. The caller may write meanwhile."""
+        """The same scan as one stream. The caller may write meanwhile."""
+        return chain.from_iterable(self.scan_urls(states, reasons, sites, seeds_only))
 
     def parked_hosts(self, reason: Reason | None = None) -> Iterator[HostRecord]: ...
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
-from webcrawl.policy.retry import Blame, blame_for
+from webcrawl.policy.retry import is_transient
 from webcrawl.policy.robots import Robots, robots_text
 from webcrawl.threaded.failures import FinalFailure, Redirect, RetryAfter
-from webcrawl.threaded.origins import is_errand
+from webcrawl.threaded.origins import is_prerequisite
 from webcrawl.threaded.targets import Target, target_of
 
 FetchFunction = Callable[[str], tuple[object, Iterable[str] | None]]
@@ -19,6 +19,8 @@ _MAX_ERROR_CHARS = 1000
 
 
 class Failure(NamedTuple):
+    """An attempt that failed, and whether another is worth making."""
+
     error: str
     reason: Reason = Reason.BAD_RESPONSE
     is_final: bool = False
@@ -27,6 +29,8 @@ class Failure(NamedTuple):
 
 
 class Moved(NamedTuple):
+    """An attempt that ended in a redirect."""
+
     target: Target
 
 
@@ -37,7 +41,7 @@ def attempt(fetch_fn: FetchFunction, record: UrlRecord, user_agent: str) -> Resu
     page = Target(record.url, record.host, record.key)
     try:
         text, links = _pair(fetch_fn(record.url))
-        if is_errand(record):
+        if is_prerequisite(record):
             return Robots(robots_text(_bytes_of(text)), user_agent)
         written = dict.fromkeys(link for link in _listed(links) if isinstance(link, str))
         return [target for link in written if (target := target_of(link, page))]
@@ -49,7 +53,7 @@ def attempt(fetch_fn: FetchFunction, record: UrlRecord, user_agent: str) -> Resu
     except RetryAfter as wait:
         return Failure(_told(wait), Reason.RATE_LIMITED, is_outage=True, retry_after=wait.seconds)
     except FetchFailed as failure:
-        is_final = blame_for(failure.reason) is Blame.FINAL
+        is_final = not is_transient(failure.reason)
         return Failure(_told(failure), failure.reason, is_final, is_outage=not is_final)
     except Exception as error:
         named = f"{type(error).__name__}: {_told(error)}".removesuffix(": ")

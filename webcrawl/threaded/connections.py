@@ -4,11 +4,11 @@ import asyncio
 import threading
 from concurrent.futures import Future
 
+from webcrawl.crawl.network import Network
 from webcrawl.model.http import Exchange
 from webcrawl.net.fetcher import Fetch, FetchAborted
 from webcrawl.options import Options
 from webcrawl.policy.cookies import Jar
-from webcrawl.worker.network import Network
 
 _MAX_JARS = 10_000
 
@@ -37,7 +37,7 @@ class Connections:
 
     def take_cookies(self, url: str) -> Jar:
         with self._lock:
-            return self._jars.pop(url, [])
+            return self._jars.pop(url, ())
 
     def leave_cookies(self, url: str, jar: Jar) -> None:
         with self._lock:

@@ -77,8 +77,8 @@ class Crawler:
 
         with open_folder(path) as folder:
             earlier = folder.urls()
-            resting = list(folder.resting(earlier, self._rules.default_crawl_delay))
-            schedule.start(seed, time.monotonic(), earlier, resting)
+            snoozed = list(folder.snoozed(earlier, self._rules.default_crawl_delay))
+            schedule.start(seed, time.monotonic(), earlier, snoozed)
             self._run(schedule, [seed, *(r for r in earlier if r.seed)], folder.save)
 
     def _run(

@@ -100,7 +100,7 @@ class FetcherThreads:
     def _land(self, record: UrlRecord, result: Result) -> None:
         if self._is_stopped and isinstance(result, Failure) and not result.retry_after:
             return  # the stop may have caused it, so it costs no attempt
-        self._schedule.land(record, result, time.monotonic())
+        self._schedule.finished(record, result, time.monotonic())
         self._collect_changes()
         self._news.put(None)
 

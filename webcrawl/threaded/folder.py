@@ -3,8 +3,9 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from webcrawl.archive.files import explained
 from webcrawl.archive.locks import WriterLock
@@ -18,7 +19,7 @@ _ENDED = "threaded ended"  # the Unix time, or empty during a run and after a cr
 
 
 class Folder:
-    """Takes and gives times by the monotonic clock, and keeps them as Unix time."""
+    """A Crawler's saved state. Takes and gives monotonic times, and stores Unix time."""
 
     def __init__(self, store: Store, ended: float) -> None:
         self._store = store
@@ -28,13 +29,14 @@ class Folder:
     def urls(self) -> list[UrlRecord]:
         return [_unescaped(record) for record in self._store.urls()]
 
-    def resting(self, urls: Iterable[UrlRecord], default_delay: float) -> Iterator[HostRecord]:
+    def snoozed(self, urls: Iterable[UrlRecord], default_delay: float) -> Iterator[HostRecord]:
         """Any host may have been asked just as the last run ended."""
         for name in {record.host for record in urls}:
             host = self._store.find_host(name) or HostRecord(name)
-            rested_at = max(host.next_at, self._ended + host.facts.get("delay", default_delay))
-            if rested_at > self._store.now():
-                yield HostRecord(name, rested_at - self._offset)
+            delay = default_delay if host.state.delay is None else host.state.delay
+            due = max(host.next_at, self._ended + delay)
+            if due > self._store.now():
+                yield HostRecord(name, due - self._offset)
 
     def save(self, changes: list[UrlRecord | HostRecord]) -> None:
         latest = {c.id: _escaped(c) for c in changes if isinstance(c, UrlRecord)}
@@ -80,11 +82,12 @@ def _escaped(record: UrlRecord) -> UrlRecord:
         record.url.encode()
     except UnicodeEncodeError:
         url = record.url.encode("unicode_escape").decode()
-        return replace(record, url=url, facts=record.facts | {"escaped": True})
+        return replace(record, url=url, meta=replace(record.meta, is_escaped=True))
     return record
 
 
 def _unescaped(record: UrlRecord) -> UrlRecord:
-    if record.facts.pop("escaped", False):
+    if record.meta.is_escaped:
+        record.meta.is_escaped = False
         record.url = record.url.encode().decode("unicode_escape")
     return record

@@ -14,7 +14,7 @@ from webcrawl.threaded.rules import Rules
 
 
 class Host(BackQueue):
-    """Its `ready_at` is for a first connection."""
+    """A back queue with its delay. `ready_at` is for the host's first connection."""
 
     def __init__(self, name: str, default_delay: float) -> None:
         super().__init__(name, next_at=float("-inf"))
@@ -29,21 +29,23 @@ class Host(BackQueue):
 
 
 class Hosts:
+    """Every host's back queue, and the ready queue of those that wait for a thread."""
+
     def __init__(self, rules: Rules) -> None:
         self.in_flight = 0
         self.retrying: Counter[str] = Counter()  # URLs that will come back, by host
         self._rules = rules
         self._all: dict[str, Host] = {}
         self._busy: dict[str, Host] = {}
-        self._line: BackQueues[Host] = BackQueues()
-        # A host that spent its turn on robots.txt goes before the line. Otherwise a page that
+        self._ready: BackQueues[Host] = BackQueues()
+        # A host that spent its turn on robots.txt goes before the others. Otherwise a page that
         # links to 500 hosts would cost 500 robots.txt before the next page.
         self._owed: BackQueues[Host] = BackQueues()
 
     def __getitem__(self, name: str) -> Host:
         if name not in self._all:
             self._all[name] = Host(name, self._rules.default_crawl_delay)
-            self._line.add(self._all[name])
+            self._ready.add(self._all[name])
         return self._all[name]
 
     def add(self, record: UrlRecord, now: float, *, first: bool = False) -> None:
@@ -53,26 +55,26 @@ class Hosts:
         else:
             host.urls.append(record)
         if len(host.urls) == 1:
-            self.rest(host, now)  # it joins at the back of the line
+            self.snooze(host, now)  # it joins at the back of the ready queue
 
-    def rest(self, host: Host, until: float) -> None:
+    def snooze(self, host: Host, until: float) -> None:
         host.next_at = max(host.next_at, until)
-        (self._owed if host.name in self._owed.table else self._line).schedule(host)
+        (self._owed if host.name in self._owed.table else self._ready).schedule(host)
 
     def has_urls(self) -> bool:
         """Of hosts with nothing in flight."""
-        return self._owed.next_due() is not None or self._line.next_due() is not None
+        return self._owed.next_due() is not None or self._ready.next_due() is not None
 
     def next_due(self) -> float | None:
-        times = [self._owed.next_due(), self._line.next_due()]
+        times = [self._owed.next_due(), self._ready.next_due()]
         times += [host.next_at for host in self._open_to_more()]
         return min((time for time in times if time is not None), default=None)
 
     def take(self, now: float) -> UrlRecord | None:
         if host := self._owed.pop_due(now):
             self._owed.remove(host)
-            self._line.add(host)
-        host = host or self._line.pop_due(now)
+            self._ready.add(host)
+        host = host or self._ready.pop_due(now)
         if host is None:
             ready = [host for host in self._open_to_more() if host.next_at <= now]
             if not ready:
@@ -83,14 +85,14 @@ class Hosts:
         self._busy[host.name] = host
         return host.urls.popleft()
 
-    def land(self, host: Host, *, is_owed_a_turn: bool) -> None:
-        """`rest` must follow."""
+    def finished(self, host: Host, *, is_owed_a_turn: bool) -> None:
+        """`snooze` must follow."""
         host.in_flight -= 1
         self.in_flight -= 1
         if not host.in_flight:
             del self._busy[host.name]
             if is_owed_a_turn:
-                self._line.remove(host)
+                self._ready.remove(host)
                 self._owed.add(host)
 
     def _open_to_more(self) -> list[Host]:

@@ -1,5 +1,6 @@
 """The ready-made fetch function. Each call is one request, so the Crawler paces every hop."""
 
+import time
 from base64 import b64encode
 from contextlib import closing
 from urllib.parse import unquote, urlsplit
@@ -58,7 +59,7 @@ class HttpFetch:
         fetch = self._request(url, agent, trusted=origin_of(url) in crawl.trusted_origins)
         connections = crawl.shared(self, lambda: Connections(self._options))
         jar = connections.take_cookies(url)
-        if cookies := cookie_header(jar, url):
+        if cookies := cookie_header(jar, url, time.time()):
             fetch.headers.append((b"Cookie", cookies.encode("latin-1", errors="replace")))
         reply = connections.fetch(fetch)
         _raise_for_status(reply)

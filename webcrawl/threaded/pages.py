@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from webcrawl.model.reasons import LIFTABLE, Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
+from webcrawl.policy.redirects import MAX_HOPS, chain_after
 from webcrawl.policy.scope import admitting_prefixes, seed_has_moved, seed_prefixes
+from webcrawl.policy.url_filter import is_too_deep
 from webcrawl.threaded.rules import Rules
 from webcrawl.threaded.targets import NAMES_HOST, Target
-
-MAX_HOPS = 20  # as in browsers
 
 Status = Literal["fetched", "redirected", "failed", "refused", "parked", "queued"]
 _STATUSES: dict[State, Status] = {
@@ -22,6 +24,8 @@ _STATUSES: dict[State, Status] = {
 
 
 class Outcome(NamedTuple):
+    """What became of one URL, as `Crawler.outcomes` gives it."""
+
     status: Status
     depth: int
     error: str | None  # the last failure, or the rule that stopped it
@@ -30,7 +34,7 @@ class Outcome(NamedTuple):
 
 
 class Pages:
-    """Each method that lets URLs in returns those that should be queued."""
+    """All of a Crawler's URLs. Each method that lets URLs in returns those to queue."""
 
     def __init__(self, rules: Rules) -> None:
         self.fetched: list[str] = []
@@ -40,7 +44,7 @@ class Pages:
         self._prefixes: set[str] = set()
 
     def start(self, seed: Target, earlier: Iterable[UrlRecord]) -> list[UrlRecord]:
-        """What earlier runs left unfetched is judged again, by this run's rules."""
+        """What earlier runs left unfetched is filtered again, by this run's rules."""
         self._seen = {record.id: record for record in earlier}
         first = UrlRecord(*seed, Reason.SEED)
         first = self._seen.setdefault(first.id, first)
@@ -50,50 +54,55 @@ class Pages:
         self.changed.append(first)
         records = self._seen.values()
         for record in records:
-            if record.seed or "adopted" in record.facts:
+            if record.seed or record.meta.adopted:
                 self._widen_scope(record)
-        fetched = sorted((r.facts["order"], r.url) for r in records if "order" in r.facts)
+        fetched = sorted((r.meta.order, r.url) for r in records if r.meta.order is not None)
         self.fetched = [url for _, url in fetched]
         return [r for r in records if r.state not in (State.DONE, State.DEAD) and self._admit(r)]
 
     def succeed(self, page: UrlRecord, links: Iterable[Target]) -> list[UrlRecord]:
-        page.facts = page.facts | {"order": len(self.fetched)}
+        page.meta = replace(page.meta, order=len(self.fetched))
         self.fetched.append(page.url)
-        self.settle(page, State.DONE, Reason.HANDLED)
+        self.record_outcome(page, State.DONE, Reason.HANDLED)
         new = (
             UrlRecord(*link, Reason.LINK, page.depth + 1, page.id)
             for link in links
             if (link.host, link.key) not in self._seen
             or self._seen[link.host, link.key].reason in LIFTABLE
         )
-        return [record for record in new if self._offer(record)]
+        return [record for record in new if self._enqueue(record)]
 
     def redirect(self, page: UrlRecord, target: Target) -> list[UrlRecord]:
-        chain = [*page.facts.get("chain", ()), page.key]
-        if len(chain) > MAX_HOPS:
-            self.settle(page, State.DEAD, Reason.TOO_MANY_REDIRECTS, f"over {MAX_HOPS} redirects")
+        if (chain := chain_after(page)) is None:
+            self.record_outcome(
+                page, State.DEAD, Reason.TOO_MANY_REDIRECTS, f"over {MAX_HOPS} redirects"
+            )
             return []
-        self.settle(page, State.DONE, Reason.REDIRECTED)
+        self.record_outcome(page, State.DONE, Reason.REDIRECTED)
         hop = UrlRecord(*target, Reason.REDIRECT_TARGET, page.depth, page.id)
-        hop.facts = {"chain": chain}
-        seed = page.url if page.seed else page.facts.get("seed")
+        hop.meta.chain, seed = chain, page.seed_url
         if seed and NAMES_HOST not in (page.host, hop.host):
-            hop.facts["seed"] = seed
+            hop.meta.seed = seed
             if seed_has_moved(seed, hop.url):
-                page.facts = page.facts | {"adopted": hop.url}
+                page.meta = replace(page.meta, adopted=hop.url)
                 self._widen_scope(page)
         earlier = self._seen.get(hop.id)
         if earlier and earlier.reason is Reason.REDIRECTED and hop.key in chain:
             # A hop back into its own chain, usually with a new cookie.
-            earlier.url, earlier.facts, earlier.attempts = hop.url, earlier.facts | hop.facts, 0
+            earlier.url, earlier.attempts = hop.url, 0
+            earlier.meta = replace(
+                earlier.meta, chain=chain, seed=hop.meta.seed or earlier.meta.seed
+            )
             return [earlier] if self._admit(earlier) else []
-        return [hop] if self._offer(hop) else []
+        return [hop] if self._enqueue(hop) else []
 
-    def settle(self, record: UrlRecord, state: State, reason: Reason, error: str = "") -> None:
-        """Facts are replaced and never changed, so a shallow copy of a record is a snapshot."""
+    def record_outcome(
+        self, record: UrlRecord, state: State, reason: Reason, error: str = ""
+    ) -> None:
+        """The meta is replaced and never changed, so a shallow copy of a record is a snapshot."""
         record.state, record.reason = state, reason
-        if error or "detail" in record.facts:
-            record.facts = record.facts | {"detail": error}
+        if error != record.meta.detail:
+            record.meta = replace(record.meta, detail=error)
         self.changed.append(record)
 
     def outcomes(self) -> dict[str, Outcome]:
@@ -101,14 +110,14 @@ class Pages:
             record.url: Outcome(
                 "redirected" if record.reason is Reason.REDIRECTED else _STATUSES[record.state],
                 record.depth,
-                record.facts.get("detail") or None,
+                record.meta.detail or None,
                 record.attempts,
                 self._seen[record.parent].url if record.parent else None,
             )
             for record in self._seen.values()
         }
 
-    def _offer(self, record: UrlRecord) -> bool:
+    def _enqueue(self, record: UrlRecord) -> bool:
         earlier = self._seen.get(record.id)
         if earlier and (earlier.reason not in LIFTABLE or self._refusal(record)):
             return False
@@ -119,23 +128,23 @@ class Pages:
     def _admit(self, record: UrlRecord) -> bool:
         if refusal := self._refusal(record):
             if refusal is not record.reason:
-                self.settle(record, State.REFUSED, refusal, refusal.phrase)
+                self.record_outcome(record, State.REFUSED, refusal, refusal.phrase)
             return False
         if record.state is not State.QUEUED:
-            self.settle(record, State.QUEUED, Reason.SEED if record.seed else Reason.LINK)
+            self.record_outcome(record, State.QUEUED, Reason.SEED if record.seed else Reason.LINK)
         return True
 
     def _refusal(self, record: UrlRecord) -> Reason | None:
         scope, max_depth = self._rules.scope, self._rules.max_depth
-        if scope and record.host != NAMES_HOST and not (record.seed or "seed" in record.facts):
+        if scope and record.host != NAMES_HOST and not record.seed_url:
             prefixes = admitting_prefixes(record.url, record.host, scope)
             if prefixes and self._prefixes.isdisjoint(prefixes):
                 return Reason.OUT_OF_SCOPE
-        return Reason.TOO_DEEP if max_depth is not None and record.depth > max_depth else None
+        return Reason.TOO_DEEP if is_too_deep(record, max_depth) else None
 
     def _widen_scope(self, record: UrlRecord) -> None:
         if self._rules.scope and record.host != NAMES_HOST:
             if record.seed:
                 self._prefixes.update(seed_prefixes(record.url))
-            if adopted := record.facts.get("adopted"):
+            if adopted := record.meta.adopted:
                 self._prefixes.update(seed_prefixes(adopted))

@@ -1,1 +1,1 @@
-"""One process's crawl, without Scrapy: what to fetch next, and what became of it."""
+"""Running a crawl in one process, without Scrapy: a `Runner` keeps one `Worker` alive."""

@@ -5,15 +5,16 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.membership import clear_up_after
+from webcrawl.crawl.network import Network
+from webcrawl.crawl.transaction import Abandoned
+from webcrawl.extract.pool import ExtractorPool
+from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model import CrawlError
+from webcrawl.model.hooks import Hook
 from webcrawl.model.http import Exchange
 from webcrawl.store.protocol import Fenced, StoreUnavailable
-from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.fleet import clear_up_after
-from webcrawl.worker.jobs import Job
-from webcrawl.worker.ledger import Abandoned
-from webcrawl.worker.network import Network
-from webcrawl.worker.trip import Trip
 from webcrawl.worker.worker import Worker
 
 logger = logging.getLogger(__name__)
@@ -25,25 +26,32 @@ _STOP_GRACE = 2.0  # for requests in flight
 
 
 class Runner:
+    """After a fence or an outage of the store, recovery is that of a crash: a new worker begins.
+
+    `download` fetches past the scheduler, `wake` makes the engine ask the scheduler again, and
+    `on_stop` closes the engine.
+    """
+
     def __init__(
         self,
         crawl: Crawl,
-        download: Callable[[Trip], Awaitable[Exchange]],
+        download: Callable[[CrawlRequest], Awaitable[Exchange]],
         wake: Callable[[], None],
         on_stop: Callable[[str], None],
     ) -> None:
         self.crawl = crawl
         self.network = Network(crawl.options)
-        self.wake = wake
+        self.pool = ExtractorPool(1)
+        self.download, self.wake = download, wake
         self.worker: Worker | None = None
         self.stop_reason: str | None = None
         self.expects_seeds = False  # a feed has more, or has not been read yet
         self.is_drained = False  # as of the last round
         self.failure: str | None = None
-        self._download = download
+        self.started = time.monotonic()
+        self.has_crashed = False  # this run has, and was restarted
         self._on_stop = on_stop
         self._loop = asyncio.get_event_loop()
-        self._started = time.monotonic()
         self._dead: Worker | None = None  # not yet cleared up after
         self._has_begun = False
         self._last_round = self._round_cost = 0.0
@@ -54,37 +62,33 @@ class Runner:
     def start(self) -> None:
         self._round()
 
-    def next_trip(self) -> Trip | None:
-        worker, now = self.worker, self.crawl.store.now()
-        if worker is None or self.stop_reason or now > worker.fleet.may_fetch_until:
+    def worker_of(self, request: CrawlRequest) -> Worker | None:
+        """None if the worker that started the request has died. Its URL is then fetched again."""
+        return self.worker if self.worker and self.worker.name == request.worker else None
+
+    def fetching_worker(self) -> Worker | None:
+        """The worker, if it may start requests now."""
+        worker, crawl = self.worker, self.crawl
+        if worker is None or self.stop_reason or crawl.steering.is_paused:
             return None
-        if self.crawl.steering.is_paused:
-            return None
-        try:
-            if job := worker.dispatcher.next_job(now):
-                return Trip(worker, job)
-        except Exception as error:
-            self.trouble(worker, error)
-            return None
+        return worker if crawl.now() <= worker.membership.may_fetch_until else None
+
+    def wake_in(self, seconds: float) -> None:
         if self._wake_timer:
             self._wake_timer.cancel()
-        wait = worker.dispatcher.next_due(now) - now
-        if wait < 2 * _ROUND_SECONDS:  # else a round wakes us first
-            self._wake_timer = self._loop.call_later(max(wait, 0.001), self.wake)
-        return None
-
-    async def download(self, worker: Worker, job: Job) -> Exchange:
-        return await self._download(Trip(worker, job))
+        if seconds < 2 * _ROUND_SECONDS:  # else a round wakes the engine first
+            self._wake_timer = self._loop.call_later(max(seconds, 0.001), self.wake)
 
     def hurry(self, at_once: bool) -> None:
+        """Bring the next round forward."""
         if at_once:
             self._set_timer(0.0)
             return
-        is_idle = self.worker is not None and not self.worker.traffic.open_jobs
+        is_idle = self.worker is not None and not self.worker.frontier.politeness.open_requests
         gap = max(_LEAST_GAP, self._round_cost * (1 if is_idle else _WORK_PER_ROUND))
         self._set_timer(self._last_round + min(gap, self._interval()))
 
-    def trouble(self, worker: Worker | None, error: Exception) -> None:
+    def fail(self, worker: Worker | None, error: Exception) -> None:
         """The worker drops its batch, as in a crash. If the store is to blame, another begins."""
         if worker is not self.worker or isinstance(error, Abandoned):
             return
@@ -111,7 +115,7 @@ class Runner:
             self._on_stop(reason)
 
     async def close(self) -> None:
-        """After the last job has finished."""
+        """After the last request has been closed."""
         for timer in (self._timer, self._wake_timer):
             if timer:
                 timer.cancel()
@@ -120,6 +124,7 @@ class Runner:
         if worker := self.worker:
             worker.stop_background()
         await self.network.close()
+        self.pool.close()
         try:
             if worker := self.worker:
                 worker.leave()
@@ -128,7 +133,7 @@ class Runner:
             self._clear_up()
         except Exception as error:
             if not self.failure:
-                self.trouble(self.worker, error)
+                self.fail(self.worker, error)
             if isinstance(error, StoreUnavailable):
                 self.failure = self.failure or str(error)
 
@@ -150,6 +155,7 @@ class Runner:
         self._timer = self._loop.call_later(max(0.0, moment - time.monotonic()), self._round)
 
     def _round(self) -> None:
+        Hook.ROUND.reach()
         self._timer = None
         started = self._last_round = time.monotonic()
         try:
@@ -158,27 +164,27 @@ class Runner:
             elif not self.stop_reason:
                 self._begin()
         except Exception as error:
-            self.trouble(self.worker, error)
+            self.fail(self.worker, error)
         self._last_round = time.monotonic()
         self._round_cost = self._last_round - started
         max_time = self.crawl.options.max_time
-        if max_time and self._last_round - self._started >= max_time:
+        if max_time and self._last_round - self.started >= max_time:
             self.stop("max_time")
         self._set_timer(self._last_round + self._interval())
         if max_time and not self.stop_reason:
-            self._set_timer(self._started + max_time)
+            self._set_timer(self.started + max_time)
         self.wake()
 
     def _begin(self) -> None:
         self._clear_up()
         self.crawl.reload()
-        self.worker = Worker(self.crawl, self.network, self)
+        self.worker = Worker(self)
         self.worker.begin(is_new_run=not self._has_begun)
         self._has_begun = True
 
     def _work(self, worker: Worker) -> None:
         worker.round(refill=not self.stop_reason)
-        ending = None if self.stop_reason or worker.traffic.open_jobs else worker.ending()
+        ending = None if self.stop_reason else worker.ending()
         self.is_drained = ending == "finished"
         if ending and not (self.is_drained and self.expects_seeds):
             self.stop(ending)

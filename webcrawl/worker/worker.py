@@ -1,215 +1,171 @@
-"""One life of a worker: its parts, and the round that commits and refills.
+"""A worker builds the parts of a crawl, and drives them in rounds: commit, refill, heartbeat."""
 
-A URL goes: admission, the store, working_set, screening, dispatch, the downloader, replies,
-reading, keeping.
-"""
-
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
-from webcrawl.archive.locks import WriterLock, new_writer_name
-from webcrawl.archive.writer import ArchiveWriter
-from webcrawl.model.http import Exchange
+from webcrawl.archive.locks import WriterLock
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.membership import Membership
+from webcrawl.crawl.network import Network
+from webcrawl.crawl.tasks import BackgroundTasks
+from webcrawl.crawl.transaction import Abandoned, Transaction
+from webcrawl.extract.pool import ExtractorPool, Unreadable
+from webcrawl.frontier.frontier import Frontier
+from webcrawl.frontier.outcomes import Outcome
+from webcrawl.frontier.prerequisites import Download
+from webcrawl.frontier.request import CrawlRequest
+from webcrawl.frontier.revisits import end_pass
+from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import PRIORITIES, UrlId
-from webcrawl.policy.priority import ASSETS
-from webcrawl.worker.chores import Chores, Work
-from webcrawl.worker.crawl import Crawl
-from webcrawl.worker.fleet import Fleet
-from webcrawl.worker.heartbeat import Watch
-from webcrawl.worker.history import passes
-from webcrawl.worker.history.checks import Checks
-from webcrawl.worker.history.claims import Claims
-from webcrawl.worker.history.originals import Originals
-from webcrawl.worker.history.visits import Visits
-from webcrawl.worker.hosts import PAGES, HeldHost
-from webcrawl.worker.inbound.isolation import Isolation
-from webcrawl.worker.inbound.keeping import Keeper
-from webcrawl.worker.inbound.reading import Reader
-from webcrawl.worker.inbound.rendering import Rendering
-from webcrawl.worker.inbound.replies import Replies
-from webcrawl.worker.intake.admission import Admission
-from webcrawl.worker.intake.following import Follower
-from webcrawl.worker.intake.prioritising import Prioritiser
-from webcrawl.worker.intake.redirects import Redirects
-from webcrawl.worker.intake.seeding import Seeding
-from webcrawl.worker.intake.sitemaps import Sitemaps
-from webcrawl.worker.jobs import Job
-from webcrawl.worker.ledger import Ledger
-from webcrawl.worker.network import Network
-from webcrawl.worker.outbound.dispatch import Dispatcher
-from webcrawl.worker.outbound.errands import Errands
-from webcrawl.worker.outbound.failures import Failures
-from webcrawl.worker.outbound.screening import Screen
-from webcrawl.worker.outbound.shares import Shares
-from webcrawl.worker.outbound.site_rules import SiteRules
-from webcrawl.worker.outbound.traffic import Traffic, patience
-from webcrawl.worker.outbound.working_set import WorkingSet
-from webcrawl.worker.upkeep import Upkeep
+from webcrawl.policy.politeness import patience
+from webcrawl.processing.extraction import Extraction
+from webcrawl.processing.page import ParsedPage
+from webcrawl.processing.processor import Processor
+from webcrawl.processing.writer import Document
+from webcrawl.store.protocol import Batch, Fenced, StoreUnavailable
+from webcrawl.worker.stats import WorkerStats
+
+logger = logging.getLogger(__name__)
 
 
 class Runtime(Protocol):
-    """What a worker needs from whoever runs it."""
+    """What a worker needs from the `Runner`. These things outlive any one worker."""
+
+    crawl: Crawl
+    network: Network
+    pool: ExtractorPool
+    download: Download
+    has_crashed: bool
 
     def hurry(self, at_once: bool) -> None: ...
     def wake(self) -> None: ...
-    def trouble(self, worker: "Worker", error: Exception) -> None: ...
-    async def download(self, worker: "Worker", job: Job) -> Exchange: ...
+    def fail(self, worker: "Worker", error: Exception) -> None: ...
 
 
 class Worker:
-    def __init__(self, crawl: Crawl, network: Network, runtime: Runtime) -> None:
-        self.crawl = crawl
-        self.network = network
-        self.runtime = runtime
+    """A worker lives under one name in the store, until it leaves, is fenced or loses the store."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.crawl, self.network = crawl, network = runtime.crawl, runtime.network
+        self.fail = partial(runtime.fail, self)
+        self.lock = WriterLock.for_new_writer(crawl.out, crawl.store.crawl_id)
+        self.name = self.lock.writer
         self.is_alive = True
-        self.chores = Chores(partial(runtime.trouble, self))
-        self._revision = -1
-        self._watch = Watch(crawl)
+        self._revision = -1  # of the shared values, as last read
+        self._tasks = tasks = BackgroundTasks(self.fail)
+        self._extraction = Extraction(runtime.pool, self.lock, runtime.has_crashed)
 
-        lock = None
-        while lock is None:  # a sweep may have caught the new file before its lock
-            lock = WriterLock.acquire(crawl.out, new_writer_name(crawl.store.crawl_id))
-        self.lock, name = lock, lock.writer
-        self.fleet = Fleet(crawl, name)
-        archive = ArchiveWriter(crawl.out, name, crawl.options.user_agent_header)
-        self.ledger = ledger = Ledger(crawl.store, name, archive, runtime.hurry)
-        self.shares = shares = Shares(crawl, name)
-        self.working_set = held = WorkingSet(crawl, ledger, shares)
-
-        # The way in.
-        prioritiser = Prioritiser(crawl, held.hosts)
-        self.admission = admission = Admission(crawl, ledger, prioritiser)
-        self.seeding = Seeding(crawl, admission, ledger)
-        self._upkeep = Upkeep(crawl, ledger, self.chores, prioritiser)
-
-        # What a page's past means for it.
-        self._claims = Claims(ledger, self.chores.call_soon)
-        self._originals = originals = Originals(ledger, self._claims)
-        visits = Visits(crawl, held.hosts, self._call_heirs)
-        ledger.on_settle = visits.settled
-        checks = Checks(crawl, ledger, visits, originals)
-
-        # The way out.
-        self.traffic = traffic = Traffic(crawl, ledger, shares, held, runtime.wake)
-        self.errands = Errands(crawl, ledger, held, traffic, partial(runtime.download, self))
-        self.failures = failures = Failures(crawl, ledger, admission, traffic)
-        self.site_rules = rules = SiteRules(crawl, ledger, admission, self.errands, failures)
-        screen = Screen(
-            crawl, ledger, shares, rules, failures, self.seeding, prioritiser, self._for_host
-        )
-        self.dispatcher = Dispatcher(
-            crawl, held, traffic, screen, prioritiser, checks, network, self._for_host
-        )
-
-        # The way back.
-        redirects = Redirects(crawl, ledger, admission)
-        self.replies = Replies(crawl, ledger, failures, redirects, checks)
-        self.sitemaps = Sitemaps(ledger, admission)
-        rendering = Rendering(crawl, network, ledger, traffic, self.errands, rules)
-        self._isolation = Isolation(lock)
-        self.reader = Reader(crawl, self._isolation, originals, rendering)
-        follower = Follower(ledger, admission, redirects)
-        self.keeper = Keeper(crawl, ledger, follower, originals, visits, checks)
+        self.membership = Membership(crawl, self.name)
+        self.transaction = transaction = Transaction(crawl, self.name, runtime.hurry)
+        self.frontier = Frontier(transaction, tasks, network, runtime.wake, runtime.download)
+        self.processor = Processor(transaction, tasks, network, self.frontier, self._extraction)
+        self._stats = WorkerStats(crawl, self.frontier)
 
     def begin(self, *, is_new_run: bool) -> None:
-        self.fleet.join()
-        if is_new_run and not self.fleet.peers:
-            self._upkeep.new_run()
-        self.shares.renew([])
+        self.membership.join()
+        if is_new_run and not self.membership.peers:
+            self.frontier.requeuer.run_started()
+        self.frontier.leases.quotas.renew([])
         self._apply_options()
-        self.chores.start(self.seeding.load(), then=self.ledger.commit_soon)
+        self.frontier.load_seeds()
 
     def round(self, *, refill: bool) -> None:
-        crawl, held, fleet = self.crawl, self.working_set, self.fleet
-        held.release(crawl.store.now(), fleet.wanted, fleet.fair_share())
-        self._commit(crawl.options.file_size)
-        self._claims.after_commit()
-        if sites := self.admission.widened_sites:
-            self.admission.widened_sites = set()
-            self._upkeep.sites_came_into_scope(sites)
+        crawl, frontier, membership = self.crawl, self.frontier, self.membership
+        frontier.leases.release(crawl.now(), membership.wanted, membership.fair_share())
+        batch = self._commit(crawl.options.file_size)
+        frontier.after_commit(batch)
+        self.processor.content_seen.after_commit()
+        self._stats.count(batch.stats)
         if refill and not crawl.steering.is_paused:
-            held.refill(crawl.store.now(), fleet.fair_share())
-            self.dispatcher.after_round(self.shares.left(PAGES))
-        fleet.beat(self._report())
-        if fleet.revision != self._revision:
-            self._revision = fleet.revision
+            frontier.refill(membership.fair_share())
+        membership.beat(self._stats.report(is_busy=self._is_busy()))
+        if membership.revision != self._revision:
+            self._revision = membership.revision
             crawl.reload()
         if self._in_force != (crawl.remembered, crawl.steering):
-            held.reconfigure()
-            self._upkeep.lift_holds()
+            frontier.leases.reconfigure()
+            frontier.requeuer.lift_holds()
             self._apply_options()
 
     def ending(self) -> str | None:
         """Why the whole crawl is over, if it is. Call right after a round."""
-        crawl, wants_pages = self.crawl, self.working_set.wants_pages
-        if self._is_busy() or any(peer.report["busy"] for peer in self.fleet.peers):
+        crawl, leases = self.crawl, self.frontier.leases
+        if self._is_busy() or any(peer.report.busy for peer in self.membership.peers):
             return None
         if crawl.steering.is_paused or crawl.options.recrawl == "continuous":
             return None
-        due = crawl.store.next_due(range(PRIORITIES) if wants_pages else [ASSETS])
-        if due is not None and due <= crawl.store.now() + patience(crawl):
+        due = leases.next_free_host_at()
+        if due is not None and due <= crawl.now() + patience(crawl.options):
             return None
-        if not wants_pages:
+        if not leases.wants_pages:
             return "max_pages"
-        counts = crawl.store.counts()
-        queued = sum(n for (s, _), n in counts.urls.items() if s in (State.QUEUED, State.LEASED))
-        parked = sum(
-            urls
-            for (state, reason), urls in counts.held_back.items()
-            if state is State.QUEUED and reason is not Reason.PAUSED
-        )
+        queued, parked = leases.count_queued()
         if queued > parked:
             return None
-        passes.end_pass(crawl)
+        end_pass(crawl)
         return None if crawl.options.stay_up else "finished"
 
-    def leave(self) -> None:
-        """A clean end: commit the rest, free every host and seal every file."""
-        self.working_set.release_all()
-        self._commit(seal_at=0)
+    @contextmanager
+    def guard(self, request: CrawlRequest) -> Iterator[None]:
+        """An error of the store or the disk ends the worker. Any other costs only this page."""
+        try:
+            yield
+        except Abandoned:
+            request.has_outcome = True
+        except (CrawlError, Fenced, StoreUnavailable) as error:
+            self.fail(error)
+        except Exception as error:
+            if not isinstance(error, Unreadable):
+                logger.exception("Unexpected error with %s", request.url)
+            request.has_outcome = True
+            if request.record and request.record.state is State.LEASED:
+                outcome = Outcome(State.DEAD, Reason.UNREADABLE, str(error))
+                self.frontier.record_outcome(request, outcome)
+
+    def write_page(self, page: ParsedPage, document: Document | None) -> None:
+        try:
+            if not page.request.has_outcome:
+                self.processor.writer.write(page, document)
+        except Exception as error:  # the batch may hold half a page, so it must be dropped
+            self.fail(error)
+
+    def close_request(self, request: CrawlRequest, *, is_for_archive: bool = False) -> None:
+        """Scrapy is done with the request, however that came about."""
+        if request.record and not request.has_outcome:
+            with self.guard(request):
+                self.processor.writer.write_handled(request, is_for_archive=is_for_archive)
+        self.processor.content_seen.release(request)
+        self.frontier.close(request)
 
     def stop_background(self) -> None:
-        self.chores.cancel()
-        self.errands.abandon()
+        self._tasks.cancel()
+        self.frontier.prerequisites.abandon()
+
+    def leave(self) -> None:
+        """A clean end: commit the rest, release every host and seal every file."""
+        self.frontier.leases.release_all()
+        self._commit(seal_at=0)
 
     def die(self) -> None:
-        """Whatever is not committed is dropped. The lock's holder clears up."""
+        """Drop whatever is not committed. Whoever next holds the lock clears up."""
         self.is_alive = False
-        self.chores.close()
-        self.errands.abandon()
-        self._claims.abandon()
-        self._isolation.abandon()
-        self.ledger.close()
+        self._extraction.lock = None
+        self._tasks.close()
+        self.frontier.prerequisites.abandon()
+        self.processor.content_seen.abandon()
+        self.transaction.close()
 
-    def _for_host(self, host: HeldHost, work: Work) -> None:
-        self.chores.start(work, then=partial(self.traffic.reschedule, host))
-
-    def _call_heirs(self, gone: UrlId) -> None:
-        self.chores.start(self._originals.call_heirs(gone), then=self.ledger.commit_soon)
-
-    def _commit(self, seal_at: int) -> None:
-        self.admission.before_commit(has_peers=bool(self.fleet.peers))
-        batch = self.ledger.commit(seal_at)
-        self.shares.allowances.spend(batch.spent)
-        self._watch.count(batch.stats)
-        self.admission.after_commit()
+    def _commit(self, seal_at: int) -> Batch:
+        self.frontier.before_commit(has_peers=bool(self.membership.peers))
+        return self.transaction.commit(seal_at)
 
     def _apply_options(self) -> None:
         self._in_force = self.crawl.remembered, self.crawl.steering
         self.network.configure(self.crawl.options)
-        self._upkeep.apply_options()
+        self.frontier.requeuer.apply_options()
 
     def _is_busy(self) -> bool:
-        return bool(self.working_set.hosts or self.chores)
-
-    def _report(self) -> dict[str, Any]:
-        now = self.crawl.store.now()
-        return {
-            "busy": self._is_busy(),
-            "hosts": len(self.working_set.hosts),
-            "full": self.working_set.is_full,
-            "in_flight": self.traffic.in_flight,
-            "outage": self.traffic.outage.is_on(now),
-            **self._watch.report(self.working_set.hosts, self.traffic, now),
-        }
+        return bool(self.frontier.back_queues.table or self._tasks)

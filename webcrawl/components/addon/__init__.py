@@ -10,8 +10,8 @@ from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from webcrawl.components.addon.folder import AddonCrawl
-from webcrawl.components.bridge import Bridge
 from webcrawl.components.configuration import REPLACEMENTS, is_checking, is_given
+from webcrawl.components.lifecycle import Lifecycle
 
 logger = logging.getLogger(__name__)
 
@@ -20,9 +20,9 @@ _STOCK = "scrapy.downloadermiddlewares"
 _MIDDLEWARES = {
     f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,
     f"{_STOCK}.retry.RetryMiddleware": None,
-    f"{_OURS}.robots.RobotsMiddleware": 100,
+    f"{_OURS}.middlewares.robots.RobotsMiddleware": 100,
     f"{_OURS}.addon.retry.RetryMiddleware": 550,
-    f"{_OURS}.addon.retry.LandingMiddleware": 950,
+    f"{_OURS}.middlewares.politeness.PolitenessMiddleware": 950,
 }
 _COOKIES = f"{_STOCK}.cookies.CookiesMiddleware"
 _CONFLICTS = {
@@ -37,6 +37,8 @@ _COMMANDS_WITHOUT_A_CRAWL = ("parse", "shell", "fetch", "view", "bench")
 
 
 class Addon:
+    """Replaces a project's scheduler, dupefilter, robots and retry middleware with ours."""
+
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
 
@@ -58,14 +60,14 @@ class Addon:
         if _COOKIES not in settings["DOWNLOADER_MIDDLEWARES"]:
             middlewares |= {_COOKIES: None, f"{_OURS}.addon.cookies.CookiesMiddleware": 700}
         settings["DOWNLOADER_MIDDLEWARES_BASE"].update(middlewares, priority="addon")
-        lineage = {f"{_OURS}.lineage.LineageMiddleware": 1000}
+        lineage = {f"{_OURS}.middlewares.lineage.LineageMiddleware": 1000}
         settings["SPIDER_MIDDLEWARES_BASE"].update(lineage, priority="addon")
         self._crawl = AddonCrawl(self._crawler, settings)  # signals hold it only weakly
 
     def _is_a_crawl(self) -> bool:
         """The tools that try one page keep the stock parts, and touch no state."""
         spider = self._crawler.spider
-        if spider is None or is_checking() or Bridge.exists(self._crawler):
+        if spider is None or is_checking() or Lifecycle.exists(self._crawler):
             return False
         # Scrapy has taken the command's name out of sys.argv by now.
         after_scrapy = (b for a, b in pairwise(sys.orig_argv) if Path(a).stem == "scrapy")

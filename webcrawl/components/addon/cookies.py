@@ -8,19 +8,20 @@ from scrapy.downloadermiddlewares.cookies import CookiesMiddleware as StockCooki
 from scrapy.http import Response
 
 from webcrawl.components.engine import cookies_for
-from webcrawl.components.messages import trip_of
-
-_NOTE = "cookies"
+from webcrawl.components.lifecycle import Lifecycle
+from webcrawl.components.messages import crawl_request_of
 
 
 class CookiesMiddleware(StockCookies):
+    """Loads a host's stored cookies into an empty jar, and stores the jar after each response."""
+
     def process_request(
         self, request: Request, spider: Spider | None = None
     ) -> Request | Response | None:
-        if trip := trip_of(request):
-            host, jar = trip.job.host, self.jars[request.meta.get("cookiejar")]
+        if ours := crawl_request_of(request):
+            host, jar = ours.host, self.jars[request.meta.get("cookiejar")]
             if not cookies_for(jar, host.name):
-                for fields in host.notes.get(_NOTE, {}).get(_jar_name(request), []):
+                for fields in host.stats.cookies.get(_jar_name(request), []):
                     jar.set_cookie(Cookie(**fields, rest={}))
         return super().process_request(request)
 
@@ -28,12 +29,13 @@ class CookiesMiddleware(StockCookies):
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
         result = super().process_response(request, response)
-        if trip := trip_of(request):
-            host, jar = trip.job.host, self.jars[request.meta.get("cookiejar")]
+        if ours := crawl_request_of(request):
+            host, jar = ours.host, self.jars[request.meta.get("cookiejar")]
             cookies = [_fields(cookie) for cookie in cookies_for(jar, host.name)]
-            if cookies or _NOTE in host.notes:
-                host.notes.setdefault(_NOTE, {})[_jar_name(request)] = cookies
-                trip.worker.ledger.save_host(host)
+            worker = Lifecycle.of(self.crawler).runner.worker_of(ours)
+            if worker and (cookies or host.stats.cookies):
+                host.stats.cookies[_jar_name(request)] = cookies
+                worker.transaction.save_host(host)
         return result
 
 

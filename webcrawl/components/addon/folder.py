@@ -11,8 +11,8 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from scrapy.utils.project import data_path
 
-from webcrawl.components.bridge import Bridge
 from webcrawl.components.crawl_options import given_options, open_crawl
+from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.model.reasons import State
 from webcrawl.report.progress import urls_by_state
 from webcrawl.store import state_folder
@@ -24,6 +24,8 @@ _MANY = 10_000
 
 
 class AddonCrawl:
+    """Opens the spider's crawl: it resumes an unfinished one, and starts afresh after a finish."""
+
     def __init__(self, crawler: Crawler, settings: BaseSettings) -> None:
         spider = crawler.spider
         assert spider is not None
@@ -43,8 +45,8 @@ class AddonCrawl:
         self._crawl = open_crawl(given, needs_seeds=False)
         self._finished.unlink(missing_ok=True)
         self._say_what_happens("store" in given)
-        bridge = Bridge(crawler, self._crawl, is_addon=True)
-        bridge.runner.network.counts_addresses = "WEBCRAWL_IP_CONNECTIONS" in settings
+        lifecycle = Lifecycle(crawler, self._crawl, is_addon=True)
+        lifecycle.runner.network.counts_addresses = "WEBCRAWL_IP_CONNECTIONS" in settings
         crawler.signals.connect(self._closed, signals.spider_closed)
 
     def _say_what_happens(self, is_on_redis: bool) -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from scrapy.commands.crawl import Command as StockCommand
 
-from webcrawl.components.bridge import Bridge
 from webcrawl.components.crawl_options import checked_options
+from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.tuning import tune_after_imports
 from webcrawl.model import CrawlError
 from webcrawl.report.wording import printable
@@ -16,6 +16,8 @@ from webcrawl.store.protocol import StoreUnavailable
 
 
 class Command(StockCommand):
+    """Checks the options of the spider `web` before Scrapy starts."""
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
         assert self.settings is not None
@@ -32,5 +34,5 @@ class Command(StockCommand):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         tune_after_imports()
         super().run(args, opts)
-        if Bridge.any_failed:
+        if Lifecycle.any_failed:
             self.exitcode = 1

@@ -7,7 +7,7 @@ from typing import Self
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
 from webcrawl.store.address import RedisAddress
-from webcrawl.store.protocol import Batch, Counts, Grant, HeartbeatReply, Refill, Want
+from webcrawl.store.protocol import Batch, Counts, Grant, HeartbeatReply, Refill, Store, Want
 from webcrawl.store.redis import claims, counting, scans
 from webcrawl.store.redis.clock import ticks
 from webcrawl.store.redis.codec import host_record, worker_records, worker_text
@@ -22,7 +22,9 @@ _LARGEST_EXACT = 2**53  # of Lua's numbers
 _PREFIXES_PER_CALL = 5000
 
 
-class RedisStore:
+class RedisStore(Store):
+    """The `Store` protocol as Lua scripts, over keys that are split into partitions."""
+
     def __init__(self, keys: Keyspace, clock: Clock | None = None) -> None:
         self._keys = keys
         self._clock = clock or keys.clock.now
@@ -111,12 +113,13 @@ class RedisStore:
     def commit(self, worker: str | None, batch: Batch) -> None:
         self._journal.commit(worker, batch)
 
-    def unpark_hosts(self, reason: Reason | None = None) -> None:
+    def unpark_in_steps(self, reason: Reason | None = None) -> Iterator[None]:
         for parked in [reason] if reason else self.counts().parked_hosts:
             for names in scans.parked(self._keys, parked, names_only=True):
                 self._journal.commit(
                     None, Batch(), self._journal.builder().of_unparking(names, parked)
                 )
+                yield
 
     def prefixes(self, names: Collection[str]) -> dict[str, int]:
         listed = list(names)
@@ -142,15 +145,14 @@ class RedisStore:
         row = self._keys.ask(self._keys.partition_of(name), "find_host", name=name)
         return host_record(row) if row else None
 
-    def urls(
+    def scan_urls(
         self,
-        *,
-        states: Collection[State] = (),
-        reasons: Collection[Reason] = (),
-        sites: Collection[str] = (),
+        states: Collection[State],
+        reasons: Collection[Reason],
+        sites: Collection[str],
         seeds_only: bool = False,
-    ) -> Iterator[UrlRecord]:
-        return scans.urls(self._keys, states, reasons, sites, seeds_only)
+    ) -> Iterator[list[UrlRecord]]:
+        return scans.scan_urls(self._keys, states, reasons, sites, seeds_only)
 
     def parked_hosts(self, reason: Reason | None = None) -> Iterator[HostRecord]:
         for parked in [reason] if reason else self.counts().parked_hosts:

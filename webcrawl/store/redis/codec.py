@@ -3,10 +3,16 @@
 from binascii import a2b_base64, b2a_base64
 from typing import Any
 
-import orjson
-
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, Kind, UrlRecord, WorkerRecord
+from webcrawl.store.encoding import (
+    as_json,
+    host_rules,
+    host_state,
+    meta_json,
+    url_meta,
+    worker_report,
+)
 
 STATE_LETTERS = {
     State.QUEUED: "q",
@@ -20,10 +26,6 @@ STATE_LETTERS = {
 STATES = {letter: state for state, letter in STATE_LETTERS.items()}
 _KEY_LENGTH = 11
 _SCHEMES = {"s": "https://", "h": "http://"}
-
-
-def as_json(value: object) -> str:
-    return orjson.dumps(value).decode()
 
 
 def time_text(moment: float) -> str:
@@ -54,7 +56,7 @@ def url_text(record: UrlRecord) -> str:
         f"{record.reason!s} {'' if record.due is None else time_text(record.due)} "
         f"{record.depth} {record.attempts or ''} "
         f"{'' if record.kind is Kind.PAGE else record.kind} {parent} "
-        f"{as_json(record.facts) if record.facts else ''}\n{url}"
+        f"{meta_json(record.meta)}\n{url}"
     )
 
 
@@ -69,7 +71,7 @@ def url_record(host: str, key: str, text: str) -> UrlRecord:
         int(depth),
         (parent[_KEY_LENGTH:] or host, key_number(parent[:_KEY_LENGTH])) if parent else None,
         Kind(kind) if kind else Kind.PAGE,
-        orjson.loads(facts) if facts else {},
+        url_meta(facts),
         STATES[head[0]],
         int(head[1]),
         head[2] == "1",
@@ -84,7 +86,7 @@ def host_fields(host: HostRecord) -> dict[str, Any]:
         "next_at": time_text(host.next_at),
         "parked": host.parked or False,
         "wakes": bool(host.wakes),
-        "facts": as_json(host.facts),
+        "facts": as_json(host.state),
     }
 
 
@@ -96,8 +98,8 @@ def host_record(row: list[Any]) -> HostRecord:
         float(next_at),
         Reason(parked) if parked else None,
         wakes,
-        orjson.loads(facts) if facts else {},
-        orjson.loads(rules) if rules else {},
+        host_state(facts),
+        host_rules(rules),
         float(interrupted_at),
         queued,
         waiting,
@@ -112,4 +114,6 @@ def worker_text(worker: WorkerRecord) -> str:
 
 def worker_records(texts: dict[str, str]) -> list[WorkerRecord]:
     parts = ((name, *texts[name].split(" ", 1)) for name in sorted(texts))
-    return [WorkerRecord(name, float(until), orjson.loads(report)) for name, until, report in parts]
+    return [
+        WorkerRecord(name, float(until), worker_report(report)) for name, until, report in parts
+    ]

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from webcrawl.store.encoding import as_json
 from webcrawl.store.protocol import Batch, StoreUnavailable
-from webcrawl.store.redis.codec import as_json, key_text, time_text
+from webcrawl.store.redis.codec import key_text, time_text
 from webcrawl.store.redis.entries import Entry, EntryBuilder
 from webcrawl.store.redis.keyspace import CONTROL, Call, Keyspace
 

@@ -31,13 +31,13 @@ def find_urls(keys: Keyspace, ids: Collection[UrlId]) -> dict[UrlId, UrlRecord]:
     return {record.id: record for record in records}
 
 
-def urls(
+def scan_urls(
     keys: Keyspace,
     states: Collection[State],
     reasons: Collection[Reason],
     sites: Collection[str],
     seeds_only: bool,
-) -> Iterator[UrlRecord]:
+) -> Iterator[list[UrlRecord]]:
     wanted = {
         "states": {STATE_LETTERS[state]: True for state in states},
         "reasons": {reason.value: True for reason in reasons},
@@ -48,19 +48,20 @@ def urls(
             yield from _seeds(keys, partition, wanted)
             continue
         for hosts in _host_names(keys, partition, set(sites)):
+            yield []  # finding the names was a step too
             cursor = "0"
             while hosts:
                 page = keys.ask(partition, "scan_urls", hosts=hosts, cursor=cursor, filter=wanted)
                 hosts, cursor = hosts[page["done"] :], page["cursor"]
-                yield from (url_record(*row) for row in page["urls"])
+                yield [url_record(*row) for row in page["urls"]]
 
 
-def _seeds(keys: Keyspace, partition: int, wanted: dict[str, Any]) -> Iterator[UrlRecord]:
+def _seeds(keys: Keyspace, partition: int, wanted: dict[str, Any]) -> Iterator[list[UrlRecord]]:
     first: int | bool = 0
     while first is not False:
         page = keys.ask(partition, "scan_seeds", first=first, filter=wanted)
         first = page["next"]
-        yield from (url_record(*row) for row in page["urls"])
+        yield [url_record(*row) for row in page["urls"]]
 
 
 def _host_names(keys: Keyspace, partition: int, sites: set[str]) -> Iterator[list[str]]:

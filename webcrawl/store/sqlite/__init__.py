@@ -6,18 +6,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 
-import orjson
-
+from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
-from webcrawl.store.protocol import Batch, Counts, Fenced, Grant, HeartbeatReply, Refill, Want
+from webcrawl.store.encoding import as_json, worker_report
+from webcrawl.store.protocol import (
+    Batch,
+    Counts,
+    Fenced,
+    Grant,
+    HeartbeatReply,
+    Refill,
+    Store,
+    Want,
+)
 from webcrawl.store.sqlite import leasing, writing
 from webcrawl.store.sqlite.database import Database
 from webcrawl.store.sqlite.rows import (
     IN_LIST,
     SELECT_HOSTS,
     SELECT_URLS,
-    as_json,
     as_list,
     host_record,
     url_record,
@@ -25,9 +33,12 @@ from webcrawl.store.sqlite.rows import (
 
 _PAGE_ROWS = 2000
 _SCANNED_ROWS = 50_000
+_LAST_KEY = 2**63 - 1
 
 
-class SqliteStore:
+class SqliteStore(Store):
+    """The `Store` protocol in SQL. Each call is one transaction."""
+
     def __init__(self, path: Path, clock: Callable[[], float] = time.time) -> None:
         if not path.exists():
             Database.create(path)
@@ -116,19 +127,19 @@ class SqliteStore:
             return [leasing.claim(db, worker, fingerprints) for fingerprints in pages]
 
     def commit(self, worker: str | None, batch: Batch) -> None:
+        Hook.BEFORE_COMMIT.reach()
         with self._writing(worker, durable=True) as db:
             writing.apply_batch(db, batch, self.now())
+        Hook.AFTER_COMMIT.reach(batch)
 
-    def unpark_hosts(self, reason: Reason | None = None) -> None:
-        with self._writing(None) as db:
-            freed = db.execute(
-                "SELECT id FROM hosts WHERE parked IS NOT NULL AND NOT wakes "
-                "AND parked = coalesce(?, parked)",
-                [reason],
-            )
-            ids = [host for (host,) in freed]
-            db.execute(f"UPDATE hosts SET parked = NULL WHERE id {IN_LIST}", [as_list(ids)])
-            writing.line_up(db, ids, self.now())
+    def unpark_in_steps(self, reason: Reason | None = None) -> Iterator[None]:
+        sql = "SELECT id FROM hosts WHERE parked = ? AND id > ? ORDER BY id LIMIT ?"
+        for parked in [reason] if reason else list(self.counts().parked_hosts):
+            ids = [0]
+            while ids := [host for (host,) in self._db.query(sql, parked, ids[-1], _PAGE_ROWS)]:
+                with self._writing(None) as db:
+                    writing.unpark(db, ids, parked, self.now())
+                yield
 
     def prefixes(self, names: Collection[str]) -> dict[str, int]:
         return dict(self._db.query(f"SELECT * FROM marks WHERE name {IN_LIST}", as_list(names)))
@@ -166,14 +177,13 @@ class SqliteStore:
         rows = self._db.query(f"{SELECT_HOSTS} WHERE name = ?", name)
         return host_record(rows[0]) if rows else None
 
-    def urls(
+    def scan_urls(
         self,
-        *,
-        states: Collection[State] = (),
-        reasons: Collection[Reason] = (),
-        sites: Collection[str] = (),
+        states: Collection[State],
+        reasons: Collection[Reason],
+        sites: Collection[str],
         seeds_only: bool = False,
-    ) -> Iterator[UrlRecord]:
+    ) -> Iterator[list[UrlRecord]]:
         filters = {f"AND +u.state {IN_LIST}": states, f"AND u.reason {IN_LIST}": reasons}
         where = " ".join(sql for sql, values in filters.items() if values)
         where += " AND u.seed" if seeds_only else ""
@@ -184,25 +194,25 @@ class SqliteStore:
 
     # Both read in short steps: an open cursor would keep the write-ahead log from being reused.
 
-    def _all_urls(self, where: str, lists: list[str]) -> Iterator[UrlRecord]:
+    def _all_urls(self, where: str, lists: list[str]) -> Iterator[list[UrlRecord]]:
         sql = f"{SELECT_URLS} WHERE u.id > ? AND u.id <= ? {where} ORDER BY u.id LIMIT {_PAGE_ROWS}"
         after, [(last,)] = 0, self._db.query("SELECT coalesce(max(id), 0) FROM urls")
         while after < last:
             end = min(after + _SCANNED_ROWS, last)
             rows = self._db.query(sql, after, end, *lists)
             after = rows[-1][0] if len(rows) == _PAGE_ROWS else end
-            yield from map(url_record, rows)
+            yield [*map(url_record, rows)]
 
     def _urls_of_sites(
         self, sites: Collection[str], where: str, lists: list[str]
-    ) -> Iterator[UrlRecord]:
-        sql = f"{SELECT_URLS} WHERE u.host = ? AND u.key >= ? {where} ORDER BY u.key LIMIT ?"
+    ) -> Iterator[list[UrlRecord]]:
+        sql = f"{SELECT_URLS} WHERE u.host = ? AND u.key BETWEEN ? AND ? {where} ORDER BY u.key"
+        ahead = "SELECT key FROM urls WHERE host = ? AND key >= ? ORDER BY key LIMIT 1 OFFSET ?"
         for (host,) in self._db.query(f"SELECT id FROM hosts WHERE site {IN_LIST}", as_list(sites)):
-            first: int | None = -(2**63)
-            while first is not None:
-                records = [*map(url_record, self._db.query(sql, host, first, *lists, _PAGE_ROWS))]
-                first = records.pop().key if len(records) == _PAGE_ROWS else None
-                yield from records
+            last = -_LAST_KEY - 2
+            while (first := last + 1) <= _LAST_KEY:
+                [(last,)] = self._db.query(ahead, host, first, _PAGE_ROWS) or [(_LAST_KEY,)]
+                yield [*map(url_record, self._db.query(sql, host, first, last, *lists))]
 
     def parked_hosts(self, reason: Reason | None = None) -> Iterator[HostRecord]:
         sql = f"{SELECT_HOSTS} WHERE parked = ? AND id > ? ORDER BY id LIMIT 200"
@@ -219,4 +229,6 @@ class SqliteStore:
 
     def workers(self) -> list[WorkerRecord]:
         rows = self._db.query("SELECT name, expires, report FROM workers ORDER BY name")
-        return [WorkerRecord(name, expires, orjson.loads(report)) for name, expires, report in rows]
+        return [
+            WorkerRecord(name, expires, worker_report(report)) for name, expires, report in rows
+        ]

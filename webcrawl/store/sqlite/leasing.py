@@ -8,12 +8,12 @@ import orjson
 
 from webcrawl.model.reasons import State
 from webcrawl.model.records import HostRecord, UrlRecord
+from webcrawl.store.encoding import as_json
 from webcrawl.store.protocol import Grant, Refill, Want
 from webcrawl.store.sqlite.rows import (
     IN_LIST,
     SELECT_HOSTS,
     SELECT_URLS,
-    as_json,
     as_list,
     host_record,
     url_record,

@@ -1,12 +1,11 @@
-"""Records as rows, and back."""
+"""Records as SQLite rows, and back."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import orjson
-
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, Kind, UrlRecord
+from webcrawl.store.encoding import as_json, host_rules, host_state, meta_json, url_meta
 
 SELECT_URLS = """
     SELECT u.id, u.url, h.name, u.key, u.reason, u.depth, p.name, u.parent_key, u.kind, u.facts,
@@ -19,10 +18,6 @@ SELECT_HOSTS = """
     FROM hosts LEFT JOIN host_rules ON host = id
 """
 IN_LIST = "IN (SELECT value FROM json_each(?))"
-
-
-def as_json(value: object) -> str:
-    return orjson.dumps(value).decode()
 
 
 def as_list(values: Iterable[object]) -> str:
@@ -41,7 +36,7 @@ def url_record(row: Any) -> UrlRecord:
         depth,
         (parent_host, parent_key) if parent_host else None,
         Kind(kind),
-        orjson.loads(facts) if facts else {},
+        url_meta(facts),
         State(state),
         priority,
         bool(seed),
@@ -67,7 +62,7 @@ def url_row(record: UrlRecord, host_ids: Mapping[str, int]) -> tuple[Any, ...]:
         record.due,
         host_ids[parent[0]] if parent else None,
         parent[1] if parent else None,
-        as_json(record.facts) if record.facts else None,
+        meta_json(record.meta) or None,
     )
 
 
@@ -78,7 +73,7 @@ def host_record(row: Any) -> HostRecord:
         next_at,
         Reason(parked) if parked else None,
         bool(wakes),
-        orjson.loads(facts) if facts else {},
-        orjson.loads(rules) if rules else {},
+        host_state(facts),
+        host_rules(rules),
         *kept_by_store,
     )

@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from sqlite3 import Connection
 
-from webcrawl.model.reasons import LIFTABLE, State
+from webcrawl.model.hooks import Hook
+from webcrawl.model.reasons import LIFTABLE, Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.urls import site_of
+from webcrawl.store.encoding import as_json
 from webcrawl.store.protocol import Batch, IndexedContent, distinct_links
-from webcrawl.store.sqlite.rows import IN_LIST, as_json, as_list, url_row
+from webcrawl.store.sqlite.rows import IN_LIST, as_list, url_row
 
 _UPDATE_URL = """
     UPDATE urls
@@ -75,6 +77,7 @@ def apply_batch(db: Connection, batch: Batch, now: float) -> None:
         "AND (SELECT cards.card FROM cards WHERE id = fingerprints.card) = ?",
         [(as_list(fingerprints), entry) for fingerprints, entry in batch.unindexed],
     )
+    Hook.MID_COMMIT.reach()
     _index_content(db, batch.indexed)
     db.execute(f"DELETE FROM claims WHERE fingerprint {IN_LIST}", [as_list(batch.unclaimed)])
     for table, amounts in (("spent", batch.spent), ("tallies", batch.stats)):
@@ -107,8 +110,14 @@ def free_hosts(db: Connection, ids: Iterable[int]) -> None:
     db.execute(f"UPDATE hosts SET holder = NULL, wanted = 0 WHERE id {IN_LIST}", listed)
 
 
+def unpark(db: Connection, ids: list[int], reason: Reason, now: float) -> None:
+    sql = f"UPDATE hosts SET parked = NULL WHERE id {IN_LIST} AND +parked = ? AND NOT wakes"
+    db.execute(sql, (as_list(ids), reason))
+    line_up(db, ids, now)
+
+
 def line_up(db: Connection, ids: Iterable[int], now: float) -> None:
-    """Give each free host its place among those that wait for a worker."""
+    """Give each free host its place in the ready queue, where hosts wait for a worker."""
     db.execute(_LINE_UP, (now, as_list(ids)))
 
 
@@ -167,7 +176,7 @@ def _sort_links(
 def _write_hosts(db: Connection, hosts: list[HostRecord], ids: Mapping[str, int]) -> None:
     db.executemany(
         "UPDATE hosts SET next_at = ?, parked = ?, wakes = ?, facts = ? WHERE id = ?",
-        [(h.next_at, h.parked, h.wakes, as_json(h.facts), ids[h.name]) for h in hosts],
+        [(h.next_at, h.parked, h.wakes, as_json(h.state), ids[h.name]) for h in hosts],
     )
     db.executemany(
         "REPLACE INTO host_rules VALUES (?, ?)",

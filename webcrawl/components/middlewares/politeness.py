@@ -1,0 +1,53 @@
+"""Politeness middleware: tells the frontier that a download has ended, so its host's pause begins.
+
+It stands next to the downloader, since any middleware above may replace the response.
+"""
+
+from scrapy import Request, exceptions
+from scrapy.http import Response
+
+from webcrawl.components.lifecycle import Component
+from webcrawl.components.messages import crawl_request_of, exchange_for
+from webcrawl.crawl.transaction import Abandoned
+from webcrawl.model.http import FetchFailed
+from webcrawl.model.reasons import Reason
+
+# The errors of Scrapy's own download handlers, which the add-on keeps.
+_REASONS = {
+    exceptions.CannotResolveHostError: Reason.DNS_FAILED,
+    exceptions.DownloadConnectionRefusedError: Reason.CONNECT_FAILED,
+    exceptions.DownloadTimeoutError: Reason.TIMEOUT,
+    exceptions.DownloadCancelledError: Reason.TOO_LARGE,
+    exceptions.IgnoreRequest: Reason.DROPPED,
+}
+
+
+def failure_for(error: Exception) -> FetchFailed:
+    known = (reason for kind, reason in _REASONS.items() if isinstance(error, kind))
+    return FetchFailed(next(known, Reason.CONNECTION_LOST), str(error))
+
+
+class PolitenessMiddleware(Component):
+    """Leaves the `response` or the `failure` on the CrawlRequest, for the middleware above."""
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        ours = crawl_request_of(request)
+        if ours and not ours.refusal and (worker := self.runner.worker_of(ours)):
+            worker.frontier.finished(
+                ours, ours.response or exchange_for(ours.url, request, response)
+            )
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        ours = crawl_request_of(request)
+        if not (ours and ours.in_flight and (worker := self.runner.worker_of(ours))):
+            return
+        if isinstance(exception, Abandoned):
+            ours.has_outcome = True  # the store queues it again when its host is released
+        elif isinstance(exception, FetchFailed):
+            worker.frontier.finished(ours, exception)
+        elif self.lifecycle.is_addon:
+            worker.frontier.finished(ours, failure_for(exception))
+        else:  # another middleware raised it
+            detail = str(exception) or type(exception).__name__
+            worker.frontier.finished(ours, FetchFailed(Reason.DROPPED, detail))

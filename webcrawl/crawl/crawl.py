@@ -1,0 +1,116 @@
+"""A crawl as one process sees it: its folder, its store and its options."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from webcrawl.archive.files import FOLDERS, explained
+from webcrawl.model import CrawlError
+from webcrawl.options import DEFINITIONS, Options
+from webcrawl.policy.priority import load_prioritiser
+from webcrawl.policy.steering import Steering
+from webcrawl.render import check_available
+from webcrawl.store import create_store, find_store, state_folder
+from webcrawl.store.protocol import Store
+
+# Names of shared values, which every worker reads from the store.
+_OPTION = "option "
+RUN_STARTED = "run_started"  # an origin that was given up before this gets another try
+PASS_STARTED = "pass_started"  # of `recrawl=once`; a robots.txt read before this is stale
+
+
+class Crawl:
+    """The options and steering are a snapshot of the store, which `reload` renews."""
+
+    def __init__(self, store: Store, given: Mapping[str, str]) -> None:
+        self.store = store
+        self.now = store.now  # Unix time, by the clock that all workers share
+        self._local = {name: text for name, text in given.items() if not _is_remembered(name)}
+        self.reload()
+        self.out = Path(self.options.out).absolute()
+
+    @classmethod
+    def find(cls, given: Mapping[str, str]) -> Self:
+        """An existing crawl, for a command that reads or steers it."""
+        options = Options.parse(given)
+        store = find_store(options)
+        if store is None:
+            raise CrawlError(f"there is no crawl in {options.out}")
+        return cls(store, given)
+
+    @classmethod
+    def open(cls, given: Mapping[str, str], *, needs_seeds: bool = True) -> Self:
+        """Start or resume. The options given replace the remembered ones."""
+        options = check(given, needs_seeds=needs_seeds)
+        make_folders(Path(options.out))
+        crawl = cls(create_store(options), given)
+        crawl.set_options(given)
+        return crawl
+
+    def reload(self) -> None:
+        self.values = self.store.read_values()
+        self.remembered = _remembered(self.values)
+        self.options = Options.parse(self.remembered | self._local)
+        self.steering = Steering(self.values)
+        self.run_started = float(self.values.get(RUN_STARTED, 0))
+        self.pass_started = float(self.values.get(PASS_STARTED, 0))
+
+    def set_values(self, values: Mapping[str, str]) -> None:
+        self.store.write_values(values)
+        self.reload()
+
+    def set_options(self, given: Mapping[str, str], also: Mapping[str, str] | None = None) -> None:
+        given = dict(given)
+        if ca_file := Options.parse(given).ca_file:  # the next run may start in another folder
+            given["ca_file"] = str(Path(ca_file).absolute())
+        values = {_OPTION + name: text for name, text in given.items() if _is_remembered(name)}
+        self.set_values(values | dict(also or {}))
+
+
+def check(given: Mapping[str, str], *, needs_seeds: bool = True) -> Options:
+    """Raise CrawlError for whatever would keep the crawl from starting, and change nothing."""
+    from webcrawl.seeds.reader import read_seeds  # slow to import, and only a start needs it
+
+    options = Options.parse(given)
+    if options.seeds.strip():
+        read_seeds(options.seeds)
+    _check_writable(Path(options.out))
+    if store := find_store(options):
+        try:
+            options = Options.parse(_remembered(store.read_values()) | dict(given))
+        finally:
+            store.close()
+    elif needs_seeds and not (options.seeds.strip() or options.stay_up or options.store):
+        raise CrawlError(
+            f"no seeds, and no crawl to resume in {options.out}: give URLs, domains or a seed file"
+        )
+    if options.render != "never":
+        check_available(options)
+    load_prioritiser(options.prioritiser)
+    if options.ca_file and not Path(options.ca_file).is_file():
+        raise CrawlError(f"ca_file {options.ca_file} does not exist")
+    return options
+
+
+def make_folders(out: Path) -> None:
+    with explained(out):
+        for folder in (state_folder(out), *(out / name for name in FOLDERS)):
+            folder.mkdir(parents=True, exist_ok=True)
+
+
+def _check_writable(out: Path) -> None:
+    with explained(out):
+        nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise CrawlError(f"cannot write to {out}: {nearest} is not a folder")
+    with explained(out):
+        tempfile.TemporaryFile(dir=nearest).close()  # permissions alone don't tell
+
+
+def _is_remembered(name: str) -> bool:
+    return name not in DEFINITIONS or DEFINITIONS[name].remembered
+
+
+def _remembered(values: Mapping[str, str]) -> dict[str, str]:
+    return {n.removeprefix(_OPTION): text for n, text in values.items() if n.startswith(_OPTION)}

@@ -1,0 +1,77 @@
+"""A process's way to the web: its resolver, its fetcher and its browser."""
+
+import time
+from typing import TYPE_CHECKING
+
+from webcrawl.model.http import FetchFailed
+from webcrawl.net.dns import Answer, Resolver
+from webcrawl.net.fetcher import Fetcher
+from webcrawl.net.proxies import Proxies
+from webcrawl.options import Options
+from webcrawl.policy.addresses import AddressGuard
+from webcrawl.policy.urls import is_literal_host
+from webcrawl.render import check_available
+from webcrawl.render.messages import RenderStopped
+
+if TYPE_CHECKING:
+    from webcrawl.render.renderer import Renderer
+
+
+class Network:
+    """Outlives a fenced worker, so that its successor keeps the connections and the browser."""
+
+    def __init__(self, options: Options) -> None:
+        self.resolver = Resolver(options.dns_servers)
+        self.fetcher = Fetcher(
+            self.resolver,
+            AddressGuard(options.allow_networks),
+            max_connections=options.concurrency,
+            ca_file=options.ca_file,
+        )
+        self.proxies = Proxies()
+        self._renderer: Renderer | None = None
+        self._may_render = True
+        self.counts_addresses = True  # False when another handler does its own look-ups
+
+    def renderer(self, options: Options) -> "Renderer":
+        """Raises RenderStopped, or CrawlError if `render` was turned on without a browser."""
+        if not self._may_render:
+            raise RenderStopped
+        if self._renderer is None:
+            check_available(options)
+            from webcrawl.render.renderer import Renderer  # it needs the optional Playwright
+
+            self._renderer = Renderer()
+        return self._renderer
+
+    def stop_rendering(self) -> None:
+        self._may_render = False
+        if self._renderer:
+            self._renderer.stop()
+
+    def configure(self, options: Options) -> None:
+        self.fetcher.guard = AddressGuard(options.allow_networks)
+
+    async def addresses_of(self, host: str) -> tuple[list[str], float]:
+        """The host's addresses, and the seconds that they last.
+
+        Empty if a proxy resolves the name, or if nobody can: the fetch will then say why.
+        """
+        if (self.proxies.cover(host) and not is_literal_host(host)) or not self.counts_addresses:
+            return [], 3600
+        try:
+            answer = await self.resolver.resolve(host)
+        except FetchFailed:
+            return [], 0
+        return list(answer.addresses), max(0, answer.expires - time.time())
+
+    def remember(self, host: str, addresses: list[str], seconds: float) -> None:
+        """An answer that came with the host from the store, so that the fleet asks once."""
+        self.resolver.remember(host, Answer(tuple(addresses), time.time() + seconds))
+
+    async def close(self) -> None:
+        self.stop_rendering()
+        await self.fetcher.close()
+        self.resolver.close()
+        if self._renderer:
+            await self._renderer.close()

@@ -1,0 +1,241 @@
+"""The frontier, after Mercator (Heydon and Najork): priority in front, politeness behind.
+
+    seeds.py, links, redirects.py
+      -> url_filter.py      scope, patterns and depth; then the store's seen test
+      -> front_queues.py    eight queues by priority, kept in the store
+      -> leases.py          lease some hosts, and refill each one's back queue from the front
+      -> back_queues.py     one queue for each host, and a heap of hosts by next-available time
+      -> preconditions.py   robots.txt, health and traps, for the first URL of the host that is due
+      -> politeness.py      start the request; when it finishes, pause its host
+      -> outcomes.py        the URL's new state; retries.py or revisits.py may set a due time
+
+Two rules hold throughout. Only the worker that leases a host sends it requests, and never before
+its `next_at`. A URL stays leased in the store until its outcome is committed, so no crash loses it.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from webcrawl.crawl.network import Network
+from webcrawl.crawl.tasks import BackgroundTasks, Work
+from webcrawl.crawl.transaction import Transaction
+from webcrawl.extract.wanted import size_limit
+from webcrawl.frontier.back_queues import BackQueues
+from webcrawl.frontier.front_queues import FrontQueues
+from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.frontier.leases import HostLeases
+from webcrawl.frontier.outcomes import Outcome, record_outcome
+from webcrawl.frontier.politeness import Politeness
+from webcrawl.frontier.preconditions import (
+    Candidate,
+    Demote,
+    Logins,
+    Park,
+    ReadRules,
+    Snooze,
+    verdicts,
+)
+from webcrawl.frontier.prerequisites import Download, Prerequisites
+from webcrawl.frontier.redirects import Redirects
+from webcrawl.frontier.request import CrawlRequest
+from webcrawl.frontier.requeue import Requeuer
+from webcrawl.frontier.retries import Retries
+from webcrawl.frontier.robots import RobotsReader
+from webcrawl.frontier.seeds import SeedLoader
+from webcrawl.frontier.url_filter import UrlFilter
+from webcrawl.model.http import Exchange, FetchFailed
+from webcrawl.model.reasons import State
+from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.policy.health import recover
+from webcrawl.policy.priority import POOR
+from webcrawl.policy.retry import failure_in, is_transient
+from webcrawl.policy.scope import PAGES
+from webcrawl.policy.urls import origin_of
+from webcrawl.store.protocol import Batch
+
+_ADDRESS_GRACE = 5.0  # however short its life, a DNS answer must last until the request it is for
+
+
+class Frontier:
+    """One worker's part of the frontier.
+
+    The scheduler calls `enqueue` and `next_request`. Middleware calls `finished`, and perhaps
+    `retry` or `redirect`. Each request gets an outcome and is closed. The worker calls
+    `before_commit`, `after_commit` and `refill` in each round.
+
+    `wake` makes Scrapy ask the scheduler again, and `download` fetches past the scheduler.
+    """
+
+    def __init__(
+        self,
+        transaction: Transaction,
+        tasks: BackgroundTasks,
+        network: Network,
+        wake: Callable[[], None],
+        download: Download,
+    ) -> None:
+        self._transaction, self._tasks, self._network = transaction, tasks, network
+        self._crawl = transaction.crawl
+        self._rationed: list[HostQueue] = []  # out of the heap until the next round
+        self.logins = Logins()
+
+        self.back_queues: BackQueues[HostQueue] = BackQueues()
+        self.front_queues = FrontQueues(self._crawl, self.back_queues.table)
+        self.url_filter = url_filter = UrlFilter(transaction, self.front_queues)
+        self.leases = HostLeases(transaction, self.back_queues)
+        self.politeness = Politeness(transaction, self.back_queues, self.leases.quotas, wake)
+
+        self.requeuer = Requeuer(transaction, tasks, self.front_queues)
+        self.retries = Retries(transaction, url_filter, self.politeness.outage)
+        self.redirects = Redirects(transaction, url_filter, self.requeuer)
+        self.prerequisites = Prerequisites(transaction, self.leases, self.politeness, download)
+        self.robots = RobotsReader(transaction, url_filter, self.prerequisites, self.retries)
+
+    # URLs come in.
+
+    def load_seeds(self) -> None:
+        loader = SeedLoader(self._transaction, self.url_filter, self.logins)
+        self._tasks.start(loader.load(), then=self._transaction.commit_soon)
+
+    def enqueue(self, record: UrlRecord) -> None:
+        """The URL is filtered, and reaches a front queue, at the next commit."""
+        self.url_filter.enqueue(record)
+
+    # Each round: commit, then move URLs from the front queues to the back queues.
+
+    def before_commit(self, *, has_peers: bool) -> None:
+        self.url_filter.before_commit(has_peers=has_peers)
+
+    def after_commit(self, batch: Batch) -> None:
+        self.leases.quotas.spend(batch.spent)
+        if sites := self.url_filter.after_commit():
+            self.requeuer.sites_came_into_scope(sites)
+
+    def refill(self, fair_share: float | None) -> None:
+        leases, front_queues = self.leases, self.front_queues
+        leases.refill(self._crawl.now(), fair_share)
+        front_queues.is_rationed = (
+            self._crawl.options.max_pages is not None
+            and front_queues.has_good_and_poor_work()
+            and leases.quotas.left(PAGES) < leases.count_queued()[0]
+        )
+        while self._rationed:
+            self.back_queues.schedule(self._rationed.pop(0))
+
+    # Requests go out.
+
+    def next_request(self, now: float) -> CrawlRequest | None:
+        """The first URL of the host that has been due the longest, if any may go now."""
+        while self.politeness.ready_at(now) <= now and (host := self.back_queues.pop_due(now)):
+            if host.state.addresses_expire + _ADDRESS_GRACE <= now:
+                host.is_resolving = True
+                self._in_background(host, self._resolve(host))
+            elif host.prerequisites:
+                self.prerequisites.give_turn(host, now)
+            elif request := self._take_turn(host, now):
+                return request
+        return None
+
+    def next_due(self, now: float) -> float:
+        """When `next_request` will have more, unless something wakes the scheduler first."""
+        due = self.back_queues.next_due()
+        return float("inf") if due is None else max(due, self.politeness.ready_at(now))
+
+    def _take_turn(self, host: HostQueue, now: float) -> CrawlRequest | None:
+        """Start the host's first URL, or carry out the verdict that stops it."""
+        record, transaction = host.urls[0], self._transaction
+        context = self._crawl, self.front_queues, self.leases.quotas, self.logins
+        match next(verdicts(Candidate(record, origin_of(record.url), host, now, *context)), None):
+            case None:
+                return self._start(host, record, now)
+            case FetchFailed() as refusal:
+                request = self._request_for(host, now)
+                request.refusal, request.in_flight = refusal, False
+                self.politeness.open(host)
+                return request
+            case Outcome() as outcome:
+                record_outcome(transaction, host, host.urls.popleft(), outcome)
+            case Demote():
+                host.urls.popleft().priority = POOR
+                record_outcome(transaction, host, record, Outcome(State.QUEUED, record.reason))
+            case ReadRules():
+                host.is_reading_rules = True
+                self._in_background(host, self.robots.read_rules(host, record))
+            case Snooze(until):
+                host.snooze_until(until)
+            case Park(reason, detail):
+                host.park(reason, detail)
+        if host.parked or not host.urls:
+            transaction.commit_soon()
+        self.back_queues.schedule(host)
+        return None
+
+    def _start(self, host: HostQueue, record: UrlRecord, now: float) -> CrawlRequest | None:
+        page_quotas = host.page_quotas if record.is_new_page else ()
+        if page_quotas and not self.front_queues.may_start(host):
+            host.short_of = PAGES
+            self._rationed.append(host)
+            return None
+        if not self.politeness.try_start(host, page_quotas, now):
+            return None
+        self.front_queues.note_start(host)
+        request = self._request_for(host, now)
+        request.address_quota, request.page_quotas = host.address_quota, page_quotas
+        return request
+
+    def _request_for(self, host: HostQueue, now: float) -> CrawlRequest:
+        record, worker = host.urls.popleft(), self._transaction.worker
+        limit, meta = size_limit(record, self._crawl.options), record.meta
+        return CrawlRequest(
+            record.url, worker, host, record, now, limit, meta.cookies, meta.request
+        )
+
+    async def _resolve(self, host: HostQueue) -> None:
+        """Look the host up, to count connections by address. The fetcher has the address guard."""
+        try:
+            host.state.addresses, seconds = await self._network.addresses_of(host.name)
+            host.state.addresses_expire = self._crawl.now() + seconds
+        finally:
+            host.is_resolving = False
+
+    def _in_background(self, host: HostQueue, work: Work) -> None:
+        self._tasks.start(work, then=partial(self.politeness.reschedule, host))
+
+    # Responses come back.
+
+    def finished(self, request: CrawlRequest, result: Exchange | FetchFailed) -> None:
+        """The download has ended: pause the host, and note the result on the request."""
+        self.politeness.finish(request, result)
+        if isinstance(result, FetchFailed):
+            request.failure = result
+            return
+        request.response, request.failure = result, failure_in(result)
+        if (record := request.record) and not (
+            request.failure and is_transient(request.failure.reason)
+        ):
+            health = request.host.health_of(origin_of(request.url))
+            recover(health)
+            is_page = result.status < 300 and record.kind is not Kind.SITEMAP
+            health.answered, health.served = (
+                True,
+                health.served or is_page or record.is_spider_request,
+            )
+
+    def retry(self, request: CrawlRequest, failure: FetchFailed, max_attempts: int) -> None:
+        """Try the URL again later or, if that is no use, record the failure as its outcome."""
+        assert request.record
+        request.has_outcome = True
+        self.retries.url_failed(request.host, request.record, failure, max_attempts)
+
+    def redirect(self, request: CrawlRequest, response: Exchange) -> None:
+        assert request.record
+        self.record_outcome(request, self.redirects.follow(request.record, response))
+
+    def record_outcome(self, request: CrawlRequest, outcome: Outcome) -> None:
+        assert request.record
+        request.has_outcome = True
+        record_outcome(self._transaction, request.host, request.record, outcome)
+
+    def close(self, request: CrawlRequest) -> None:
+        """Nothing more will be done with the request."""
+        self.politeness.close(request)

@@ -1,0 +1,98 @@
+"""Requests that were never queued: robots.txt, tdmrep.json, and what a rendered page asks for.
+
+Each waits for its host's turn like any other request, ahead of the host's queued URLs. If this
+worker doesn't hold the host, it first leases the host by name.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from webcrawl.crawl.transaction import Abandoned, Transaction
+from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.frontier.leases import HostLeases
+from webcrawl.frontier.politeness import Politeness
+from webcrawl.frontier.request import CrawlRequest
+from webcrawl.model.http import Exchange, FetchFailed
+from webcrawl.model.reasons import Reason
+from webcrawl.model.url_meta import Cookie, SpiderRequest
+from webcrawl.policy.urls import host_of
+
+Download = Callable[[CrawlRequest], Awaitable[Exchange]]
+
+_HANDOVER_SECONDS = 60.0
+_HANDOVER_INTERVAL = 0.25
+
+
+@dataclass
+class Prerequisites:
+    """Gets a turn for a request that has no record, and sends it through `download`."""
+
+    transaction: Transaction
+    leases: HostLeases
+    politeness: Politeness
+    download: Download
+    _is_stopped: bool = False
+
+    async def fetch(
+        self,
+        url: str,
+        max_size: int,
+        cookies: tuple[Cookie, ...] = (),
+        fields: SpiderRequest | None = None,
+    ) -> Exchange:
+        """One request, whatever robots.txt says. Raises FetchFailed."""
+        request = await self.wait_for_turn(url, max_size)
+        request.cookies, request.fields = cookies, fields
+        try:
+            return await self.download(request)
+        finally:
+            self.politeness.close(request)
+
+    async def wait_for_turn(self, url: str, max_size: int) -> CrawlRequest:
+        """The request is started when this returns, and the caller must close it."""
+        host, now = await self.host(host_of(url)), self.transaction.crawl.now
+        if host.parked is Reason.RETRY_AFTER and host.next_at > now():
+            raise FetchFailed(Reason.RATE_LIMITED, f"{host.name} asked for a long pause")
+        request = CrawlRequest(url, self.transaction.worker, host, None, 0.0, max_size)
+        turn: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        host.prerequisites.append(turn)
+        self.politeness.reschedule(host)
+        try:
+            request.address_quota, request.started = await turn, now()
+        except asyncio.CancelledError:
+            if turn in host.prerequisites:
+                host.prerequisites.remove(turn)
+            elif not turn.cancelled() and not turn.exception():  # its turn came just before
+                request.address_quota, request.started = turn.result(), now()
+                self.politeness.close(request)
+            raise
+        return request
+
+    def give_turn(self, host: HostQueue, now: float) -> None:
+        """The host is due, so the first request that waits for it may go."""
+        if host.prerequisites[0].cancelled():
+            host.prerequisites.popleft()
+            self.politeness.reschedule(host)
+        elif hold := self.transaction.crawl.steering.hold_on(host.name):
+            host.prerequisites.popleft().set_exception(FetchFailed(*hold))
+            self.politeness.reschedule(host)
+        elif self.politeness.try_start(host, (), now):
+            host.prerequisites.popleft().set_result(host.address_quota)
+
+    async def host(self, name: str) -> HostQueue:
+        """The lease lasts only until the caller next awaits, unless the host is given work."""
+        now = self.transaction.crawl.now
+        deadline = now() + _HANDOVER_SECONDS
+        while not self._is_stopped:
+            if name in self.leases.hosts or self.leases.lease_by_name(name):
+                return self.leases.hosts[name]
+            if now() > deadline:
+                raise FetchFailed(Reason.TIMEOUT, f"another worker did not hand {name} over")
+            await asyncio.sleep(_HANDOVER_INTERVAL)
+        raise Abandoned
+
+    def abandon(self) -> None:
+        self._is_stopped = True
+        for host in self.leases.hosts.values():
+            host.fail_prerequisites(Abandoned)

@@ -1,0 +1,68 @@
+"""One worker's quotas of the crawl-wide limits: pages, connections to an address, and the rate.
+
+Each quota is reserved in the store, so those of all workers never add up to more than the limit.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from math import ceil
+
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.frontier.limits import Semaphores, TokenBucket
+from webcrawl.policy.scope import PAGES, site_limit
+from webcrawl.store.protocol import Grant, Want
+
+_RATE = "rate"
+_WHOLE_RATE = 1_000_000  # the rate is shared out in millionths
+_NO_LIMIT = 10**15
+
+
+class Quotas(Semaphores[HostQueue]):
+    """Requests take from these between commits, with no call to the store."""
+
+    def __init__(self, crawl: Crawl, worker: str) -> None:
+        super().__init__()
+        self._crawl = crawl
+        self._worker = worker
+        self._grants: dict[str, Grant] = {}
+        self._limits: dict[str, int] = {}
+        self.bucket = TokenBucket()
+
+    def left(self, budget: str) -> int:
+        """Of a page budget, as of the last renewal, whoever has reserved it."""
+        grant = self._grants.get(budget)
+        return self._limits[budget] - grant.spent if grant else _NO_LIMIT
+
+    def site_limit(self, host: HostQueue) -> int:
+        limit = site_limit(self._crawl.options.max_pages_per_site, is_adopted=host.is_adopted)
+        return _NO_LIMIT if limit is None else limit
+
+    def renew(self, hosts: Collection[HostQueue]) -> list[HostQueue]:
+        """Call right after a commit. Returns the hosts that were waiting for a quota."""
+        options, in_use = self._crawl.options, self.in_use
+        limits = {PAGES: _NO_LIMIT if options.max_pages is None else options.max_pages}
+        demand: Counter[str] = Counter()
+        for host in hosts:
+            site = host.page_quotas[1]
+            limits[site] = self.site_limit(host)
+            demand[site] += len(host.urls)
+            demand[PAGES] += len(host.urls)
+            if address := host.address_quota:
+                limits[address] = options.ip_connections
+                demand[address] += host.connections - host.in_flight
+        for name in in_use:
+            limits.setdefault(name, self._limits[name])
+        if options.rate and hosts:
+            limits[_RATE] = demand[_RATE] = _WHOLE_RATE
+
+        wants = {}
+        for name, limit in limits.items():
+            last = self._grants.get(name)
+            fair = ceil((limit - last.spent) / (last.rivals + 1)) if last else limit
+            wants[name] = Want(max(in_use[name], min(in_use[name] + demand[name], fair)), limit)
+        self._grants, self._limits = self._crawl.store.reserve(self._worker, wants), limits
+
+        granted = {name: grant.amount for name, grant in self._grants.items()}
+        self.bucket.rate = options.rate and options.rate * granted.get(_RATE, 0) / _WHOLE_RATE
+        return self.grant(granted)

@@ -1,0 +1,39 @@
+"""`CrawlRequest`: the plain data that goes with one fetch, from the frontier and back."""
+
+from dataclasses import dataclass
+
+from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.model.http import Exchange, FetchFailed
+from webcrawl.model.records import UrlRecord
+from webcrawl.model.url_meta import Cookie, SpiderRequest
+from webcrawl.policy.validators import Check
+
+
+@dataclass(slots=True, eq=False)
+class CrawlRequest:
+    """One attempt at a URL, like Heritrix's CrawlURI. It travels in a Scrapy request's meta."""
+
+    url: str
+    worker: str  # the name of the worker that started it, which may since have been fenced
+    host: HostQueue
+    record: UrlRecord | None  # None if the URL was never queued, as for robots.txt
+    started: float
+    max_size: int = 0
+    cookies: tuple[Cookie, ...] = ()
+    fields: SpiderRequest | None = None  # how it differs from a plain GET
+    check: Check = Check.FULL  # on a revisit
+    refusal: FetchFailed | None = None  # if set, nothing is sent, and the errback gets this
+
+    # The quotas that it holds.
+    address_quota: str | None = None  # until the response ends
+    page_quotas: tuple[str, ...] = ()  # until the page counts, or turns out not to
+
+    # Filled in on the way back.
+    in_flight: bool = True
+    response: Exchange | None = None  # as it came off the wire
+    failure: FetchFailed | None = None
+    body: bytes = b""  # less its content encoding
+    media_type: str = ""
+    children: int = 0  # requests that its callback has made
+    has_outcome: bool = False  # its URL has a new state, or is back in the queue
+    is_closed: bool = False

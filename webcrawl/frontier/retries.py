@@ -1,0 +1,104 @@
+"""What a failed request means for its URL, and for its server.
+
+A retry is a due time in the store, so it occupies nothing while it waits. When the server is at
+fault its whole origin backs off, which costs the URLs no attempts.
+"""
+
+import random
+from dataclasses import dataclass
+
+from webcrawl.crawl.transaction import Transaction
+from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.frontier.outcomes import Outcome, record_outcome
+from webcrawl.frontier.url_filter import UrlFilter
+from webcrawl.model.http import FetchFailed
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import UrlRecord
+from webcrawl.model.url_meta import FailedAttempt, UrlMeta
+from webcrawl.policy.health import OutageWatch, back_off, blames_server
+from webcrawl.policy.retry import Blame, backoff, blame_for, is_last_attempt
+from webcrawl.policy.traps import pattern_of
+from webcrawl.policy.urls import new_record, origin_of, resolve
+
+_OUR_REFUSALS = (Reason.PRIVATE_ADDRESS, Reason.TOO_LARGE, Reason.UNWANTED_TYPE, Reason.DROPPED)
+_NOT_ABOUT_HTTPS = (Reason.NO_SUCH_HOST, Reason.DNS_FAILED, Reason.ROBOTS_UNREACHABLE)
+_REMEMBERED_FAILURES = 10
+_OUTAGE_WAIT = 5.0
+
+
+@dataclass
+class Retries:
+    """Carries out what `policy/retry.py` and `policy/health.py` decide."""
+
+    transaction: Transaction
+    url_filter: UrlFilter
+    outage: OutageWatch
+
+    def url_failed(
+        self, host: HostQueue, record: UrlRecord, failure: FetchFailed, max_attempts: int
+    ) -> None:
+        transaction, reason, detail = self.transaction, failure.reason, failure.detail
+        now, options = transaction.crawl.now(), transaction.crawl.options
+        origin, blame = origin_of(record.url), blame_for(reason)
+        if reason in _OUR_REFUSALS:
+            record_outcome(transaction, host, record, Outcome(State.REFUSED, reason, detail))
+            return
+        if blame is Blame.HOST or (blame is Blame.URL and self.outage.is_on(now)):
+            host.urls.appendleft(record)
+            self.origin_failed(host, origin, failure)
+            return
+
+        is_dead = blame is Blame.FINAL or is_last_attempt(record, max_attempts)
+        record.attempts += 1
+        failures = (*record.meta.failures, FailedAttempt(round(now, 1), reason, detail[:100]))
+        record.meta.failures = failures[-_REMEMBERED_FAILURES:]
+        transaction.batch.stats["failures"] += 1
+        if is_dead:
+            record_outcome(transaction, host, record, Outcome(State.DEAD, reason, detail))
+        else:
+            wait = backoff(record.attempts, options.backoff, options.backoff_max, random.random())
+            retry = Outcome(State.WAITING, reason, detail, now + wait)
+            record_outcome(transaction, host, record, retry)
+            transaction.commit_soon()
+        if blame is Blame.FINAL:
+            return
+        if blames_server(host.health_of(origin), record.key, pattern_of(record.url)):
+            self.origin_failed(host, origin, failure)
+        if reason is Reason.RATE_LIMITED and host.next_at < now + host.pause + 0.2:
+            # Told to slow down, with no usable Retry-After.
+            wait = backoff(record.attempts, options.backoff, options.backoff_max, 0)
+            host.snooze_until(now + wait)
+
+    def origin_failed(self, host: HostQueue, origin: str, failure: FetchFailed) -> None:
+        crawl, health = self.transaction.crawl, host.health_of(origin)
+        now, options = crawl.now(), crawl.options
+        health.reason, health.detail = failure.reason, failure.detail
+        self.transaction.save_host(host)
+        self.outage.failed(host.name, health, failure.reason, now)
+        if self.outage.is_on(now):  # the fault is ours, so nothing counts against the server
+            host.snooze_until(now + min(max(options.backoff, 0.5), _OUTAGE_WAIT))
+            return
+        is_about_https = failure.reason not in _NOT_ABOUT_HTTPS and not health.answered
+        if is_about_https and self._fall_back_to_http(host, origin, failure):
+            return
+        back_off(health, failure.reason, now, options, random.random())
+        if host.has_work_beside(origin):
+            return
+        if health.gave_up_at <= crawl.run_started:
+            host.snooze_until(health.retry_at)
+        elif not host.parked and not (host.urls and host.urls[0].is_spider_request):
+            host.park(*health.cause)
+            self.transaction.commit_soon()
+
+    def _fall_back_to_http(self, host: HostQueue, origin: str, failure: FetchFailed) -> bool:
+        """For a seed that is a bare domain, HTTPS was only a guess."""
+        guesses = [r for r in host.urls if r.meta.is_bare_domain and origin_of(r.url) == origin]
+        for record in guesses:
+            host.urls.remove(record)
+            url = resolve("http" + record.url.removeprefix("https")) or record.url
+            by_http = new_record(url, Reason.SEED, parent=record.id, meta=UrlMeta(seed=url))
+            self.url_filter.enqueue_seed(by_http)
+            record.meta.target = url
+            refusal = Outcome(State.REFUSED, Reason.NO_HTTPS, str(failure))
+            record_outcome(self.transaction, host, record, refusal)
+        return bool(guesses)

@@ -1,0 +1,139 @@
+"""The way into the frontier for every URL: the URL filter, then a front queue.
+
+URLs wait here until the next commit, and are filtered together in one look-up. A refused URL is
+stored too, with its reason. The seen test is the store's unique key, so a URL that is already
+there is dropped by the commit itself.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.transaction import Transaction
+from webcrawl.frontier.front_queues import FrontQueues
+from webcrawl.frontier.recent import RecentUrls
+from webcrawl.model.hooks import Hook
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import Kind, UrlId, UrlRecord
+from webcrawl.model.url_meta import UrlMeta
+from webcrawl.policy.priority import POOR_QUALITY
+from webcrawl.policy.scope import PrefixSource, admitting_prefixes, origin_prefix, seed_prefixes
+from webcrawl.policy.traps import trap_shape
+from webcrawl.policy.url_filter import refusals
+from webcrawl.policy.urls import host_of, is_literal_host, site_of, url_key
+
+_LARGE_BATCH = 20_000
+
+
+def filter_urls(
+    crawl: Crawl, records: Sequence[UrlRecord], new_prefixes: Collection[str] = ()
+) -> list[Reason | None]:
+    """Why each URL is refused, if it is. `new_prefixes` are in scope but not yet committed."""
+
+    def in_scope(needed: Collection[str]) -> set[str]:
+        stored = crawl.store.prefixes(needed) if needed else ()
+        return {*stored, *(prefix for prefix in needed if prefix in new_prefixes)}
+
+    refused = refusals(records, crawl.options, in_scope)
+    if crawl.steering.blocked_patterns:
+        for index, record in enumerate(records):
+            if not refused[index] and crawl.steering.pattern_against(record.url):
+                refused[index] = Reason.BLOCKED
+    return refused
+
+
+def refusal_detail(record: UrlRecord, reason: Reason) -> str:
+    return (trap_shape(record.url) or "") if reason is Reason.TRAP else ""
+
+
+def is_trusted(crawl: Crawl, url: str) -> bool:
+    """A seed written as an address or as localhost opens its own origin to the address guard."""
+    if not is_literal_host(host_of(url)):
+        return False
+    return PrefixSource.SEED in crawl.store.prefixes([origin_prefix(url)]).values()
+
+
+class UrlFilter:
+    """Collects the URLs found since the last commit, and adds them to it."""
+
+    def __init__(self, transaction: Transaction, front_queues: FrontQueues) -> None:
+        self._transaction = transaction
+        self._crawl = transaction.crawl
+        self._front_queues = front_queues
+        self._found: list[UrlRecord] = []
+        self._parent_quality: dict[UrlId | None, float] = {}
+        # One cache for each sort of link, as a URL refused as one may be welcome as another.
+        self._recent: dict[tuple[Kind, bool], RecentUrls] = defaultdict(RecentUrls)
+        self._widened_sites: set[str] = set()
+        self._missing_prefixes: dict[str, str] = {}  # each with a host refused for lack of it
+
+    def enqueue(self, record: UrlRecord) -> None:
+        self._found.append(record)
+        self._transaction.commit_soon()
+
+    def enqueue_seed(self, record: UrlRecord) -> None:
+        self.widen_scope(record.url, PrefixSource.SEED)
+        self.enqueue(record)
+        Hook.SEED_ENQUEUED.reach()
+
+    def enqueue_links(
+        self,
+        parent: UrlRecord,
+        urls: Iterable[str],
+        kind: Kind = Kind.PAGE,
+        *,
+        barren_parent: str | None = None,
+        quality: float | None = None,
+    ) -> None:
+        """A page's links, as one batch. `quality` is that of the page's host."""
+        reason = Reason.EMBEDDED if kind is Kind.ASSET else Reason.LINK
+        depth, source, max_depth = parent.depth + 1, parent.id, self._crawl.options.max_depth
+        if quality is not None:
+            self._parent_quality[source] = quality
+        for url in self._recent[kind, max_depth is not None and depth > max_depth].unseen(urls):
+            meta = UrlMeta(barren_parent=barren_parent)
+            record = UrlRecord(url, host_of(url), url_key(url), reason, depth, source, kind, meta)
+            self._found.append(record)
+        if len(self._found) > _LARGE_BATCH:
+            self._transaction.commit_soon(at_once=True)
+
+    def widen_scope(self, url: str, source: PrefixSource) -> None:
+        prefixes = self._transaction.batch.prefixes
+        for prefix in seed_prefixes(url):
+            prefixes[prefix] = max(source, prefixes.get(prefix, 0))
+        self._widened_sites.add(site_of(host_of(url)))
+
+    def before_commit(self, *, has_peers: bool) -> None:
+        records, self._found = self._found, []
+        qualities, self._parent_quality = self._parent_quality, {}
+        batch, crawl = self._transaction.batch, self._crawl
+        admitted = []
+        for record, refused in zip(
+            records, filter_urls(crawl, records, batch.prefixes), strict=True
+        ):
+            if refused is None:
+                admitted.append(record)
+                continue
+            record.state, record.reason = State.REFUSED, refused
+            record.meta.detail = refusal_detail(record, refused)
+            if has_peers and refused is Reason.OUT_OF_SCOPE:
+                prefixes = admitting_prefixes(record.url, record.host, crawl.options.scope)
+                self._missing_prefixes |= dict.fromkeys(prefixes, record.host)
+        self._front_queues.assign(admitted, qualities)
+        # A host gains an in-link for each good page of another site that links to it.
+        batch.inlinks.update(
+            host
+            for parent, host in {(r.parent, r.host) for r in admitted if r.kind is Kind.PAGE}
+            if parent
+            and qualities.get(parent, 0) >= POOR_QUALITY
+            and site_of(parent[0]) != site_of(host)
+        )
+        batch.links += records
+
+    def after_commit(self) -> set[str]:
+        """The sites that have come into scope, whose refused URLs must be filtered again."""
+        sites, self._widened_sites = self._widened_sites, set()
+        missing, self._missing_prefixes = self._missing_prefixes, {}
+        if missing:  # a peer may have added a seed between our look at the scope and our commit
+            sites.update(site_of(missing[late]) for late in self._crawl.store.prefixes(missing))
+        return sites

@@ -1,0 +1,102 @@
+"""What the crawl knows of a host. The store keeps it as JSON, under the same terms as UrlMeta."""
+
+from typing import Any, TypedDict
+
+from msgspec import Struct, field
+
+from webcrawl.model.reasons import Reason
+
+
+class Health(Struct):
+    """Whether one origin's server is failing. A dead port must not stop the others on its host."""
+
+    served: bool = False  # a page, ever
+    answered: bool = False  # anything, ever
+    failing_urls: list[int] = []  # their keys
+    failing_pattern: str = ""  # that all of those URLs share, if they do
+    set_back: int = 0  # URLs of that pattern sent to the last queue since the last failure
+    failures: int = 0
+    failing_since: float = 0.0
+    retry_at: float = 0.0
+    gave_up_at: float = 0.0
+    reason: str = ""
+    detail: str = ""
+
+    @property
+    def is_failing(self) -> bool:
+        return bool(self.failures or self.gave_up_at)
+
+    @property
+    def cause(self) -> tuple[Reason, str]:
+        return Reason(self.reason), self.detail
+
+
+class PatternStats(Struct, array_like=True):
+    """What the pages of one URL pattern have yielded. Barren ones are empty, or copies."""
+
+    good: int = 0
+    barren_in_a_row: int = 0
+    gists: list[int] = []  # hashes of recent short texts
+    rated: int = 0
+    quality: float = 0.0
+
+
+class ValidatorStats(Struct):
+    """How far a host's ETag and Last-Modified have proved true."""
+
+    lies: bool = False  # its validators stayed the same while a text changed
+    ignored: int = 0  # conditional requests in a row that brought an unchanged body
+    wasted_heads: int = 0  # in a row
+    since_audit: int = 200  # checks taken on trust; a new host is due for an audit
+
+
+class RenderStats(Struct):
+    """How often rendering a host's pages has added text or links."""
+
+    paid: int = 0
+    in_vain: int = 0  # in a row
+    skipped: int = 0
+
+
+class HostStats(Struct, omit_defaults=True):
+    """What a host's pages have taught the crawl."""
+
+    rated: int = 0  # pages
+    quality: float = 0.0  # their moving mean
+    has_poor_pages: bool = False
+    evidence: tuple[float, float] = (0.0, 0.0)  # changes and seconds; see policy/revisit.py
+    validators: ValidatorStats | None = field(default=None, name="trust")
+    render: RenderStats | None = None
+    barren_sitemaps: int = 0  # in a row that listed no page
+    breaks_parser: str | None = None  # "maybe" or "yes": its pages are parsed in the pool
+    cookies: dict[str, list[dict[str, Any]]] = {}  # the add-on's, by jar, as http.cookiejar's
+
+
+class HostState(Struct, omit_defaults=True):
+    """All that the next holder of a host's lease needs, apart from its robots.txt."""
+
+    detail: str = ""  # of why it is parked
+    turns: int = 0  # refills, which choose the leading front queue
+    last_end: float = 0.0  # of its last request
+    last_duration: float = 0.0
+    addresses: list[str] = []
+    addresses_expire: float = 0.0
+    health: dict[str, Health] = {}  # by origin
+    patterns: dict[str, PatternStats] = {}
+    stats: HostStats = field(default_factory=HostStats, name="notes")
+    delay: float | None = None  # only in the folder of a `Crawler`
+
+
+class OriginRules(Struct, omit_defaults=True):
+    """An origin's robots.txt, and its tdmrep.json once that has been read too."""
+
+    robots: str
+    read_at: float
+    tdmrep: list["TdmRule"] | None = None
+
+
+class TdmRule(TypedDict):
+    """One rule of a tdmrep.json."""
+
+    location: str  # a path pattern, as in robots.txt
+    reserved: bool

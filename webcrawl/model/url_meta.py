@@ -1,0 +1,120 @@
+"""What the crawl knows of a URL beyond its place in the queue. The store keeps it as JSON.
+
+A field's `name` is its stored key, which never changes. Reading drops a key that has no field.
+"""
+
+from typing import Any, NamedTuple
+
+from msgspec import Struct, field
+
+from webcrawl.model.reasons import Reason
+
+# A spider's own Scrapy request as JSON. Its keys are open, since a Request subclass adds its own.
+SpiderRequest = dict[str, Any]
+
+
+class Location(Struct, frozen=True):
+    """Where a record is in the archive."""
+
+    file: str
+    offset: int
+    length: int
+
+
+class Capture(Location, frozen=True, omit_defaults=True):
+    """One archived response."""
+
+    date: str
+    status: int
+    digest: str
+    copy_of: str | None = None  # for a revisit record, the URL whose record holds the body
+
+    @property
+    def location(self) -> Location:
+        return Location(self.file, self.offset, self.length)
+
+
+class StoredBody(NamedTuple):
+    """The WARC record that holds a page's newest body, for a revisit record to refer to."""
+
+    digest: str = ""
+    url: str = ""
+    date: str = ""
+    record_id: str = ""
+
+
+class FailedAttempt(NamedTuple):
+    """One failed fetch, as `explain` shows it."""
+
+    at: float
+    reason: Reason
+    detail: str
+
+
+class Cookie(Struct, frozen=True, omit_defaults=True):
+    """A cookie that travels along one redirect chain."""
+
+    name: str
+    domain: str  # starts with a dot if subdomains get it too
+    path: str
+    pair: str  # name=value
+    scheme: str  # "https:" for a secure cookie, else empty
+    expires: float | None = None
+
+
+class Visits(Struct, omit_defaults=True):
+    """The history of a page that has been archived. Times are Unix time."""
+
+    first: float
+    last: float = field(name="at")
+    checks: int
+    reason: Reason = Reason.NO_TEXT  # how its last full fetch ended
+    body: StoredBody = StoredBody()
+    text_hash: str = field(default="", name="text")
+    quality: float | None = None
+    original_text_hash: str = field(default="", name="original_text")  # of the page that it copies
+    changed: float | None = None
+    gone: float | None = None
+    was_kept: bool = False  # at least once without an opt-out, so the page can go missing
+    evidence: tuple[float, float] = (0.0, 0.0)  # changes and seconds; see policy/revisit.py
+    rate: float | None = None  # changes a second
+    validators: dict[str, str] = {}  # its ETag and Last-Modified
+    trusted: int = 0  # revalidations in a row that were believed without a body
+
+
+class UrlMeta(Struct, omit_defaults=True, gc=False):
+    """Most queued URLs have none of these, and then nothing is stored."""
+
+    # How the URL was found.
+    is_bare_domain: bool = field(default=False, name="bare")  # a seed whose HTTPS is a guess
+    seed: str | None = None  # the seed that redirected here
+    invited_by: str | None = field(default=None, name="invited")  # exempts it from the scope
+    is_listed: bool = field(default=False, name="listed")  # exempts it from learned trap rules
+    lastmod: float | None = None  # by a sitemap
+    nesting: int = 0  # for a sitemap, the indexes above it
+    barren_parent: str | None = field(default=None, name="via")  # that page's URL pattern
+    request: SpiderRequest | None = None
+    chain: tuple[int, ...] = ()  # the keys of the redirects that led here
+    cookies: tuple[Cookie, ...] = ()  # set along that chain
+
+    # How to fetch it next.
+    unconditional: str | None = None  # "yes" or "after HEAD": a revalidation found a change
+    is_suspect: bool = field(default=False, name="suspect")  # a worker died while parsing it
+
+    # What became of it.
+    detail: str = ""  # of its reason
+    checked: float | None = None  # when it last had an outcome
+    failures: tuple[FailedAttempt, ...] = ()
+    target: str | None = None  # of its redirect
+    captures: tuple[Capture, ...] = ()
+    document: Location | None = None  # the capture whose text is in the corpus
+    duplicate_of: str | None = None
+    opt_outs: tuple[str, ...] = ()
+    render: str | None = None  # "rendered", or why rendering failed
+    visits: Visits | None = None
+
+    # Only in the folder of a `Crawler`.
+    order: int | None = None  # among the fetched pages
+    adopted: str | None = None  # where this seed has moved to
+    robots_for: str | None = field(default=None, name="rules_of")  # an origin
+    is_escaped: bool = field(default=False, name="escaped")  # the URL held lone surrogates

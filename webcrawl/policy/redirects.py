@@ -1,0 +1,37 @@
+"""How far redirects are followed, and what a request may carry from one hop to the next."""
+
+from webcrawl.model.http import Exchange, FetchFailed
+from webcrawl.model.reasons import Reason
+from webcrawl.model.records import UrlRecord
+from webcrawl.model.url_meta import SpiderRequest
+from webcrawl.policy.urls import host_of, origin_of, resolve_header
+
+MAX_HOPS = 20  # as in browsers
+MAX_ROBOTS_HOPS = 5  # RFC 9309, 2.3.1.2
+
+
+def redirect_target(response: Exchange) -> str:
+    """Raises FetchFailed if the response names no web address."""
+    location = response.header("location")
+    if location is None or (target := resolve_header(location, response.url)) is None:
+        raise FetchFailed(Reason.BAD_REDIRECT, f"HTTP {response.status} to {location or 'nowhere'}")
+    return target
+
+
+def chain_after(record: UrlRecord) -> tuple[int, ...] | None:
+    """The chain of the hop that follows this URL, or None if that is one hop too many."""
+    return (*record.meta.chain, record.key) if len(record.meta.chain) < MAX_HOPS else None
+
+
+def redirected_request(request: SpiderRequest, url: str, target: str, status: int) -> SpiderRequest:
+    """A spider's request for the next hop. As in stock Scrapy, no credential leaves its place."""
+    fields, headers = {"headers", "cookies"}, set()
+    if status not in (307, 308):  # the hop is a GET
+        fields |= {"method", "body"}
+        headers |= {f"content-{x}" for x in ("type", "length", "encoding", "language", "location")}
+    if origin_of(url) != origin_of(target):
+        headers.add("authorization")
+    if host_of(url) != host_of(target) or not target.startswith(("https:", url.partition("/")[0])):
+        headers.add("cookie")
+    kept = {n: v for n, v in request.get("headers", {}).items() if n.lower() not in headers}
+    return {n: v for n, v in request.items() if n not in fields} | {"headers": kept}

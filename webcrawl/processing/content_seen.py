@@ -1,0 +1,137 @@
+"""The content-seen test: whether a page copies the body or text of one that is already kept.
+
+A page first claims its fingerprints in the store, so that of two copies in flight only one counts
+as the original. An entry stays in the index after its page has changed, and the next page that
+matches it takes it out. An original also lists a few fallback duplicates, which are fetched again
+to take its place if it goes.
+"""
+
+import asyncio
+
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.tasks import BackgroundTasks
+from webcrawl.crawl.transaction import Abandoned, Transaction
+from webcrawl.extract.duplicates import ContentEntry, Match, closest_match, fingerprint_of
+from webcrawl.frontier.request import CrawlRequest
+from webcrawl.frontier.requeue import Requeuer
+from webcrawl.frontier.revisits import as_revisit
+from webcrawl.model.hooks import Hook
+from webcrawl.model.reasons import State
+from webcrawl.model.records import UrlId, UrlRecord
+from webcrawl.policy.urls import url_id
+from webcrawl.store.protocol import Batch, IndexedContent
+
+_FALLBACKS = 8
+_Claim = tuple[list[int], asyncio.Future[list[ContentEntry]]]
+
+
+def as_indexed(entry: ContentEntry) -> IndexedContent:
+    return IndexedContent(entry.fingerprints(), entry.to_json())
+
+
+def still_has_text(crawl: Crawl, url: str, text_hash: str) -> bool:
+    """Whether that text is still the page's document."""
+    record = crawl.store.find_urls([url_id(url)]).get(url_id(url)) if text_hash else None
+    if not (record and (visits := record.meta.visits) and (visits.changed or visits.gone)):
+        return True
+    return record.meta.document is not None and visits.text_hash == text_hash
+
+
+def note_duplicate(batch: Batch, copy: UrlRecord, original: ContentEntry) -> None:
+    """Mark the URL as a copy, and offer it as a fallback for its original."""
+    assert copy.meta.visits
+    copy.meta.duplicate_of, copy.meta.visits.original_text_hash = original.url, original.text
+    slot = _fallback_slots(url_id(original.url))[copy.key % _FALLBACKS]
+    batch.indexed.append(IndexedContent([slot], ContentEntry(copy.url).to_json()))
+
+
+def _fallback_slots(original: UrlId) -> list[int]:
+    return [fingerprint_of(f"heir {original[0]} {original[1]} {n}") for n in range(_FALLBACKS)]
+
+
+class ContentSeen:
+    """One worker's use of the index. The claims of one turn of the event loop go in one call."""
+
+    def __init__(
+        self, transaction: Transaction, tasks: BackgroundTasks, requeuer: Requeuer
+    ) -> None:
+        self._transaction, self._tasks, self._requeuer = transaction, tasks, requeuer
+        self._held: dict[CrawlRequest, list[int]] = {}
+        self._unasked: list[_Claim] = []
+        self._contested: list[_Claim] = []  # asked again after each commit
+        self._is_abandoned = False
+
+    async def match(self, request: CrawlRequest, entry: ContentEntry) -> Match | None:
+        """The page that this one copies. Its fingerprints stay claimed until `release`."""
+        transaction, own_id = self._transaction, url_id(entry.url)
+        while True:
+            found = await self._claim(fingerprints := entry.fingerprints())
+            self._held[request] = fingerprints
+            Hook.CLAIMED.reach(request.url)
+            own_past = [other for other in found if url_id(other.url) == own_id]
+            match = closest_match(entry, [other for other in found if other not in own_past])
+            if not match or still_has_text(
+                transaction.crawl, match.original.url, match.original.text
+            ):
+                transaction.batch.unindexed += map(as_indexed, own_past)
+                return match
+            transaction.batch.unindexed.append(as_indexed(match.original))
+            self.release(request)
+            transaction.commit_soon()
+            await transaction.committed()
+
+    def release(self, request: CrawlRequest) -> None:
+        """End the page's claims with the next commit, if it holds any."""
+        self._transaction.batch.unclaimed += self._held.pop(request, ())
+
+    def after_commit(self) -> None:
+        while self._transaction.withdrawn:
+            work = self._requeue_fallbacks(self._transaction.withdrawn.pop())
+            self._tasks.start(work, then=self._transaction.commit_soon)
+        self._unasked, self._contested = self._contested + self._unasked, []
+        self._ask()
+
+    def abandon(self) -> None:
+        self._is_abandoned = True
+        for _, answer in (*self._unasked, *self._contested):
+            if not answer.done():
+                answer.set_exception(Abandoned())
+
+    async def _claim(self, fingerprints: list[int]) -> list[ContentEntry]:
+        """The entries that share a fingerprint. Waits while another page has a claim on any."""
+        if self._is_abandoned:
+            raise Abandoned
+        answer: asyncio.Future[list[ContentEntry]] = asyncio.get_running_loop().create_future()
+        if not self._unasked:
+            self._tasks.call_soon(self._ask)
+        self._unasked.append((fingerprints, answer))
+        return await answer
+
+    def _ask(self) -> None:
+        transaction, asked = self._transaction, [c for c in self._unasked if not c[1].done()]
+        pages = [fingerprints for fingerprints, _ in asked]
+        results = transaction.crawl.store.claim(transaction.worker, pages) if pages else []
+        self._unasked = []
+        for claim, entries in zip(asked, results, strict=True):
+            if entries is None:
+                self._contested.append(claim)
+                transaction.commit_soon()
+            else:
+                claim[1].set_result([ContentEntry.from_json(entry) for entry in entries])
+
+    async def _requeue_fallbacks(self, original: UrlId) -> None:
+        """The original's loss is committed, so the first of its copies to return replaces it."""
+        transaction, slots = self._transaction, _fallback_slots(original)
+        fallbacks = await self._claim(slots)
+        transaction.batch.unclaimed += slots
+        transaction.batch.unindexed += [IndexedContent(slots, f.to_json()) for f in fallbacks]
+        waiting = [url_id(fallback.url) for fallback in fallbacks]
+        while waiting:
+            # A check that began before the loss leaves its page a copy, so wait for its end.
+            records = self._requeuer.revise(waiting, _revisit_if_a_copy)
+            if waiting := [record.id for record in records if record.state is State.LEASED]:
+                await transaction.committed()
+
+
+def _revisit_if_a_copy(record: UrlRecord) -> UrlRecord | None:
+    return as_revisit(record) if record.state is State.DONE and record.meta.duplicate_of else None

@@ -1,0 +1,46 @@
+"""`ParsedPage`: a response that has been read, on its way through the pipelines to the writer."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from webcrawl.archive.documents import new_document
+from webcrawl.archive.warc import iso_date
+from webcrawl.extract.duplicates import ContentEntry, Match
+from webcrawl.extract.page import Page
+from webcrawl.extract.wanted import Use
+from webcrawl.frontier.request import CrawlRequest
+from webcrawl.model.http import Exchange
+from webcrawl.model.records import UrlRecord
+
+
+@dataclass(slots=True)
+class ParsedPage:
+    """What extraction found, and what the crawl has decided about it. Nothing is written yet."""
+
+    request: CrawlRequest
+    record: UrlRecord
+    response: Exchange
+    use: Use
+    content: Page
+    rendered: bytes | None  # its HTML after its scripts ran
+    entry: ContentEntry  # for the content-seen index; it has no text unless the text is kept
+    text_hash: str
+    opt_outs: tuple[str, ...]
+    is_withheld: bool  # its text, for those opt-outs
+    # Against its last visit.
+    is_same_body: bool = False
+    has_changed: bool = False
+    keeps_its_text: bool = False  # the document that it gave then still stands
+    # Against other pages.
+    match: Match | None = None
+    was_compared: bool = False
+    document: dict[str, Any] = field(default_factory=dict)  # as the spider yielded it
+
+    def new_document(self) -> dict[str, Any]:
+        """Empty if the page has no new text to keep."""
+        if self.entry.text and not self.keeps_its_text:
+            fetched_at, is_cut = iso_date(self.response.started), bool(self.response.cut)
+            self.document = new_document(
+                self.record, self.content, fetched_at, self.opt_outs, truncated=is_cut
+            )
+        return self.document

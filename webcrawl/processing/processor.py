@@ -1,0 +1,110 @@
+"""The steps from a downloaded response to the archive and the text.
+
+    revalidation.py   a known page that answers "unchanged" stops here
+    decoding.py       undo the content encoding, and find the media type
+    sitemaps.py       a sitemap gives only URLs, and stops here
+    extraction.py     links and main text, perhaps after rendering.py has run the page's scripts
+    content_seen.py   is this a copy of another page?
+    writer.py         archive the response, write its text, enqueue its links, record its outcome
+
+Scrapy's middleware, spider, dupefilter and pipeline each call their own step.
+"""
+
+from functools import partial
+
+from webcrawl.archive.warc import digest_of
+from webcrawl.crawl.network import Network
+from webcrawl.crawl.tasks import BackgroundTasks
+from webcrawl.crawl.transaction import Transaction
+from webcrawl.extract.duplicates import ContentEntry
+from webcrawl.extract.page import Needs, Page
+from webcrawl.extract.wanted import Use, use_of
+from webcrawl.frontier.frontier import Frontier
+from webcrawl.frontier.request import CrawlRequest
+from webcrawl.model.http import Exchange
+from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.policy.directives import links_to_follow, robots_directives
+from webcrawl.policy.robots import product_token
+from webcrawl.processing.content_seen import ContentSeen
+from webcrawl.processing.extraction import Extraction
+from webcrawl.processing.opt_outs import opt_outs_of
+from webcrawl.processing.page import ParsedPage
+from webcrawl.processing.rendering import Rendering
+from webcrawl.processing.revalidation import Revalidation
+from webcrawl.processing.sitemaps import SitemapReader
+from webcrawl.processing.writer import PageWriter
+
+
+class Processor:
+    """One worker's parts for those steps, and `read`, which is the spider's."""
+
+    def __init__(
+        self,
+        transaction: Transaction,
+        tasks: BackgroundTasks,
+        network: Network,
+        frontier: Frontier,
+        extraction: Extraction,
+    ) -> None:
+        self._crawl = transaction.crawl
+        self._extraction = extraction
+        self._sitemaps = SitemapReader(transaction, frontier)
+        self._rendering = Rendering(transaction, network, frontier)
+        self.content_seen = ContentSeen(transaction, tasks, frontier.requeuer)
+        self.revalidation = Revalidation(transaction, frontier)
+        self.writer = PageWriter(transaction, frontier, self.content_seen)
+
+    async def read(self, request: CrawlRequest) -> ParsedPage | None:
+        """None for a sitemap. Raises Unreadable."""
+        record, response, options = request.record, request.response, self._crawl.options
+        assert record and response
+        if record.kind is Kind.SITEMAP:
+            await self._sitemaps.read(request, record)
+            return None
+        use = use_of(record, request.media_type, options)
+        content, rendered = await self._extract(request, record, response, use)
+        agent = product_token(options.user_agent)
+        directives = robots_directives(response.headers, content.metas, agent)
+        content.links = links_to_follow(content.links, content.refresh, directives)
+
+        opt_outs: tuple[str, ...] = ()
+        if use is Use.PAGE:
+            opt_outs = opt_outs_of(request.host, request.url, response, content.metas, options)
+        is_withheld = bool(opt_outs) and options.opt_outs == "honour"
+        whole = ContentEntry.of(request.url, digest_of(response.body), content)
+        keeps_text = use is Use.PAGE and options.text and not is_withheld
+        entry = whole if keeps_text else whole.without_text()
+        found = content, rendered, entry, whole.text, opt_outs, is_withheld
+        page = ParsedPage(request, record, response, use, *found)
+        _compare_with_last_visit(page)
+        return page
+
+    async def _extract(
+        self, request: CrawlRequest, record: UrlRecord, response: Exchange, use: Use
+    ) -> tuple[Page, bytes | None]:
+        """The page's content and, if a browser made it, the HTML that it came from."""
+        options, is_style = self._crawl.options, request.media_type == "text/css"
+        if use is Use.ASSET and not is_style:
+            return Page(), None
+        needs = Needs(
+            text=(options.text and use is Use.PAGE)
+            or request.host.patterns.wants_sample(request.url),
+            images=any(accepted.startswith(("image/", "*/")) for accepted in options.accept),
+            assets=options.assets and (use is Use.PAGE or is_style),
+        )
+        extract = partial(self._extraction.run, request.host, record, needs)
+        content = await extract(request.body, response.content_type, request.media_type)
+        if self._rendering.is_wanted(request, response, content):
+            return await self._rendering.render(request, response, content, extract)
+        return content, None
+
+
+def _compare_with_last_visit(page: ParsedPage) -> None:
+    """What counts as a change is the main text, or the body if there is no text to go by."""
+    meta = page.record.meta
+    if meta.visits:
+        page.is_same_body = page.entry.body == meta.visits.body.digest
+        is_same_text = bool(page.text_hash) and page.text_hash == meta.visits.text_hash
+        page.has_changed = not is_same_text and not (page.is_same_body and not page.rendered)
+        is_as_before = page.opt_outs == meta.opt_outs and not page.has_changed
+        page.keeps_its_text = meta.document is not None and is_as_before and not page.is_withheld

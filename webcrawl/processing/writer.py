@@ -1,0 +1,146 @@
+"""Writing a page: its links, its WARC records, its text and its outcome, all in one commit."""
+
+from collections.abc import MutableMapping
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import asdict
+
+from webcrawl.archive.documents import document_line
+from webcrawl.archive.warc import Earlier, digest_of, iso_date
+from webcrawl.crawl.transaction import Transaction
+from webcrawl.extract.media import declared_type
+from webcrawl.extract.wanted import Use
+from webcrawl.frontier.frontier import Frontier
+from webcrawl.frontier.outcomes import Outcome, withdraw_text
+from webcrawl.frontier.request import CrawlRequest
+from webcrawl.frontier.revisits import note_visit
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import Kind
+from webcrawl.model.url_meta import StoredBody, Visits
+from webcrawl.policy.priority import host_quality
+from webcrawl.processing.content_seen import ContentSeen, as_indexed, note_duplicate
+from webcrawl.processing.host_yield import learn_from
+from webcrawl.processing.page import ParsedPage
+from webcrawl.processing.revalidation import learn_validators
+
+Document = MutableMapping[str, Any]
+
+
+@dataclass
+class PageWriter:
+    """The last step for every response. No method awaits, so a commit never has half a page."""
+
+    transaction: Transaction
+    frontier: Frontier
+    content_seen: ContentSeen
+
+    def write(self, page: ParsedPage, document: Document | None) -> None:
+        """`document` is None if the page gave none, or a pipeline dropped it."""
+        meta, reason = page.record.meta, self._reason(page, document)
+        self._enqueue_links(page)
+        if page.use is Use.PAGE:
+            self._count(page, document)
+        if page.use is not Use.LINKS:
+            self._archive(page, self._note_visit(page, reason), document)
+        self.content_seen.release(page.request)
+        meta.cookies = meta.chain = ()  # these served only to get the page
+        meta.barren_parent = meta.target = None
+        meta.is_suspect = meta.is_bare_domain = False
+        partly = "read only up to a parsing limit" if page.content.is_partial else ""
+        outcome = Outcome(State.DONE, reason, "truncated" if page.response.cut else partly)
+        self.frontier.record_outcome(page.request, outcome)
+
+    def write_handled(self, request: CrawlRequest, *, is_for_archive: bool) -> None:
+        """For a response or failure that a spider's own callback or errback has dealt with."""
+        record, response = request.record, request.response
+        assert record
+        if failure := request.refusal or request.failure:
+            is_refusal = failure.reason in (Reason.ROBOTS, Reason.DROPPED)
+            state = State.REFUSED if is_refusal else State.DEAD
+            outcome = Outcome(state, failure.reason, failure.detail)
+        elif response is None:
+            outcome = Outcome(State.REFUSED, Reason.DROPPED)
+        else:
+            if is_for_archive:
+                media_type = declared_type(response.content_type)
+                self.transaction.add_capture(record, response, digest_of(response.body), media_type)
+            if is_page := response.status < 300:
+                self._spend_budgets(request)
+            outcome = Outcome(State.DONE, Reason.HANDLED if is_page else Reason.REDIRECTED)
+        self.frontier.record_outcome(request, outcome)
+
+    def _reason(self, page: ParsedPage, document: Document | None) -> Reason:
+        if page.use is not Use.PAGE:
+            return Reason.ASSET if page.use is Use.ASSET else Reason.LINKS_ONLY
+        if page.is_withheld:
+            return Reason.OPTED_OUT
+        if document or page.keeps_its_text:
+            return Reason.SAVED
+        if page.match:
+            return page.match.reason
+        return Reason.NO_TEXT if self.transaction.crawl.options.text else Reason.TEXT_OFF
+
+    def _enqueue_links(self, page: ParsedPage) -> None:
+        content, record, host = page.content, page.record, page.request.host
+        enqueue, pattern = self.frontier.url_filter.enqueue_links, learn_from(page)
+        self.transaction.save_host(host)
+        if content.refresh:
+            self.frontier.redirects.follow_refresh(record, content.refresh)
+        enqueue(record, content.links, barren_parent=pattern, quality=host_quality(host.stats))
+        enqueue(record, content.assets, Kind.ASSET)
+
+    def _count(self, page: ParsedPage, document: Document | None) -> None:
+        stats, meta = self.transaction.batch.stats, page.record.meta
+        if meta.visits:
+            stats["changed" if page.has_changed else "unchanged"] += 1
+        else:
+            self._spend_budgets(page.request)
+        stats["documents"] += bool(document)
+        stats.update(f"opt_out {signal}" for signal in page.opt_outs if signal not in meta.opt_outs)
+        meta.opt_outs = page.opt_outs
+
+    def _spend_budgets(self, request: CrawlRequest) -> None:
+        self.transaction.batch.spent.update(request.page_quotas)
+        self.transaction.batch.stats["pages"] += 1
+        request.page_quotas = ()
+
+    def _note_visit(self, page: ParsedPage, reason: Reason) -> Visits:
+        now = self.transaction.crawl.now()
+        visits = note_visit(page.request.host, page.record, now, has_changed=page.has_changed)
+        learn_validators(page, visits)
+        visits.reason = reason
+        if page.text_hash:
+            visits.text_hash, visits.quality = page.text_hash, page.content.about["quality"]
+        if not page.is_withheld:
+            visits.was_kept = True
+            if visits.gone:
+                visits.gone, visits.changed = None, visits.last
+        if not page.keeps_its_text:
+            withdraw_text(self.transaction, page.record)
+        return visits
+
+    def _archive(self, page: ParsedPage, visits: Visits, document: Document | None) -> None:
+        """A body that the archive already holds is written as a revisit record."""
+        transaction, record, entry, match = self.transaction, page.record, page.entry, page.match
+        earlier = None
+        if page.is_same_body and not document and not page.rendered:
+            earlier = Earlier(*visits.body[1:])
+        record.meta.duplicate_of = None
+        if match:
+            note_duplicate(transaction.batch, record, match.original)
+            if match.reason is Reason.SAME_BODY:
+                earlier = Earlier(match.original.url, match.original.date, match.original.record_id)
+        location, record_id = transaction.add_capture(
+            record, page.response, entry.body, page.request.media_type, earlier, page.rendered
+        )
+        holder = earlier or Earlier(record.url, iso_date(page.response.started), record_id)
+        visits.body = StoredBody(entry.body, *holder[:3])
+        if document:
+            record.meta.document, document["warc"] = location, asdict(location)
+            transaction.archive.add_line(document_line(document))
+        if page.was_compared and not earlier:
+            entry = entry._replace(date=holder.date, record_id=holder.record_id)
+            transaction.batch.indexed.append(
+                as_indexed(entry if document else entry.without_text())
+            )

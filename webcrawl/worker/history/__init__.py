@@ -1,1 +1,0 @@
-"""What earlier pages mean for this one: its last visit, and the pages that it may copy."""

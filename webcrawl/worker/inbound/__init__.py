@@ -1,1 +1,0 @@
-"""The way back: a reply is sorted, read and written."""

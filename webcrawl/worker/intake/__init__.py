@@ -1,1 +1,0 @@
-"""The way in: URLs are offered, judged and given a front queue."""

@@ -1,1 +1,0 @@
-"""The way out: leasing hosts, and sending each request when it is polite to."""
