@@ -82,3 +82,14 @@ class Odd(scrapy.Spider):
 
     def parse(self, response):
         yield {"url": response.url}
+
+
+class Follower(scrapy.Spider):
+    name = "follower"
+
+    async def start(self):
+        yield scrapy.Request(f"{self.origin}/slow")
+
+    def parse(self, response):
+        yield {"url": response.url}
+        yield from response.follow_all(css="a")

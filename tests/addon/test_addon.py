@@ -13,7 +13,7 @@ from tests.support.crawls import Output, wait_until
 from tests.support.graphs import tree
 from tests.support.redis import redis_server
 from tests.support.servers import free_port
-from tests.support.web import Reply, assert_polite, redirect
+from tests.support.web import Reply, assert_polite, html, redirect
 
 __all__ = ["redis_server"]
 
@@ -196,3 +196,19 @@ def test_scrapys_tools_keep_working_and_touch_no_state(web, project):
     assert f"'url': '{url}'" in project.run("parse", url, "--spider=odd", "--nocolour", *origin)
     assert "\n200\n" in project.run("shell", url, "-c", "response.status")
     assert not (project.folder / ".scrapy" / "webcrawl").exists()
+
+
+def test_a_page_in_flight_when_the_store_drops_still_gives_its_links(web, project, redis_server):
+    site = web.site()
+    urls = [site.url("/slow"), *(site.page(path) for path in ("/a", "/b", "/c"))]
+    site.serve("/slow", Reply(html(*urls[1:]), delay=5), Reply(html(*urls[1:]), delay=3))
+    words = ("crawl", "follower", "-a", f"origin={site.origin}", "-o", "items.jsonl")
+    process = project.start(*words, WEBCRAWL_STORE=redis_server.url)
+    wait_until(site.paths)
+
+    with redis_server.client() as client:
+        client.client_kill_filter(_type="normal", skipme=True)
+
+    assert process.wait(60) == 0
+    assert "Waiting for the store" in project.log
+    assert {json.loads(line)["url"] for line in project.written()} == set(urls)

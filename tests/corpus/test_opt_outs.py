@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.crawls import Crawls
+from tests.support.graphs import tree
 from tests.support.web import Reply, Web, assert_polite, html, prose
 
 TDMREP = "/.well-known/tdmrep.json"
@@ -101,3 +102,40 @@ def test_tdmrep_is_fetched_once_and_politely(scene):
 def test_tdmrep_is_not_fetched_where_robots_txt_disallows_it(scene):
     assert TDMREP not in [hit.path for hit in scene.hidden.log]
     assert marks(scene.honoured)[scene.hidden.url()] == []
+
+
+RESERVED = Reply('[{"location": "/", "tdm-reservation": 1}]', content_type="application/json")
+FAILURES = {"503": Reply(status=503), "429": Reply(status=429), "reset": Reply(reset=True)}
+FAILURES["cut"] = Reply(RESERVED.body, cut=5)
+
+
+@pytest.mark.parametrize("failure", FAILURES)
+def test_a_tdmrep_that_fails_for_a_while_is_asked_again_before_any_page(web, crawl, failure):
+    site = web.site()
+    urls = tree(site, 20)
+    site.serve(TDMREP, *[FAILURES[failure]] * 2, RESERVED)
+
+    output = crawl(urls[0]).output
+
+    assert [hit.path for hit in site.log[:5]] == ["/robots.txt", *[TDMREP] * 3, "/p/0"]
+    assert (output.urls(), output.documents()) == (sorted(urls), [])
+
+
+def test_a_tdmrep_that_keeps_failing_counts_as_absent_after_max_attempts(web, crawl):
+    site = web.site()
+    urls = tree(site, 5)
+    site.serve(TDMREP, Reply(status=500))
+
+    crawl(urls[0], max_attempts=3).output.assert_whole(urls)
+
+    assert [hit.path for hit in site.log].count(TDMREP) == 3
+
+
+@pytest.mark.parametrize(("later", "texts"), [(Reply(status=503), 0), (Reply(status=404), 2)])
+def test_a_known_reservation_outlasts_a_failure_but_not_its_removal(web, crawl, later, texts):
+    site = web.site()
+    site.serve(TDMREP, RESERVED, later)
+    crawl(tree(site, 2)[0])
+
+    assert len(crawl(recrawl="once").output.documents()) == texts
+    assert len(site.paths()) == 4

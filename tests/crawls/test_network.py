@@ -33,14 +33,34 @@ def test_http2_is_archived_in_a_form_that_warc_readers_parse(crawl, nginx, ca):
     assert record.body.decode() == html(text=prose(1))
 
 
-def test_a_proxy_carries_every_request_under_the_same_politeness(web, crawl, proxy):
+@pytest.mark.parametrize("variable", ["http_proxy", "all_proxy", "ALL_PROXY"])
+def test_a_proxy_carries_every_request_under_the_same_politeness(web, crawl, proxy, variable):
     site = web.site()
     urls = tree(site, 4)
 
-    crawl(urls[0], delay=0.1, env={"http_proxy": proxy.origin}).output.assert_whole(urls)
+    crawl(urls[0], delay=0.1, env={variable: proxy.origin}).output.assert_whole(urls)
 
     assert all("tinyproxy" in hit.headers["via"] for hit in site.log)
     assert_polite(site, 0.1)
+
+
+@pytest.mark.parametrize("exception", ["http_proxy", "no_proxy"])
+def test_all_proxy_gives_way_to_the_other_variables(web, crawl, proxy, exception):
+    site, unused = web.site(), web.site()
+    value = proxy.origin if exception == "http_proxy" else site.host
+
+    crawl(site.page("/"), env={"all_proxy": unused.origin, exception: value})
+
+    assert (site.paths(), unused.log) == (["/"], [])
+
+
+def test_a_socks_proxy_is_named_as_the_cause_and_never_bypassed(web, crawl):
+    site = web.site()
+
+    run = crawl(site.page("/"), env={"all_proxy": f"socks5://{web.site().host}:9"}, max_attempts=1)
+
+    assert "only http and https proxies are supported" in run.log
+    assert site.log == []
 
 
 def test_an_ftp_seed_follows_listings_under_robots_txt(crawl, ftp):
