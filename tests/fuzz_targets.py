@@ -25,7 +25,7 @@ from webcrawl.model import CrawlError
 from webcrawl.model.http import FetchFailed
 from webcrawl.net.lenient import LenientTransfer
 from webcrawl.net.request import Fetch
-from webcrawl.net.response import Reply
+from webcrawl.net.response import Response
 from webcrawl.net.spool import Body, Spool
 from webcrawl.policy import urls
 from webcrawl.policy.cookies import cookie_header, with_cookies
@@ -250,7 +250,7 @@ class RecordedReply(LenientTransfer):
     """Our own reader of HTTP, on bytes in place of a connection."""
 
     def __init__(self, data):
-        self.reply = Reply(Fetch(PAGE, max_size=100_000), Body(Spool()))
+        self.response = Response(Fetch(PAGE, max_size=100_000), Body(Spool()))
         self._pieces = (data[at : at + 700] for at in range(0, len(data), 700))
 
     async def _receive(self):
@@ -261,7 +261,7 @@ class RecordedReply(LenientTransfer):
     async def read(self):
         await self._read_head()
         await self._read_body()
-        return await self.reply.finish()
+        return await self.response.finish()
 
 
 @target(
