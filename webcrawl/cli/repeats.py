@@ -2,21 +2,18 @@
 
 import logging
 
+from cachetools import TTLCache
+
 _QUIET_SECONDS = 20.0
 _REMEMBERED = 1000
 
 
 class Repeats(logging.Filter):
+    """Drops a message that was printed a moment ago."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._printed_at: dict[str, float] = {}
+        self._printed: TTLCache[str, logging.LogRecord] = TTLCache(_REMEMBERED, _QUIET_SECONDS)
 
     def filter(self, record: logging.LogRecord) -> bool:
-        text = record.getMessage()
-        if record.created - self._printed_at.get(text, 0.0) < _QUIET_SECONDS:
-            return False
-        self._printed_at.pop(text, None)
-        self._printed_at[text] = record.created
-        if len(self._printed_at) > _REMEMBERED:
-            del self._printed_at[next(iter(self._printed_at))]
-        return True
+        return self._printed.setdefault(record.getMessage(), record) is record

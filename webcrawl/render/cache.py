@@ -3,8 +3,10 @@
 import asyncio
 import re
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+from cachetools import TLRUCache
 
 from webcrawl.render.messages import Answer, Ask, Fetch
 
@@ -19,14 +21,24 @@ _NOT_FOR_SHARING = {
 }
 
 
+class _Entry(NamedTuple):
+    """A kept response, with its lifetime and the bytes that it takes."""
+
+    answer: Answer
+    seconds: float
+    size: int
+
+
 class Cache:
+    """Wraps a fetch function, so that rendered pages share their scripts, styles and data."""
+
     def __init__(
         self, fetch: Fetch, max_bytes: int = _MAX_BYTES, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._fetch = fetch
-        self._room = max_bytes
-        self._clock = clock
-        self._kept: OrderedDict[Hashable, tuple[Answer, float, int]] = OrderedDict()
+        self._kept: TLRUCache[Hashable, _Entry] = TLRUCache(
+            max_bytes, lambda _, entry, now: now + entry.seconds, clock, lambda entry: entry.size
+        )
         self._under_way: dict[Hashable, asyncio.Task[Answer]] = {}
 
     async def fetch(self, ask: Ask) -> Answer:
@@ -35,10 +47,7 @@ class Cache:
         while other := self._under_way.get(key):
             await asyncio.wait([other])
         if kept := self._kept.get(key):
-            if kept[1] > self._clock():
-                self._kept.move_to_end(key)
-                return kept[0]
-            self._room += self._kept.pop(key)[2]
+            return kept.answer
         task = self._under_way[key] = asyncio.create_task(self._fetch_and_keep(key, ask))
         task.add_done_callback(lambda task: task.cancelled() or task.exception())
         return await asyncio.shield(task)
@@ -50,10 +59,8 @@ class Cache:
             del self._under_way[key]
         if seconds := _lifetime(ask, answer):
             size = len(answer.body) + len(repr((key, answer.headers))) + _ENTRY_BYTES
-            self._kept[key] = answer._replace(seconds=0.0), self._clock() + seconds, size
-            self._room -= size
-            while self._room < 0:
-                self._room += self._kept.popitem(last=False)[1][2]
+            if size <= self._kept.maxsize:
+                self._kept[key] = _Entry(answer._replace(seconds=0.0), seconds, size)
         return answer
 
 

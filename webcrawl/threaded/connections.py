@@ -4,20 +4,22 @@ import asyncio
 import threading
 from concurrent.futures import Future
 
+from cachetools import FIFOCache
+
 from webcrawl.crawl.network import Network
 from webcrawl.model.http import Exchange
 from webcrawl.net.fetcher import Fetch, FetchAborted
 from webcrawl.options import Options
 from webcrawl.policy.cookies import Jar
 
-_MAX_JARS = 10_000
+_MAX_JARS = 10_000  # nobody takes the jar of a hop that is refused
 
 
 class Connections:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._network: Network | None = None
-        self._jars: dict[str, Jar] = {}  # by the URL that a redirect leads to
+        self._jars: FIFOCache[str, Jar] = FIFOCache(_MAX_JARS)  # by a redirect's target
         self._lock = threading.Lock()
         self._is_closed = False
         self._loop = asyncio.new_event_loop()
@@ -43,8 +45,6 @@ class Connections:
         with self._lock:
             if jar:
                 self._jars[url] = jar
-            if len(self._jars) > _MAX_JARS:  # of hops that were refused
-                del self._jars[next(iter(self._jars))]
 
     def close(self) -> None:
         """Fetches under way raise FetchAborted."""
