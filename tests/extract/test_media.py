@@ -94,3 +94,9 @@ def test_only_labels_that_pages_never_get_are_reliable():
     doubtful = [None, "text/html", "text/plain", "application/json", BINARY, "application/x-php"]
     assert all(map(label_is_reliable, reliable))
     assert not any(map(label_is_reliable, doubtful))
+
+
+def test_a_start_that_ends_inside_a_meta_tag_is_still_a_page():
+    page = b'<html><meta name="a" content=\'b\' charset = "utf-8"><p>'
+    for cut in range(6, len(page)):
+        assert media_type(None, page[:cut].rjust(1024)) == "text/html"

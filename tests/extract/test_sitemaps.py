@@ -102,6 +102,12 @@ def test_a_location_arrives_whole(written, location):
     assert locations(urlset(written)) == [location]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "windows-1251"])
+def test_the_encoding_holds_for_a_location_far_into_the_file(encoding):
+    text = f'<?xml version="1.0" encoding="{encoding}"?>{urlset(*[B] * 10_000, "/я")}'
+    assert locations(gzip.compress(text.encode(encoding)))[-1] == "/я"
+
+
 def test_declared_entities_are_not_expanded():
     doctype = '<!DOCTYPE urlset [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]>'
     assert locations(doctype + urlset("/&b;")) == ["/&b;"]

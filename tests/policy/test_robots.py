@@ -31,6 +31,7 @@ UNTIDY_FILES = {
     "BOM after a CDN's rules": "User-agent: other\nDisallow: /\n\ufeff" + RULES,
     "UTF-16": RULES.encode("utf-16"),
     "UTF-16 with no BOM": RULES.encode("utf-16-be"),
+    "leading NUL": "\0" + RULES,
     "CR": RULES.replace("\n", "\r"),
     "invalid UTF-8 and NULs": b"# caf\xe9 \xed\xa0\x80\n" + RULES.encode() + b"\0\0",
     "HTML pre": f"<!DOCTYPE html><html><body><pre>{RULES}</pre></body></html>",

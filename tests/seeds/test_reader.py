@@ -86,6 +86,13 @@ def test_an_untidy_file_gives_the_same_seeds_as_a_clean_one(content):
     assert read(saved(content)) == [A, B]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("padding", [0, 16_367, 300_000])
+def test_an_accent_is_read_however_late_it_comes(encoding, padding):
+    content = f"{'#' * padding}\n{A}ñ\nøl.dk".encode(encoding)
+    assert read(saved(content)) == [f"{A}%C3%B1", "https://xn--l-4ga.dk/"]
+
+
 @pytest.mark.parametrize("header", ["", "url\n"])
 @pytest.mark.parametrize(
     "paths",
@@ -140,8 +147,9 @@ def test_a_url_in_a_table_ends_with_its_cell(content, urls):
         ('"x\ny",a.test\nz,?\nw,b.test', [A, 3, B]),
         ("a.test\nhttp://пример.рф/".encode("cp1251"), [A, 2]),
         (gzip.compress(CLEAN.encode())[:-8], [A, B, 3]),
+        ("é,a.test\n".encode("cp1252") + "x,bücher.de\nx,b.test".encode(), [A, 2, B]),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_bad_line_is_reported_with_its_number_and_the_rest_go_on(content, results):
     assert read(saved(content)) == results

@@ -1,87 +1,84 @@
-"""From the bytes of a page to its tree.
+"""Parse a page's bytes into a tree, within limits that depend on those bytes alone.
 
-The encoding is found in the HTML standard's order: byte order mark, Content-Type, meta tag, XML
-declaration, detection. One step differs: a declaration that the bytes disprove is passed over,
-where a browser would show garbled text.
+turbohtml decodes the page as a browser would. One rule is a crawler's own: a charset that the bytes
+disprove is passed over, where a browser would show garbled text.
 """
 
 import re
-import time
-from collections.abc import Iterator
-from itertools import islice
-from typing import NamedTuple
+from contextlib import suppress
+from typing import NamedTuple, cast
 
 import numpy as np
 import turbohtml
-
-from webcrawl.extract.charsets import (
-    UTF_8,
-    WINDOWS_1252,
-    Evidence,
-    charset_in,
-    detected_encoding,
-    encoding_named,
-    utf8_evidence,
-)
-from webcrawl.policy.byte_order import evident_encoding
+from numpy.typing import NDArray
+from turbohtml import Document
+from turbohtml.detect import detect
 
 MAX_NESTING = 512  # turbohtml's, like Chromium's: deeper elements become siblings
-MAX_TAGS = 1_000_000  # bounds the tree's memory
-MAX_PARSE_SECONDS = 1.5  # of CPU, several times what 10 MB of ordinary markup takes
+MAX_TAGS = 1_000_000
 
-_MAX_LABEL_CHARS = 40
-_MAX_METAS = 1000
-_HARMLESS_TAGS = 20_000
-_SHORTEST_TAG_BYTES = 3
+_STEP = 20_000  # so few tags are cheap, however they nest
+_CHECKPOINTS = (200_000, 500_000)
+_DEEP = MAX_NESTING - 2
+# The first two bytes of the common tags that need no end tag.
+_UNCLOSED = np.array([*b"br hr im in me li td tr th dd dt op p>".split(), b"p "])
 _HEAVY_BYTES, _BYTES_PER_TAG = 4_000_000, 40  # a tag takes as long as so much text
-_SLICE_BYTES = 32 * 1024
-_SHADOW_ROOT = re.compile(rb"(?=shadowrootmode\s*+=)", re.IGNORECASE)
-_TEMPLATE = re.compile(rb"<template", re.IGNORECASE)
-_XML_DECLARATION = re.compile(rb"""<\?xml[^<>]{0,100}?encoding\s*=\s*["']([\w .:-]{1,40})""")
 _REFRESH = "meta[http-equiv=refresh i]"
-_JAPANESE_ESCAPE = b"\x1b$B"
+_CHARSET = re.compile(r"""charset\s*+=[\s"']*+([\w.:-]{1,40})""", re.IGNORECASE | re.ASCII)
+_XML_ENCODING = re.compile(rb"""<\?xml[^<>]{0,100}?encoding\s*=\s*["']([\w.:-]{1,40})""")
+_CONVINCING_BYTES = 24  # fewer bytes of a legacy encoding can be valid UTF-8 by chance
+_HIGH_BYTES = bytes(range(0x80, 0x100))
 
 
 class Tree(NamedTuple):
-    document: turbohtml.Document  # its `encoding` is the one that was used
-    is_partial: bool = False  # it ends where the page passed a limit
+    """A parsed page."""
+
+    document: Document  # `document.encoding` is the encoding that was used
+    is_partial: bool = False  # the tree ends where the page passed a limit
 
 
-def parse_html(body: bytes, content_type: str | None) -> turbohtml.Document:
+def parse_html(body: bytes, content_type: str | None) -> Document:
     return tree_of(body, content_type).document
 
 
 def tree_of(body: bytes, content_type: str | None) -> Tree:
-    if marked := evident_encoding(body):
-        if marked.startswith("utf-32"):  # which the Encoding standard leaves out
-            return _parse(body.decode(marked, "replace").encode(), UTF_8)
-        return _parse(body, encoding_named(marked) or UTF_8)
-    evidence = utf8_evidence(body)
-    sent = charset_in(content_type)
-    if sent and _is_credible(sent, evidence):
-        return _parse(body, sent)
-    # Markup reads the same in every encoding that is left, so any will do to find the meta tags.
-    tree = _parse(body, UTF_8)
-    if evidence is Evidence.STRONG:
-        return tree
-    declared = filter(None, _declared(tree.document, body))
-    credible = (name for name in declared if _is_credible(name, evidence))
-    encoding = next(credible, None) or _undeclared(body, evidence)
-    return tree if encoding == UTF_8 else _parse(body, encoding)
+    """The tree of at most MAX_TAGS tags, and of fewer if misnesting makes each tag costly.
+
+    A large page's start is parsed on trial to find the two costly cases. Unclosed formatting, such
+    as `<b>`, is copied into each later paragraph. And while the parser stays at its nesting limit,
+    going no deeper, each tag takes longer than the one before.
+    """
+    if len(body) <= _STEP or _count_tags(body) <= _STEP:
+        document = _decode_and_parse(body, content_type)
+        _drop_refresh_meant_for_noscript(document, body)
+        return Tree(document)
+    offsets, depths = _tag_offsets_and_depths(body)
+    for tags in range(_STEP, min(len(offsets), MAX_TAGS), _STEP):
+        may_be_stuck = _DEEP <= depths[tags] < depths[tags - _STEP] + _STEP // 100
+        if may_be_stuck or tags in _CHECKPOINTS:
+            document = _decode_and_parse(body[: offsets[tags]], content_type)
+            depth = cast(float, document.xpath("count((//*)[last()]/ancestor-or-self::*)"))
+            if (may_be_stuck and depth >= _DEEP) or document.xpath(f"count(//*) > {3 * tags}"):
+                return Tree(document, is_partial=True)
+            depths += int(depth) - depths[tags] if may_be_stuck else 0  # corrects the estimate
+            del document  # before the next tree is built
+    end = offsets[MAX_TAGS] if len(offsets) > MAX_TAGS else len(body)
+    return Tree(_decode_and_parse(body[:end], content_type), is_partial=bool(end < len(body)))
+
+
+def decoded(body: bytes, document: Document) -> str:
+    """The text of a body, in the encoding that the parser chose for `document`."""
+    return body.decode(f"whatwg-{document.encoding}").removeprefix("\ufeff")
 
 
 def plain_text(body: bytes, content_type: str | None) -> str:
-    """Decoded as a browser would, which for text is as for HTML."""
-    encoding = parse_html(body[:65536].replace(b"<", b" "), content_type).encoding or "utf-8"
-    try:
-        text = body.decode(f"whatwg-{encoding}", errors="replace")
-    except LookupError:
-        text = body.decode(errors="replace")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\0", "").strip()
+    """A text file's text. A browser decodes text as it does a page with no meta tags."""
+    document = _decode_and_parse(body.replace(b"<", b" "), content_type)
+    return decoded(body, document).replace("\r\n", "\n").replace("\0", "").strip()
 
 
 def is_heavy(body: bytes) -> bool:
-    """Whether reading it would keep other pages waiting. Most large pages are mostly script."""
+    """Whether reading a body would keep other pages waiting. Most large pages are mostly script."""
     room = _HEAVY_BYTES - len(body)
     return len(body) * _BYTES_PER_TAG > room and _count_tags(body) * _BYTES_PER_TAG > room
 
@@ -90,72 +87,73 @@ def _count_tags(body: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord("<")))
 
 
-def _parse(body: bytes, encoding: str) -> Tree:
-    if len(body) > _HARMLESS_TAGS * _SHORTEST_TAG_BYTES and _count_tags(body) > _HARMLESS_TAGS:
-        return _parse_within_limits(body, encoding)
-    # A shadow root would hide its links and text from every walk of the tree.
-    document = turbohtml.parse(
-        body, encoding=encoding, positions=False, allow_declarative_shadow_roots=False
+def _tag_offsets_and_depths(body: bytes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each tag starts, and a rough count of the elements that are open there."""
+    codes = np.frombuffer(body, np.uint8)
+    offsets = np.flatnonzero(codes == ord("<"))[: MAX_TAGS + 1]
+    is_end = codes.take(offsets + 1, mode="clip") == ord("/")
+    names = codes.take((offsets + is_end)[:, None] + [1, 2], mode="clip") | 0x20  # lower case
+    nests = (names[:, 0] >= ord("a")) & ~np.isin(names.view("u2")[:, 0], _UNCLOSED.view("u2"))
+    return offsets, np.cumsum(np.where(is_end, -1, 1) * nests)
+
+
+def _parse(body: bytes, charset: str | None, *, scripting: bool = False) -> Document:
+    # A shadow root would hide its links and text from every walk of the tree, and one at the
+    # nesting limit crashes the parser.
+    return turbohtml.parse(
+        body,
+        encoding=charset,
+        detect_encoding=True,
+        positions=False,
+        scripting=scripting,
+        allow_declarative_shadow_roots=False,
     )
-    _drop_refresh_meant_for_noscript(document, body, encoding)
-    return Tree(document)
 
 
-def _drop_refresh_meant_for_noscript(
-    document: turbohtml.Document, body: bytes, encoding: str
-) -> None:
+def _decode_and_parse(body: bytes, content_type: str | None) -> Document:
+    """Parse with the first charset that the bytes don't disprove, or else with a detected one."""
+    sent, xml = _CHARSET.search(content_type or ""), _XML_ENCODING.match(body)
+    # Given None, the parser looks for a meta tag, then guesses. A byte order mark outweighs all.
+    for charset in dict.fromkeys([sent and sent[1], None, xml and xml[1].decode(), "utf-8"]):
+        with suppress(LookupError):  # no browser knows the charset
+            document = _parse(body, charset)
+            is_guess = document.encoding_confidence == "tentative" and document.encoding != "UTF-8"
+            if is_guess and (xml or not body[-1:].isascii()):
+                continue  # the parser reads no XML declaration, and half a character misleads it
+            if not _disproves(body, document.encoding or "", is_guess):
+                return document
+    # Guess again, with the false meta tags and any half character hidden from the detector.
+    return _parse(body, detect(body.replace(b"<", b" ").rstrip(_HIGH_BYTES) or body).encoding)
+
+
+def _disproves(body: bytes, encoding: str, is_guess: bool) -> bool:
+    """Whether the bytes are plainly UTF-8 and the encoding is another, or the reverse."""
+    if encoding.startswith("UTF-16"):
+        return 0 not in body and not detect(body[:2]).bom  # markup in UTF-16 is half zeros
+    if encoding in ("replacement", "x-user-defined"):  # these give no text at all
+        return True
+    if body.isascii():
+        return False
+    text = body.decode("utf-8", "replace").removesuffix("\ufffd")  # a body may end in a character
+    faults = text.count("\ufffd") - body.count("\ufffd".encode()) if "\ufffd" in text else 0
+    if encoding == "UTF-8" and not faults:
+        return False
+    valid = len(text) - len(text.encode("ascii", "ignore")) - faults
+    if encoding == "UTF-8":
+        return valid < faults and not detect(body[:3]).bom
+    if is_guess or encoding == "windows-1252":  # what servers say when nobody has told them
+        return valid >= faults
+    if faults <= 0:
+        return (len(body) - len(text)) * 2 >= _CONVINCING_BYTES
+    return valid > 4 * faults + _CONVINCING_BYTES
+
+
+def _drop_refresh_meant_for_noscript(document: Document, body: bytes) -> None:
     """In the head, an image or text closes `noscript` early, and what follows falls out of it."""
     refreshes = document.select(_REFRESH)
     if refreshes and document.select_one("head > noscript"):
-        scripted = turbohtml.parse(
-            body,
-            encoding=encoding,
-            positions=False,
-            scripting=True,
-            allow_declarative_shadow_roots=False,
-        )
+        scripted = _parse(body, document.encoding, scripting=True)
         obeyed = {meta.attr("content") for meta in scripted.select(_REFRESH)}
         for meta in refreshes:
             if meta.attr("content") not in obeyed:
                 meta.decompose()
-
-
-def _parse_within_limits(body: bytes, encoding: str) -> Tree:
-    """Some misnested markup makes each tag cost hundreds of steps, or a copy of many elements."""
-    # This parser has no switch for shadow roots, and one at the nesting limit crashes it.
-    body = _SHADOW_ROOT.sub(b"data-", body) if _TEMPLATE.search(body) else body
-    parser = turbohtml.IncrementalParser(encoding=encoding, positions=False)
-    deadline, tags = time.thread_time() + MAX_PARSE_SECONDS, 0
-    for start in range(0, len(body), _SLICE_BYTES):
-        if start and (tags > MAX_TAGS or time.thread_time() > deadline):
-            return Tree(parser.close(), is_partial=True)
-        parser.feed(body[start : start + _SLICE_BYTES])
-        tags += body.count(b"<", start, start + _SLICE_BYTES)
-    return Tree(parser.close())
-
-
-def _is_credible(encoding: str, evidence: Evidence) -> bool:
-    if encoding.startswith("UTF-16"):
-        return False  # markup in UTF-16 is evident from its zeros
-    if encoding == UTF_8:
-        return evidence is not Evidence.AGAINST
-    if encoding == WINDOWS_1252:  # what servers say when nobody has told them
-        return evidence in (Evidence.ASCII, Evidence.AGAINST)
-    return evidence is not Evidence.STRONG
-
-
-def _declared(document: turbohtml.Document, body: bytes) -> Iterator[str | None]:
-    for meta in islice(document.iter_elements("meta"), _MAX_METAS):
-        if label := meta.attr("charset"):
-            yield encoding_named(label[:_MAX_LABEL_CHARS])
-        elif (meta.attr("http-equiv") or "").strip().lower() == "content-type":
-            yield charset_in(meta.attr("content"))
-    if declaration := _XML_DECLARATION.match(body):
-        yield encoding_named(declaration[1].decode())
-
-
-def _undeclared(body: bytes, evidence: Evidence) -> str:
-    if evidence is Evidence.AGAINST:
-        return detected_encoding(body)
-    is_japanese = evidence is Evidence.ASCII and b"\x1b" in body and _JAPANESE_ESCAPE in body
-    return "ISO-2022-JP" if is_japanese else UTF_8

@@ -1,6 +1,5 @@
 """The URLs that a page or a style sheet leads to."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -8,9 +7,8 @@ from typing import NamedTuple
 
 from turbohtml import Document, Element
 
-from webcrawl.extract.charsets import UTF_8, encoding_named
+from webcrawl.extract.file_encoding import encoding_of, pieces_of
 from webcrawl.extract.references import css_references, refresh_reference, srcset_references
-from webcrawl.policy.byte_order import evident_encoding
 from webcrawl.policy.urls import resolve, resolver
 
 MAX_LINKS = 100_000  # of links, and of assets; the largest real indexes have some 20,000
@@ -32,7 +30,6 @@ _ASSET_RELATIONS = frozenset(
     {"apple-touch-icon", "apple-touch-icon-precomposed", "icon", "manifest", "mask-icon"}
     | {"modulepreload", "preload", "stylesheet"}
 )
-_CSS_CHARSET = re.compile(rb'@charset "([ !#-~]{1,40})";')
 
 
 class PageLinks(NamedTuple):
@@ -43,7 +40,7 @@ class PageLinks(NamedTuple):
 
 def page_links(document: Document, url: str, *, images: bool, assets: bool) -> PageLinks:
     """The page's URLs: resolved, unique and in document order."""
-    encoding = document.encoding or UTF_8
+    encoding = document.encoding or "UTF-8"
     resolved = partial(_urls, url, _base(document, url, encoding), encoding)
     references: list[str | None] = []
     refresh, room = None, _MAX_COPIED_CHARS
@@ -68,11 +65,8 @@ def page_links(document: Document, url: str, *, images: bool, assets: bool) -> P
 
 def css_links(body: bytes, url: str) -> list[str]:
     """The URLs in a style sheet's `url()` and `@import`."""
-    encoding = evident_encoding(body)
-    if not encoding and (charset := _CSS_CHARSET.match(body)):
-        name = encoding_named(charset[1].decode())
-        encoding = f"whatwg-{name}" if name and not name.startswith("UTF") else None
-    return _urls(url, url, UTF_8, css_references(body.decode(encoding or "utf-8", "replace")))
+    css = body.decode(encoding_of(pieces_of(body)), "replace")
+    return _urls(url, url, "UTF-8", css_references(css))
 
 
 def page_metas(document: Document) -> list[tuple[str, str]]:

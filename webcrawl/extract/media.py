@@ -2,7 +2,7 @@
 
 import re
 
-from webcrawl.policy.byte_order import evident_encoding
+from w3lib.encoding import http_content_type_encoding, read_bom, to_unicode
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 FTP_LISTING = "text/x-ftp-listing"
@@ -97,7 +97,8 @@ def media_type(content_type: str | None, first_bytes: bytes) -> str:
         signed = _SIGNED_TYPES[(signature.lastindex or 1) - 1]
         knows_more = label not in _SAYS_NOTHING | HTML_TYPES and not label.startswith("text/")
         return label if signed in _CONTAINERS and knows_more else signed
-    text = head.decode(evident_encoding(head) or "latin-1", "replace").lstrip("\ufeff\0")
+    encoding = read_bom(head)[0] or http_content_type_encoding(content_type) or "latin-1"
+    text = to_unicode(head, encoding).lstrip("\ufeff\0")
     if marked_up := _markup_type(label, text):
         return marked_up
     if label not in _SAYS_NOTHING and label not in HTML_TYPES:

@@ -2,37 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from itertools import chain
 from typing import NamedTuple
 
-from webcrawl.extract.sitemap_text import (
-    HEAD_BYTES,
-    MAX_SITEMAP_BYTES,
-    SitemapTooLarge,
-    mend_encoding,
-    text_pieces,
-)
+from webcrawl.extract.sitemap_text import MAX_SITEMAP_BYTES, SitemapTooLarge, text_pieces
 from webcrawl.extract.sitemap_xml import WrittenEntry, xml_entries
 
-__all__ = [
-    "MAX_LOCATION_CHARS",
-    "MAX_SITEMAP_BYTES",
-    "MAX_SITEMAP_ENTRIES",
-    "MAX_SITEMAP_TOKENS",
-    "Entry",
-    "SitemapTooLarge",
-    "looks_like_sitemap",
-    "read_sitemap",
-]
+__all__ = ["MAX_SITEMAP_BYTES", "Entry", "SitemapTooLarge", "looks_like_sitemap", "read_sitemap"]
 
 MAX_SITEMAP_ENTRIES = 500_000  # the protocol allows 50,000
 MAX_SITEMAP_TOKENS = 5_000_000  # tags and entities, or lines: bounds the time that junk can take
 MAX_LOCATION_CHARS = 8192  # the protocol allows 2,048; a longer entry is skipped
 
 _MAX_DATE_CHARS = 64
-_SNIFFED_BYTES = 16 * HEAD_BYTES
+_SNIFFED_BYTES = 256 * 1024
+_SNIFFED_CHARS = 16 * 1024
 _SNIFFED_LINES = 20
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _START_TAG = re.compile(r"<(?:[\w.-]++:)?([A-Za-z][\w.-]*+)[\s/>]")
@@ -40,7 +27,7 @@ _ROOTS = frozenset({"urlset", "sitemapindex", "rss", "feed"})
 _WARNING_TAGS = frozenset({"br", "b"})  # PHP prints its warnings above the document
 _RSS_1_NAMESPACE = "purl.org/rss/1.0"
 _URL_LINE = re.compile(r"(?:(?:https?|ftp):)?//[^\s/<>][^\t<>]*", re.IGNORECASE)
-_YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
+_YEAR_OR_MONTH = re.compile(r"\d{4}(?:-\d\d)?")
 
 
 class Entry(NamedTuple):
@@ -64,15 +51,16 @@ def read_sitemap(body: bytes) -> Iterator[Entry]:
             count += 1
             if count > MAX_SITEMAP_ENTRIES:
                 raise SitemapTooLarge(f"the sitemap has more than {MAX_SITEMAP_ENTRIES:,} entries")
-            yield Entry(mend_encoding(location), _unix_time(date) if date else None, is_sitemap)
+            yield Entry(location, _unix_time(date) if date else None, is_sitemap)
 
 
 def looks_like_sitemap(body: bytes) -> bool:
     """Whether the first bytes are those of a sitemap, a feed or a list of URLs."""
-    try:
-        head = next(text_pieces(body, _SNIFFED_BYTES), "")
-    except SitemapTooLarge:
-        return False
+    head = ""
+    with suppress(SitemapTooLarge):
+        for piece in text_pieces(body, _SNIFFED_BYTES):
+            if len(head := head + piece) >= _SNIFFED_CHARS:
+                break
     return _has_sitemap_root(head) or _is_url_list(head)
 
 
@@ -118,17 +106,12 @@ def _unix_time(text: str) -> float | None:
     text = text.strip()
     if len(text) > _MAX_DATE_CHARS:
         return None
-    for parse in (datetime.fromisoformat, _year_or_month, parsedate_to_datetime):
+    if _YEAR_OR_MONTH.fullmatch(text):
+        text = f"{text}-01-01"[:10]
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
         try:
             moment = parse(text)
             return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
         except (ValueError, OverflowError, IndexError):
             continue
     return None
-
-
-def _year_or_month(text: str) -> datetime:
-    match = _YEAR_OR_MONTH.fullmatch(text)
-    if not match:
-        raise ValueError(text)
-    return datetime(int(match[1]), int(match[2] or 1), 1)

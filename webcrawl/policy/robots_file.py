@@ -1,11 +1,10 @@
 """From the bytes of a robots.txt to its records."""
 
 import html
+import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
-
-from webcrawl.policy.byte_order import evident_encoding
 
 MAX_ROBOTS_BYTES = 512 * 1024
 
@@ -27,14 +26,19 @@ _FIELDS = {
 _RECORD = re.compile(
     rf"({'|'.join(_FIELDS)})(?:[ \t\xa0]*+:(.*)|[ \t]++(\S++))", re.IGNORECASE | re.ASCII
 )
-_DAMAGED_BOM = re.compile(rb"\A(?:\xef\xbb\xbf|\xc3\xaf\xc2\xbb\xc2\xbf|\xef\xbb|\xef(?=[A-Z#]))")
-_UNDECODED_AS_ESCAPES = {0xDC00 + byte: f"%{byte:02X}" for byte in range(0x80, 0x100)}
+# A UTF-8 BOM that is doubly encoded or cut short, or NULs that would pass for UTF-16.
+_DEBRIS = re.compile(
+    rb"\A(?:\xc3\xaf\xc2\xbb\xc2\xbf|\xef\xbb\xbf?|\xef(?=[A-Z#])|\0++(?=[ -~]{2}))"
+)
+_UNDECODED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 _INLINE_TAG = re.compile(r"</?(?:a|b|code|em|font|i|span|strong|tt|u)\b[^<>]*+>", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>\n]*+>|<[a-zA-Z][^<>]*+>")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 class Record(NamedTuple):
+    """One line of a robots.txt."""
+
     field: str  # lower-cased and correctly spelt
     value: str
     line: str  # as written, less its comment
@@ -42,7 +46,11 @@ class Record(NamedTuple):
 
 def robots_text(body: bytes) -> str:
     """The file as text with LF line ends, free of NULs and surrogates."""
-    text = _decode(body[:MAX_ROBOTS_BYTES]).lstrip("\ufeff").replace("\0", "")
+    start = _DEBRIS.sub(b"", body[:MAX_ROBOTS_BYTES])
+    text = start.decode(json.detect_encoding(start), "backslashreplace")  # UTF-8, -16 or -32
+    # Rules compare octets, so bytes in a legacy encoding stand for their percent-escapes.
+    text = _UNDECODED_BYTE.sub(lambda byte: f"%{byte[1].upper()}", text)
+    text = text.lstrip("\ufeff").replace("\0", "")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if len(body) > MAX_ROBOTS_BYTES:
         text = text[: text.rfind("\n") + 1]  # a cut rule would match more than its author meant
@@ -55,15 +63,6 @@ def records(text: str) -> Iterator[Record]:
         line = written.partition("#")[0].strip()
         if match := _RECORD.fullmatch(line):
             yield Record(_FIELDS[match[1].lower()], (match[2] or match[3] or "").strip(), line)
-
-
-def _decode(body: bytes) -> str:
-    encoding = evident_encoding(body)
-    if encoding not in (None, "utf-8"):
-        return body.decode(encoding, "replace")
-    # Rules compare octets, so bytes in a legacy encoding stand for their escapes.
-    text = _DAMAGED_BOM.sub(b"", body).decode("utf-8", "surrogateescape")
-    return text if text.isascii() else text.translate(_UNDECODED_AS_ESCAPES)
 
 
 def _records_in_html(page: str) -> str:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable
 from typing import TypedDict
 
-from webcrawl.policy.byte_order import evident_encoding
 from webcrawl.policy.path_patterns import matches
 
 TDMREP_PATH = "/.well-known/tdmrep.json"
@@ -26,7 +25,7 @@ def parse_tdmrep(body: bytes) -> list[TdmRule]:
     if len(body) > MAX_TDMREP_BYTES:
         return []
     try:
-        written = json.loads(body.decode(evident_encoding(body) or "utf-8").lstrip("\ufeff"))
+        written = json.loads(body)
     except (ValueError, RecursionError):
         return []
     rules = map(_rule, written if isinstance(written, list) else [written])

@@ -6,7 +6,6 @@ since the same files hold names, ranks and e-mail addresses.
 
 import re
 from functools import cache
-from ipaddress import IPv4Address
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -58,7 +57,7 @@ def parse_seed(text: str) -> Seed | str:
         scheme, host, _, path = plain.groups()
         return Seed(f"{scheme or 'https://'}{host}{path or '/'}", not scheme, None)
     if _CONTROL.search(text):
-        return "holds a control character or undecodable bytes"
+        return "holds a control character, or bytes that are not UTF-8"
     if " " in text and _SECOND_URL.search(text) and _SCHEME.match(text):
         return "more than one URL; put each on its own line"
     if written := _SCHEME.match(text):
@@ -96,7 +95,7 @@ def _parse_bare(text: str) -> Seed | str:
     host = seed.url.split("/", 3)[2].partition(":")[0].removesuffix(".")
     name, _, suffix = host.rpartition(".")
     if suffix.isdigit():  # the standard reads `1` and `1.5` as addresses too
-        return seed if _is_dotted_quad(written["host"]) else NOT_A_SEED
+        return seed if host == written["host"] else NOT_A_SEED
     if host == "localhost" or (name and suffix in _known_suffixes()):
         return seed
     if int(written["port"] or 0) >= _LOWEST_BARE_PORT and written["host"].islower():
@@ -104,14 +103,6 @@ def _parse_bare(text: str) -> Seed | str:
     if name and written["host"].islower():
         return "not under a known top-level domain; if it is a host, put http:// before it"
     return NOT_A_SEED
-
-
-def _is_dotted_quad(host: str) -> bool:
-    try:
-        IPv4Address(host)
-    except ValueError:
-        return False
-    return True
 
 
 @cache

@@ -8,8 +8,8 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+from webcrawl.extract.file_encoding import PIECE_BYTES, encoding_of
 from webcrawl.model import CrawlError
-from webcrawl.policy.byte_order import evident_encoding
 from webcrawl.seeds.sources import describe
 
 MAX_LINE_CHARS = 64 * 1024
@@ -32,10 +32,10 @@ _OTHER_FORMATS = {
     b"{\\rtf": "is rich text; save it as plain text",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_UNDECODED_AS_WINDOWS_1252 = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)
-}
-_UNDECODED_WORD = re.compile("[\udc80-\udcff]{3,}")
+# Offered more code pages, a detector misreads one accented host in twenty.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# How another script, or a line of UTF-8, reads in Windows-1252. Either would give a wrong host.
+_GARBLED = re.compile(r"[^\0-\x7f]{3,}|[Â-ß][^\0-\x7fÀ-ÿ]")
 
 Line = tuple[int, str]
 
@@ -69,11 +69,11 @@ def _open_text(path: Path, stack: ExitStack) -> io.TextIOWrapper:
         stream = stack.enter_context(gzip.GzipFile(fileobj=plain))
     head = stream.read1(_HEAD_BYTES)
     stream.seek(0)
-    encoding = evident_encoding(head) or "utf-8"
+    encoding = encoding_of(iter(lambda: stream.read1(PIECE_BYTES), b""), _ENCODINGS)
+    stream.seek(0)
     if problem := _format_problem(path, head, encoding):
         raise CrawlError(f"{describe(path)} {problem}")
-    errors = "surrogateescape" if encoding == "utf-8" else "replace"
-    return stack.enter_context(io.TextIOWrapper(stream, encoding, errors))
+    return stack.enter_context(io.TextIOWrapper(stream, encoding, "replace"))
 
 
 def _format_problem(path: Path, head: bytes, encoding: str) -> str | None:
@@ -92,24 +92,18 @@ def _format_problem(path: Path, head: bytes, encoding: str) -> str | None:
 
 
 def _numbered(text: io.TextIOWrapper) -> Iterator[Line]:
-    number = 1
+    number, is_legacy = 1, text.encoding.endswith("1252")
     try:
         while line := text.readline(MAX_LINE_CHARS + 1):
             rest = line
             while len(rest) > MAX_LINE_CHARS and not rest.endswith("\n"):
                 rest = text.readline(MAX_LINE_CHARS + 1)
-            line = line.rstrip("\n\x1a")  # DOS programs end a file with Ctrl-Z
-            yield number, line if line.isascii() else _mended(line)
+            # Joining files leaves their BOMs, and DOS programs end a file with Ctrl-Z.
+            line = line.lstrip("\ufeff").rstrip("\n\x1a")
+            yield number, _GARBLED.sub("\ufffd", line) if is_legacy else line
             number += 1
     except (OSError, EOFError, zlib.error) as error:
         raise DamagedFile(number, f"can't be read from here on: {_cause(error)}") from None
-
-
-def _mended(line: str) -> str:
-    """Read what is not UTF-8 as Windows-1252, and drop the BOMs that joining files leaves."""
-    # Whole words of such bytes are another script, and a guess would give a wrong host.
-    line = _UNDECODED_WORD.sub("\ufffd", line)
-    return line.translate(_UNDECODED_AS_WINDOWS_1252).lstrip("\ufeff")
 
 
 def _cause(error: Exception) -> str:

@@ -66,20 +66,13 @@ def _inspect(path: Path) -> Layout:
     if not layout:
         raise CrawlError(f"{describe(path)} has no usable seed: {_why_no_seed(path)}")
     if layout.rival is not None:
-        first, second = sorted(map(_column_name, (layout.column, layout.rival)), key=_by_length)
+        left, right = sorted((layout.column, layout.rival))
+        first, second = (right + 1, "the last") if left == LAST_COLUMN else (left + 1, right + 1)
         raise CrawlError(
             f"{describe(path)} has two columns of URLs ({first} and {second}); "
             "keep one, with one seed on each line"
         )
     return layout
-
-
-def _column_name(column: int) -> str:
-    return "the last" if column == LAST_COLUMN else str(column + 1)
-
-
-def _by_length(name: str) -> tuple[int, str]:
-    return len(name), name
 
 
 def _next_sample(lines: Iterator[Line]) -> list[Line]:

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress
-from webcrawl.extract.html import parse_html
+from webcrawl.extract.html import decoded, parse_html
 from webcrawl.extract.links import page_links, page_metas
 from webcrawl.extract.media import HTML_TYPES, declared_type, label_is_reliable, media_type
 from webcrawl.model import CrawlError
@@ -16,7 +16,6 @@ from webcrawl.model.reasons import Reason
 from webcrawl.net.fetcher import Fetch
 from webcrawl.net.trust import Authorities
 from webcrawl.options import REQUEST_HEADERS, Options, as_written
-from webcrawl.policy.byte_order import evident_encoding
 from webcrawl.policy.cookies import cookie_header, with_cookies
 from webcrawl.policy.directives import robots_directives
 from webcrawl.policy.politeness import retry_after
@@ -128,15 +127,10 @@ def _read(reply: Exchange, max_size: int, agent: str) -> tuple[str, list[str]]:
     if not _is_text(found_type):
         raise FetchFailed(Reason.UNWANTED_TYPE, found_type)
     document = parse_html(body, reply.content_type)
-    text = _decoded(body, document.encoding or "UTF-8")
+    text = decoded(body, document)
     if found_type not in HTML_TYPES:
         return text, []
     found = page_links(document, reply.url, images=False, assets=False)
     if "nofollow" in robots_directives(reply.headers, page_metas(document), agent):
         return text, [found.refresh] if found.refresh else []
     return text, found.links
-
-
-def _decoded(body: bytes, encoding: str) -> str:
-    codec = evident_encoding(body) or (encoding if encoding[:3] == "UTF" else f"whatwg-{encoding}")
-    return body.decode(codec, "replace").removeprefix("\ufeff")

@@ -51,12 +51,8 @@ _LONGEST_NAMES = 120
 _MOST_REMEMBERED = 40_000
 
 
-def bit(group: str) -> int:
-    return 1 << GROUPS.index(group)
-
-
 def _bits_by_word(groups: dict[str, str]) -> dict[str, int]:
-    return {word: bit(group) for group, words in groups.items() for word in words.split()}
+    return {word: 1 << GROUPS.index(group) for group in groups for word in groups[group].split()}
 
 
 TAG_HINTS = _bits_by_word(_TAGS)
