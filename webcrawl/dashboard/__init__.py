@@ -1,1 +1,1 @@
-"""A live page and metrics."""
+"""`webcrawl dashboard`: a live web page and Prometheus metrics for a crawl."""

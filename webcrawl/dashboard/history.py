@@ -9,7 +9,7 @@ POINTS = 300
 
 
 class History:
-    """Totals are kept, not rates, so that dropping samples loses no events."""
+    """The charts' samples. Totals are kept, not rates, so dropping a sample loses no events."""
 
     def __init__(self) -> None:
         self._recent: deque[list[float]] = deque(maxlen=POINTS)

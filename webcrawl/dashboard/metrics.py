@@ -24,6 +24,8 @@ def exposition(status: Status) -> bytes:
 
 
 class _Collector:
+    """Presents one status to prometheus_client as metric families."""
+
     def __init__(self, status: Status) -> None:
         self._status = status
 
@@ -32,13 +34,10 @@ class _Collector:
         for total, (name, meaning) in _COUNTERS.items():
             yield CounterMetricFamily(f"webcrawl_{name}", meaning, status.totals[total])
         living = [worker for worker in status.workers if worker.is_alive]
+        silent = len(status.workers) - len(living)
         for name, meaning, value in (
             ("workers", "Workers that are reporting", len(living)),
-            (
-                "silent_workers",
-                "Workers that have fallen silent",
-                len(status.workers) - len(living),
-            ),
+            ("silent_workers", "Workers that have fallen silent", silent),
             ("requests_in_flight", "Requests in flight", sum(w.in_flight for w in living)),
             ("held_hosts", "Hosts that workers hold", sum(w.hosts for w in living)),
             ("paused", "1 while the operator has paused the crawl", status.is_paused),

@@ -38,6 +38,8 @@ _JSON = "application/json"
 
 
 class Dashboard(ThreadingHTTPServer):
+    """Serves one crawl's live page and `/metrics`."""
+
     def __init__(self, source: Source, port: int) -> None:
         self.source = source
         try:
@@ -56,6 +58,8 @@ class Dashboard(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Answers one connection to the dashboard."""
+
     server: Dashboard
     timeout = 30
 

@@ -1,4 +1,4 @@
-"""What the dashboard knows. One thread uses the store, so more viewers put no more load on it."""
+"""The dashboard's data. One thread uses the store, so more viewers add no load to it."""
 
 import threading
 import time
@@ -21,6 +21,8 @@ SAMPLE_SECONDS = 2.0
 
 
 class Source:
+    """Reads a crawl's status from its store for the dashboard, and samples it for the charts."""
+
     def __init__(self, given: Mapping[str, str]) -> None:
         self._thread = ThreadPoolExecutor(1)
         self._crawl = self._thread.submit(Crawl.find, given).result()
@@ -45,7 +47,7 @@ class Source:
         self._thread.shutdown()
 
     def _keep_sampling(self) -> None:
-        """So that the charts go on while nobody looks."""
+        """Sample the status on a timer, so that the charts go on while nobody looks."""
         while not self._closed.wait(SAMPLE_SECONDS / 4):
             with suppress(CrawlError, StoreUnavailable, RuntimeError):  # the last, once closed
                 self.status()

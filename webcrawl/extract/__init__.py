@@ -1,1 +1,1 @@
-"""From bytes to facts: decoding, links, text, language, fingerprints, sitemaps."""
+"""Extraction: from a response's bytes to its links, text, language and fingerprint."""

@@ -1,7 +1,7 @@
 """The content codings as generators of small pieces, so that a reader can stop at any size.
 
-Each raises Damaged, after the pieces it could read, unless its stream ends properly. Like browsers,
-they ignore the checksums of gzip and zlib.
+A decoder raises Damaged, after the pieces it could read, unless its stream ends properly. Like
+browsers, the decoders ignore the checksums of gzip and zlib.
 """
 
 import re

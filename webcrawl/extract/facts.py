@@ -1,4 +1,4 @@
-"""What a page declares about itself."""
+"""Read the title, canonical URL, date and licence that an HTML page declares."""
 
 import re
 from collections.abc import Iterator
@@ -40,6 +40,8 @@ _MOST_DECLARATIONS, _MOST_TIMES = 5000, 20
 
 @dataclass(frozen=True, slots=True)
 class Facts:
+    """A page's own claims: its title, preferred URL, date and licence."""
+
     title: str = ""
     canonical_url: str | None = None
     published: str | None = None
@@ -50,10 +52,13 @@ def declared_facts(document: Document, url: str) -> Facts:
     """`published` is an ISO 8601 date; `license` is a URL or a name. Nothing is guessed."""
     page = _Declarations(document)
     base = _absolute(page.links.get("base"), url) or url
+    title = _one_line(page.title) or _one_line(page.meta.get("og:title"))
+    if not title and (heading := document.find("h1")) is not None:
+        title = _one_line(heading.text)
     return Facts(
-        _one_line(page.title) or _one_line(page.meta.get("og:title")) or _heading(document),
+        title,
         _absolute(page.links.get("canonical"), base) or _absolute(page.meta.get("og:url"), base),
-        next(filter(None, map(_iso_date, _dates(page, document))), None),
+        next(filter(None, map(_iso_date, filter(None, _dates(page, document)))), None),
         _license(page, document, base),
     )
 
@@ -100,9 +105,7 @@ def _dates(page: _Declarations, document: Document) -> Iterator[str | None]:
             yield time.attr("datetime") or time.text
 
 
-def _iso_date(written: str | None) -> str | None:
-    if not written:
-        return None
+def _iso_date(written: str) -> str | None:
     with suppress(ValueError):
         if found := _NUMERIC_DATE.match(written):
             year, month, day = (int(part) for part in found.groups() if part)
@@ -124,11 +127,6 @@ def _license(page: _Declarations, document: Document, base: str) -> str | None:
     link = document.select_one("a[rel~=license i][href]")
     linked = None if link is None else _absolute(link.attr("href"), base)
     return linked or _one_line(page.linked_data("license")) or None
-
-
-def _heading(document: Document) -> str:
-    heading = document.find("h1")
-    return "" if heading is None else _one_line(heading.text)
 
 
 def _absolute(reference: str | None, base: str) -> str | None:

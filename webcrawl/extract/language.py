@@ -13,7 +13,7 @@ def identify_language(text: str) -> tuple[str, float]:
     sample = _sample(text)
     try:
         found = pycld2.detect(sample, isPlainText=True, bestEffort=True)
-    except (pycld2.error, ValueError):  # it refuses controls, surrogates and noncharacters
+    except (pycld2.error, ValueError):  # CLD2 refuses controls, surrogates and noncharacters
         sample = "".join(character if character.isprintable() else " " for character in sample)
         found = pycld2.detect(sample, isPlainText=True, bestEffort=True)
     is_reliable, letter_bytes, ((_, code, percent, _), *_) = found

@@ -33,9 +33,11 @@ _ASSET_RELATIONS = frozenset(
 
 
 class PageLinks(NamedTuple):
+    """The URLs in a page: links to follow, and assets such as its images and scripts."""
+
     links: list[str]
     assets: list[str]
-    refresh: str | None  # where a meta refresh leads; it is among the links too
+    refresh: str | None  # where a meta refresh leads, which is among the links too
 
 
 def page_links(document: Document, url: str, *, images: bool, assets: bool) -> PageLinks:
@@ -97,7 +99,7 @@ def _base(document: Document, url: str, encoding: str) -> str:
 def _refresh(meta: Element) -> str | None:
     if (meta.attr("http-equiv") or "").strip().lower() != "refresh":
         return None
-    # One in `noscript` leads to a page that says to turn scripts on.
+    # A refresh in `noscript` leads to a page that says to turn scripts on.
     if meta.closest("noscript,template"):
         return None
     return refresh_reference(meta.attr("content") or "")

@@ -1,4 +1,4 @@
-"""What a body is, from its first bytes and the label that the server gave it."""
+"""Find a body's media type, from its first bytes and its Content-Type header."""
 
 import re
 
@@ -52,7 +52,7 @@ _SIGNATURES = {
 }
 _SIGNATURE = re.compile(b"|".join(b"(%s)" % magic for magic in _SIGNATURES.values()), re.DOTALL)
 _SIGNED_TYPES = list(_SIGNATURES)
-# Many formats are built on these, so a label knows more than the signature does.
+# Many formats are built on containers, so the content type knows more than the signature does.
 _CONTAINERS = frozenset(
     {"application/gzip", "application/ogg", "application/postscript", "application/zip"}
     | {"image/tiff", "video/mp4", "video/webm"}
@@ -86,48 +86,48 @@ def declared_type(content_type: str | None) -> str:
 
 
 def label_is_reliable(content_type: str | None) -> bool:
-    """Whether the label is one that servers don't put on pages by mistake."""
+    """Whether the content type is one that servers don't put on pages by mistake."""
     return _RELIABLE.match(declared_type(content_type)) is not None
 
 
 def media_type(content_type: str | None, first_bytes: bytes) -> str:
     """The real type of a body, given its start with any content encoding removed."""
-    label, head = declared_type(content_type), first_bytes[:SNIFFED_BYTES]
+    declared, head = declared_type(content_type), first_bytes[:SNIFFED_BYTES]
     if signature := _SIGNATURE.match(head):
         signed = _SIGNED_TYPES[(signature.lastindex or 1) - 1]
-        knows_more = label not in _SAYS_NOTHING | HTML_TYPES and not label.startswith("text/")
-        return label if signed in _CONTAINERS and knows_more else signed
+        knows_more = declared not in _SAYS_NOTHING | HTML_TYPES and not declared.startswith("text/")
+        return declared if signed in _CONTAINERS and knows_more else signed
     encoding = read_bom(head)[0] or http_content_type_encoding(content_type) or "latin-1"
     text = to_unicode(head, encoding).lstrip("\ufeff\0")
-    if marked_up := _markup_type(label, text):
+    if marked_up := _markup_type(declared, text):
         return marked_up
-    if label not in _SAYS_NOTHING and label not in HTML_TYPES:
-        return label
+    if declared not in _SAYS_NOTHING and declared not in HTML_TYPES:
+        return declared
     if _JSON.match(text):
         return "application/json"
     controls = len(_CONTROL.findall(text))
-    if label in HTML_TYPES:  # a stray control character doesn't spoil a page
-        return _BINARY if controls > 8 and controls * 20 > len(text) else label
-    return _BINARY if controls or label or not text else _TEXT
+    if declared in HTML_TYPES:  # a stray control character doesn't spoil a page
+        return _BINARY if controls > 8 and controls * 20 > len(text) else declared
+    return _BINARY if controls or declared or not text else _TEXT
 
 
-def _markup_type(label: str, text: str) -> str | None:
-    """The type that the first element shows, if that outweighs the label."""
+def _markup_type(declared: str, text: str) -> str | None:
+    """The type that the first element shows, if that outweighs the declared type."""
     root = _ROOT.match(text)
     name = root[2].lower() if root else ""
-    is_open = label in _SAYS_NOTHING or label in HTML_TYPES or label == _TEXT
-    is_xml = text.startswith("<?xml") or label.endswith("xml")
+    is_open = declared in _SAYS_NOTHING or declared in HTML_TYPES or declared == _TEXT
+    is_xml = text.startswith("<?xml") or declared.endswith("xml")
     if name in _PAGE_ROOTS:
-        return label if label in HTML_TYPES else _HTML
+        return declared if declared in HTML_TYPES else _HTML
     if name in _FEED_ROOTS and is_open:
         return _FEED_ROOTS[name]
-    if label in HTML_TYPES:
-        return label if root else None
+    if declared in HTML_TYPES:
+        return declared if root else None
     if name == "svg" and is_open:
         return "image/svg+xml"
     if is_xml:
         return "application/xml" if is_open else None
     # No JSON starts with a tag, but Markdown and templates do.
-    may_be_page = is_open or label.endswith("json")
+    may_be_page = is_open or declared.endswith("json")
     is_long_comment = not root and text.lstrip().startswith("<!--")
     return _HTML if may_be_page and (name in _FRAGMENT_ROOTS or is_long_comment) else None

@@ -1,9 +1,8 @@
-"""Cheap signals of a text's worth."""
+"""Cheap signals of whether a page's main text is worth keeping in a corpus."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 # Scripts written without spaces, and about how many characters make a word. Zero is punctuation.
 _UNSPACED = (
@@ -15,26 +14,21 @@ _UNSPACED = (
     (0x3400, 0xA000, 1.6),  # Han
     (0xFF00, 0xFF40, 0.0),
 )
+# By row of 64 code points, which two bytes of UTF-8 identify; -1 for spaced scripts.
+_WORDS_PER_CHARACTER = np.full(1024, -1.0)
+for _first, _end, _characters in _UNSPACED:
+    _WORDS_PER_CHARACTER[_first // 64 : _end // 64] = _characters and 1 / _characters
 _FULL_LENGTH = 200
 
 
 @dataclass(frozen=True, slots=True)
 class Quality:
+    """The signals that an export can filter documents by. docs/text.md defines each."""
+
     words: int
     link_density: float
     repeated_lines: float
     score: float
-
-
-def _words_per_character() -> NDArray[np.float64]:
-    """By row of 64 code points, which two bytes of UTF-8 identify; -1 for spaced scripts."""
-    table = np.full(1024, -1.0)
-    for first, end, characters in _UNSPACED:
-        table[first // 64 : end // 64] = characters and 1 / characters
-    return table
-
-
-_WORDS_PER_CHARACTER = _words_per_character()
 
 
 def quality_signals(text: str, link_density: float) -> Quality:

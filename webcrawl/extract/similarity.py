@@ -1,6 +1,6 @@
 """Fingerprints that find near-duplicate texts: one-permutation MinHash over shingles.
 
-Signatures and bands are stored. They come from fixed integer arithmetic on UTF-8 bytes, with no
+Signatures and bands are stored. Both come from fixed integer arithmetic on UTF-8 bytes, with no
 Unicode tables, and any change to them needs a new store format.
 """
 
@@ -31,6 +31,8 @@ _LONGEST_TOKEN = 32
 
 @dataclass(frozen=True, slots=True)
 class Sketch:
+    """A text's MinHash signature, and the band keys under which similar texts are looked up."""
+
     signature: bytes
     bands: tuple[int, ...]
 

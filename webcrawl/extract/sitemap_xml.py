@@ -1,7 +1,7 @@
 """The entries of XML sitemaps and feeds.
 
-Real ones are often ill-formed, so this scans for the few elements that matter instead of parsing.
-It never reads a DTD, and so has no declared entities to expand.
+Real sitemaps are often ill-formed, so this module scans for the few elements that matter instead of
+parsing. No DTD is read, so there are no declared entities to expand.
 """
 
 import html
@@ -15,7 +15,7 @@ _MAX_ELEMENT_CHARS = 64 * 1024  # a tag with its text; a longer one is no URL or
 _RECORDS = frozenset({"url", "sitemap", "item", "entry"})
 _DATES = frozenset({"lastmod", "updated", "modified"})
 _FIRST_DATES = frozenset({"pubdate", "published", "date"})
-# These hold locations and links that are not the record's own.
+# Elements whose locations and links are not the record's own.
 _ASIDES = frozenset({"image", "video", "source", "content", "summary", "description", "author"})
 _NAMES = _RECORDS | _DATES | _FIRST_DATES | _ASIDES | {"sitemapindex", "loc", "link", "guid"}
 _ELEMENT = re.compile(
@@ -31,6 +31,8 @@ _SECTION_START = re.compile("|".join(map(re.escape, _SECTION_ENDS)))
 
 
 class WrittenEntry(NamedTuple):
+    """A sitemap's entry as written, before its length is checked and its date parsed."""
+
     location: str
     date: str
     is_sitemap: bool
@@ -42,7 +44,8 @@ def xml_entries(pieces: Iterator[str]) -> Iterator[WrittenEntry]:
     record = record_prefix = aside = location = permalink = date = ""
 
     def entry() -> WrittenEntry:
-        return WrittenEntry(_unescape(location or permalink), date, in_index or record == "sitemap")
+        url = _ENTITY.sub(_character, location or permalink)
+        return WrittenEntry(url, date, in_index or record == "sitemap")
 
     for piece in _whole_elements(_without_sections(pieces)):
         for closing, prefix, name, attributes, text in _ELEMENT.findall(piece):
@@ -101,10 +104,6 @@ def _is_permalink(attributes: str, text: str) -> bool:
 def _attribute_values(attributes: str) -> dict[str, str]:
     found = _ATTRIBUTE.findall(attributes)
     return {name.lower(): double or single for name, double, single in found}
-
-
-def _unescape(text: str) -> str:
-    return _ENTITY.sub(_character, text) if "&" in text else text
 
 
 def _character(entity: re.Match[str]) -> str:

@@ -31,6 +31,8 @@ _YEAR_OR_MONTH = re.compile(r"\d{4}(?:-\d\d)?")
 
 
 class Entry(NamedTuple):
+    """A URL that a sitemap lists."""
+
     location: str  # as written, with entities decoded
     lastmod: float | None  # Unix time
     is_sitemap: bool  # an index's child
@@ -61,7 +63,7 @@ def looks_like_sitemap(body: bytes) -> bool:
         for piece in text_pieces(body, _SNIFFED_BYTES):
             if len(head := head + piece) >= _SNIFFED_CHARS:
                 break
-    return _has_sitemap_root(head) or _is_url_list(head)
+    return _has_sitemap_root(head) or (not head.lstrip().startswith("<") and _is_url_list(head))
 
 
 def _has_sitemap_root(head: str) -> bool:
@@ -73,8 +75,6 @@ def _has_sitemap_root(head: str) -> bool:
 
 
 def _is_url_list(head: str) -> bool:
-    if head.lstrip().startswith("<"):
-        return False
     lines = [line for line in map(str.strip, head.splitlines()) if line and line[0] != "#"]
     sample = lines[:_SNIFFED_LINES]
     # A scheme is needed here: a script's comments start with `//` too.

@@ -7,16 +7,14 @@ from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from functools import cached_property
 from ipaddress import IPv4Network, IPv6Network
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from webcrawl import __version__
 from webcrawl.model import CrawlError
 from webcrawl.options import values as v
-from webcrawl.options.values import HostOverride, or_none, positive
+from webcrawl.options.values import HostOverride, T, or_none, positive
 
 # ruff: noqa: RUF009  (`_option` returns a dataclass field)
-
-T = TypeVar("T")
 
 SCOPES: tuple[str, ...] = ("prefix", "origin", "site", "web")
 REQUEST_HEADERS: dict[str, str] = {  # beside `user_agent_header`
@@ -27,6 +25,8 @@ _NO_OVERRIDE = HostOverride()
 
 
 class Definition(NamedTuple):
+    """An option's parser, default and help text."""
+
     parse: Callable[[str], Any]
     default: str
     meaning: str
@@ -40,6 +40,8 @@ def _option(parse: Callable[[str], T], default: str, meaning: str, remembered: b
 
 @dataclass(frozen=True)
 class Options:
+    """The parsed value of every option. Each field is also that option's definition."""
+
     seeds: str = _option(
         str, "", "A seed file, or URLs and bare domains separated by spaces", remembered=False
     )
@@ -47,9 +49,7 @@ class Options:
         v.path, "crawl", "This machine's folder for state and output", remembered=False
     )
     scope: str = _option(
-        v.one_of(*SCOPES),
-        "site",
-        "How far from the seeds to go: prefix, origin, site or web",
+        v.one_of(*SCOPES), "site", "How far from the seeds to go: prefix, origin, site or web"
     )
     include: re.Pattern[str] | None = _option(
         or_none(v.pattern), "none", "Fetch only URLs that match this regular expression"

@@ -135,6 +135,8 @@ def servers(text: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True, slots=True)
 class HostOverride:
+    """What `host_overrides` sets for one host. None leaves the crawl's own value in force."""
+
     delay: float | None = None
     connections: int | None = None
     priority: int = 0  # front queues to move up, or down if negative

@@ -1,6 +1,7 @@
 """One Chromium, with no way to the network.
 
-It and Playwright's driver each end when the pipe to their parent closes, so neither outlives us.
+Chromium and Playwright's driver each end when the pipe to their parent closes, so neither outlives
+the crawl.
 """
 
 import asyncio
@@ -37,6 +38,8 @@ _FLAGS = [
 
 
 class Browser:
+    """A running Chromium, with the Playwright driver that controls it."""
+
     def __init__(self, driver: async_api.Playwright, chromium: async_api.Browser) -> None:
         self._driver = driver
         self.chromium = chromium

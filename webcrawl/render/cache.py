@@ -1,10 +1,9 @@
-"""Subresources that pages share. Bounded in bytes, with one fetch at a time for each."""
+"""A cache, bounded in bytes, of the subresources that rendered pages request."""
 
 import asyncio
 import re
 import time
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
 
 from cachetools import TLRUCache
 
@@ -21,14 +20,6 @@ _NOT_FOR_SHARING = {
 }
 
 
-class _Entry(NamedTuple):
-    """A kept response, with its lifetime and the bytes that it takes."""
-
-    answer: Answer
-    seconds: float
-    size: int
-
-
 class Cache:
     """Wraps a fetch function, so that rendered pages share their scripts, styles and data."""
 
@@ -36,8 +27,9 @@ class Cache:
         self, fetch: Fetch, max_bytes: int = _MAX_BYTES, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._fetch = fetch
-        self._kept: TLRUCache[Hashable, _Entry] = TLRUCache(
-            max_bytes, lambda _, entry, now: now + entry.seconds, clock, lambda entry: entry.size
+        # An entry is a response, its lifetime in seconds and its size in bytes.
+        self._kept: TLRUCache[Hashable, tuple[Answer, float, int]] = TLRUCache(
+            max_bytes, lambda _, entry, now: now + entry[1], clock, lambda entry: entry[2]
         )
         self._under_way: dict[Hashable, asyncio.Task[Answer]] = {}
 
@@ -47,7 +39,7 @@ class Cache:
         while other := self._under_way.get(key):
             await asyncio.wait([other])
         if kept := self._kept.get(key):
-            return kept.answer
+            return kept[0]
         task = self._under_way[key] = asyncio.create_task(self._fetch_and_keep(key, ask))
         task.add_done_callback(lambda task: task.cancelled() or task.exception())
         return await asyncio.shield(task)
@@ -60,7 +52,7 @@ class Cache:
         if seconds := _lifetime(ask, answer):
             size = len(answer.body) + len(repr((key, answer.headers))) + _ENTRY_BYTES
             if size <= self._kept.maxsize:
-                self._kept[key] = _Entry(answer._replace(seconds=0.0), seconds, size)
+                self._kept[key] = answer._replace(seconds=0.0), seconds, size
         return answer
 
 

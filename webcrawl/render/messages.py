@@ -1,10 +1,12 @@
-"""What passes between the browser and whoever fetches for it."""
+"""The requests, responses and errors that pass between the browser and the crawler."""
 
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 
 class Ask(NamedTuple):
+    """A request that a rendered page makes, for the crawler to fetch."""
+
     url: str
     method: str
     headers: dict[str, str]  # names are lower-cased
@@ -13,24 +15,28 @@ class Ask(NamedTuple):
 
 
 class Answer(NamedTuple):
-    status: int  # 0 if there is no reply
+    """A response that the crawler hands to the browser."""
+
+    status: int  # 0 if there is no response
     headers: list[tuple[str, str]]
     body: bytes  # less its content encoding
     seconds: float = 0.0  # on the wire, which the deadline counts
 
 
 class Rendered(NamedTuple):
+    """A page as it stands after its scripts have run."""
+
     html: bytes  # UTF-8
     destinations: list[str]  # where its scripts tried to send the browser
 
 
 class RenderFailed(Exception):
-    pass
+    """The browser could not render this page."""
 
 
 class RenderStopped(Exception):
-    pass
+    """The crawl is stopping, so the render was abandoned through no fault of the page."""
 
 
-# An exception from it ends the render, and is raised to the caller.
+# An exception from such a function ends the render, and is raised to the caller.
 Fetch = Callable[[Ask], Awaitable[Answer]]

@@ -21,6 +21,8 @@ _NO_WEBRTC = "delete globalThis.RTCPeerConnection; delete globalThis.webkitRTCPe
 
 
 class Renderer:
+    """Renders a worker's pages, at most MAX_PAGES at a time, and owns the browser."""
+
     def __init__(self) -> None:
         self._browser: Browser | None = None
         self._starting: asyncio.Task[None] | None = None
@@ -34,7 +36,8 @@ class Renderer:
             raise RenderStopped
         task = asyncio.create_task(self._render(url, page, fetch, options))
         self._renders.add(task)
-        task.add_done_callback(self._ended)
+        task.add_done_callback(self._renders.discard)
+        task.add_done_callback(lambda task: task.cancelled() or task.exception())  # marks it seen
         endings: list[asyncio.Future[Any]] = [task, self._stopped]
         try:
             await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
@@ -58,11 +61,6 @@ class Renderer:
         for task in self._renders:
             task.cancel()
         await asyncio.gather(*self._renders, return_exceptions=True)
-
-    def _ended(self, task: asyncio.Task[Rendered]) -> None:
-        self._renders.discard(task)
-        if not task.cancelled():
-            task.exception()  # after a stop, nobody else asks for it
 
     async def _render(self, url: str, page: Answer, fetch: Fetch, options: Options) -> Rendered:
         async with self._slots:

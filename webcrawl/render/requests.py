@@ -1,6 +1,6 @@
-"""Answering a page's requests.
+"""Answer the requests of a page that is being rendered.
 
-They are taken through DevTools' Fetch domain. Playwright's own routing would not see the hop after
+Requests come through DevTools' Fetch domain. Playwright's own routing would not see the hop after
 a redirect, which must pass robots.txt and the address guard like any other request.
 """
 
@@ -22,7 +22,7 @@ _MAX_SENT_BYTES = 1_000_000
 _CODE = ("Script", "Stylesheet")
 _DATA = ("XHR", "Fetch", "Preflight", "Other")  # the last for a worker's script
 _METHODS = ("GET", "HEAD", "POST", "OPTIONS")  # a crawler has no business with PUT or DELETE
-_NOT_ASKED_FOR = ("image/", "text/event-stream")  # the icon, and replies that never end
+_NOT_ASKED_FOR = ("image/", "text/event-stream")  # the icon, and responses that never end
 _NOT_SENT = ("user-agent", "accept-encoding", "host", "sec-ch-", "proxy-")
 _NOT_SHOWN = ("content-encoding", "content-length", "transfer-encoding", "content-disposition")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -30,6 +30,8 @@ _LINE_BREAKS = str.maketrans("\r\n\0", "   ")
 
 
 class Requests:
+    """Intercepts one page's requests, and refuses each or has the crawler fetch it."""
+
     def __init__(self, session: CDPSession, frame: str, page: Answer, fetch: Fetch) -> None:
         self._session = session
         self._frame = frame
@@ -68,8 +70,8 @@ class Requests:
         request = {"requestId": event["requestId"]}
         with suppress(Exception):  # the page has dropped the request, or is gone
             if answer and answer.status:
-                with suppress(Exception):  # a reply that Chromium won't take fails, below
-                    await self._session.send("Fetch.fulfillRequest", request | _reply(answer))
+                with suppress(Exception):  # a response that Chromium won't take fails, below
+                    await self._session.send("Fetch.fulfillRequest", request | _response(answer))
                     return
             # A navigation that is aborted leaves the page in place, with no error page.
             reason = "Aborted" if event["resourceType"] == "Document" else "Failed"
@@ -117,7 +119,7 @@ def _ask_for(event: dict[str, Any]) -> Ask | None:
     return Ask(request["url"], request["method"], sent, body, kind in _CODE)
 
 
-def _reply(answer: Answer) -> dict[str, Any]:
+def _response(answer: Answer) -> dict[str, Any]:
     lines = [
         f"{name}: {value.translate(_LINE_BREAKS)}".encode("latin-1", errors="replace")
         for name, value in answer.headers

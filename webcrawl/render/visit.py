@@ -21,6 +21,8 @@ _HELPERS = files("webcrawl.render").joinpath("page.js").read_text()
 
 
 class Visit:
+    """One attempt to render one page, in a tab of its own."""
+
     def __init__(self, url: str, page: Answer, fetch: Fetch, timeout: float, max_size: int) -> None:
         self._url = url
         self._page = page
@@ -61,7 +63,7 @@ class Visit:
         self._is_gone = True
 
     async def _watch(self, work: asyncio.Task[bytes]) -> None:
-        """Until it is done or the deadline passes. A request counts only its time on the wire."""
+        """Wait for `work` or the deadline. A request counts only its time on the wire."""
         requests, spent = self._requests, 0.0
         while not work.done() and spent + requests.wire_seconds < self._timeout:
             started, was_waiting = time.monotonic(), requests.waiting
@@ -108,7 +110,7 @@ class Visit:
         if self._world is None:
             raise RenderFailed("the page did not load")
         call = {"expression": expression, "contextId": self._world, "returnByValue": True}
-        reply = await self._session.send("Runtime.evaluate", call)
-        if "exceptionDetails" in reply:
+        result = await self._session.send("Runtime.evaluate", call)
+        if "exceptionDetails" in result:
             raise RenderFailed("the page could not be copied")
-        return reply["result"].get("value")
+        return result["result"].get("value")

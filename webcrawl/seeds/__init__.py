@@ -1,1 +1,1 @@
-"""Seeds as people write and save them."""
+"""Read seeds, the URLs that a crawl starts from, as people write and save them."""

@@ -1,7 +1,7 @@
-"""One word or cell as a seed.
+"""Parse one word, or one cell of a seed file, as a seed.
 
-With a scheme, anything that a browser could open is a seed. Without one it must be plainly a host,
-since the same files hold names, ranks and e-mail addresses.
+With a scheme, anything that a browser could open is a seed. Without one the text must be plainly
+a host, since the same files hold names, ranks and e-mail addresses.
 """
 
 import re
@@ -43,6 +43,8 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f\ufffd]")
 
 
 class Seed(NamedTuple):
+    """A URL that a crawl starts from."""
+
     url: str  # absolute, less fragment and credentials
     bare: bool  # written with no scheme, so https is a guess
     credentials: str | None  # "user:password"

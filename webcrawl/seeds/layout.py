@@ -1,4 +1,4 @@
-"""Decide from a sample of lines how a file's rows are separated, and which column holds seeds."""
+"""Decide from a sample of lines how a seed file's cells are separated, and which holds seeds."""
 
 import re
 from collections import Counter, defaultdict
@@ -27,6 +27,8 @@ _CELL_START = re.compile(r"""\Z|[\s"A-Z]|https?://|www\.|\d{4}-\d\d-\d\d|[^\s/@]
 
 
 class Layout(NamedTuple):
+    """How a seed file's lines split into cells, and which cell holds the seed."""
+
     separator: str
     column: int = 0
     width: int = 1  # cells in a usual row

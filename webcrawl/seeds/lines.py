@@ -41,7 +41,7 @@ Line = tuple[int, str]
 
 
 class DamagedFile(Exception):
-    """The file could not be read beyond some line."""
+    """A seed file could not be read beyond some line."""
 
     def __init__(self, number: int, problem: str) -> None:
         super().__init__(problem)
@@ -49,7 +49,7 @@ class DamagedFile(Exception):
 
 
 def read_lines(path: Path) -> Generator[Line, None, None]:
-    """Lines without their ends. One longer than MAX_LINE_CHARS is cut just past that length."""
+    """Lines without their ends. A line over MAX_LINE_CHARS is cut just past that length."""
     with ExitStack() as stack:
         try:
             text = _open_text(path, stack)
@@ -107,5 +107,4 @@ def _numbered(text: io.TextIOWrapper) -> Iterator[Line]:
 
 
 def _cause(error: Exception) -> str:
-    system_message = error.strerror if isinstance(error, OSError) else None
-    return system_message.lower() if system_message else "its gzip data is damaged or cut short"
+    return (getattr(error, "strerror", None) or "its gzip data is damaged or cut short").lower()

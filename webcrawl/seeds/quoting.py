@@ -1,4 +1,4 @@
-"""The user's own text, made safe to show in a message."""
+"""Make text from a seed file or the `seeds` option safe to show in a message."""
 
 import re
 

@@ -24,6 +24,8 @@ _MEANT_AS_SEED = re.compile(r"\S*(?::/|//|@)|[^\s.]*+\.[^\s]++\Z")
 
 
 class BadLine(NamedTuple):
+    """A line or word that gave no seed, to be reported to the user."""
+
     number: int  # of the line in its file, or of the word in the option
     text: str  # safe to show
     problem: str

@@ -1,4 +1,4 @@
-"""Lines as rows of cells. Unlike in `csv.reader`, a stray quote spoils only its own line."""
+"""Split a seed file's lines into cells. Unlike in `csv`, a stray quote spoils only its line."""
 
 import csv
 import re

@@ -18,12 +18,16 @@ from webcrawl.extract.maintext.visible import visible_outline
 
 @dataclass(frozen=True, slots=True)
 class TextStyle:
+    """How main text is written: with images' alt text or not, as Markdown or plain."""
+
     alt_text: bool = False
     markdown: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class MainText:
+    """A page's main text, and the share of that text that is in links."""
+
     text: str
     link_density: float
 

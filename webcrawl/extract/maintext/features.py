@@ -1,6 +1,6 @@
-"""Numbers that describe each block, its neighbours and the regions around it.
+"""Numbers that describe each block of a page, for the networks that find the main text.
 
-None depends on the words of a language, and lengths are weighted so that scripts compare.
+No number depends on the words of a language, and lengths are weighted so that scripts compare.
 """
 
 from itertools import repeat

@@ -1,4 +1,4 @@
-"""What an element's tag, role, class and id suggest about its contents."""
+"""What an element's tag, class and id suggest about whether it holds main text."""
 
 import re
 
@@ -62,7 +62,7 @@ _WORD_HINTS = _bits_by_word(_NAME_WORDS)
 class _NameHints(dict[str, int]):
     """For a class or id attribute, the groups that it mentions, as a bit mask.
 
-    It remembers them, and the single names in them. As a dict it answers without a Python call.
+    Attributes and the single names in them are cached. A dict answers without a Python call.
     """
 
     def __missing__(self, names: str) -> int:

@@ -1,4 +1,4 @@
-"""The text within one block."""
+"""Assemble the text within one block of a page: a paragraph, a code listing or a formula."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Two small neural networks that rate each block: alone, then knowing the first ratings."""
+"""Two small neural networks that rate each block of a page as main text or boilerplate."""
 
 import json
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Blocks written out as plain text or Markdown."""
+"""Write the chosen blocks of a page out as plain text or Markdown."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""From beliefs about single blocks to a text that reads whole."""
+"""Choose the blocks of a page's main text from their ratings, so that the text reads whole."""
 
 import numpy as np
 from numpy.typing import NDArray
