@@ -1,4 +1,5 @@
 import asyncio
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -58,6 +59,20 @@ def test_literals_localhost_and_the_hosts_file_need_no_query(
     hosts = ["127.0.0.5", "[::1]", "localhost", "a.localhost.", "listed.test"]
     firsts = [addresses[0] for addresses in run(outcomes(resolver, hosts))]
     assert firsts == ["127.0.0.5", "::1", "127.0.0.1", "127.0.0.1", "127.0.0.9"]
+    assert not name_server.log
+
+
+def test_a_name_that_only_the_systems_hosts_file_has_is_found(
+    run, resolver, name_server, monkeypatch
+):
+    monkeypatch.delenv("CARES_HOSTS", raising=False)
+    lines = (line.partition("#")[0].split() for line in Path("/etc/hosts").read_text().splitlines())
+    listed = [(name, words[0]) for words in lines for name in words[1:] if "localhost" not in name]
+    if not listed:
+        pytest.skip("/etc/hosts names nothing but localhost")
+    name, address = listed[0]
+
+    assert address in run(resolver.resolve(name)).addresses
     assert not name_server.log
 
 

@@ -1,6 +1,7 @@
 """Questions to the hosts file and the DNS servers, through c-ares."""
 
 import asyncio
+import os
 import socket
 import time
 from collections.abc import Sequence
@@ -26,7 +27,7 @@ MAX_ADDRESSES = 8  # of each family
 # pycares can't turn it off, so the channel that holds it is replaced.
 _CHANNEL_LIFE = 60.0
 _AI_NOSORT = 1 << 7  # sorting opens a socket for each address
-_AI_ENVHOSTS = 1 << 8  # $CARES_HOSTS names another hosts file
+_AI_ENVHOSTS = 1 << 8  # read the file in $CARES_HOSTS, and never /etc/hosts
 _NO_SUCH_NAME = (ares.ARES_ENOTFOUND, ares.ARES_ENODATA, ares.ARES_EBADNAME)
 
 
@@ -92,9 +93,9 @@ class NameServers:
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(deliver, result, status)
 
-        self._channel_for(turn).getaddrinfo(
-            host, None, family=family, flags=_AI_NOSORT | _AI_ENVHOSTS, callback=on_ares_thread
-        )
+        flags = _AI_NOSORT | (_AI_ENVHOSTS if os.environ.get("CARES_HOSTS") else 0)
+        channel = self._channel_for(turn)
+        channel.getaddrinfo(host, None, family=family, flags=flags, callback=on_ares_thread)
         self._replies.add(reply)
         return await reply
 
