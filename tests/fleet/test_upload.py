@@ -9,6 +9,7 @@ import pytest
 from tests.support.crawls import wait_until
 from tests.support.graphs import tree
 from tests.support.s3 import aws_environment
+from tests.support.servers import run_nginx
 from tests.support.web import Reply
 from webcrawl.archive import bucket
 from webcrawl.archive.bucket import Bucket, NoSuchObject, open_object, read_object
@@ -56,6 +57,31 @@ def test_an_object_is_read_whole_or_in_part(
     bucket.delete_object(url)
     with pytest.raises(NoSuchObject):
         read_object(url)
+
+
+@pytest.mark.parametrize("largest_single_put", [1 << 30, 1000])
+def test_a_store_that_refuses_checksum_trailers_takes_an_upload(
+    s3, ca, point_at, tmp_path, monkeypatch, largest_single_put
+):
+    """boto3 sends a trailer only over TLS, so nginx stands before the store."""
+    config = f"""location / {{
+        if ($http_x_amz_trailer) {{ return 501; }}
+        proxy_pass {s3.endpoint};
+        proxy_set_header Host $http_host;
+    }}"""
+    monkeypatch.setenv("AWS_CA_BUNDLE", ca.file)
+    monkeypatch.delenv("AWS_REQUEST_CHECKSUM_CALCULATION", raising=False)
+    monkeypatch.setattr(bucket, "_LARGEST_SINGLE_PUT", largest_single_put)
+    data = bytes(range(256)) * 100
+    (tmp_path / "file").write_bytes(data)
+    with run_nginx(tmp_path / "nginx", ca, config=config) as front:
+        point_at(front.origin)
+        assert read_object(Bucket(s3.new_url()).upload(tmp_path / "file", "name")) == data
+
+        monkeypatch.setenv("AWS_REQUEST_CHECKSUM_CALCULATION", "when_supported")
+        point_at(front.origin)
+        with pytest.raises(CrawlError, match="501"):
+            Bucket(s3.new_url()).upload(tmp_path / "file", "name")
 
 
 def test_a_copy_that_differs_is_an_error(web, point_at, tmp_path):

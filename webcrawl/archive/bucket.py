@@ -5,6 +5,7 @@ The endpoint and the credentials come from AWS's usual environment variables and
 
 import hashlib
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -138,8 +139,13 @@ def _client() -> "S3Client":
     import boto3
     from botocore.config import Config
 
+    # Many S3-compatible stores refuse boto3's checksum trailer, and `upload` verifies the copy.
+    checksums: Any = os.environ.get("AWS_REQUEST_CHECKSUM_CALCULATION", "when_required")
     config = Config(
-        connect_timeout=5, read_timeout=60, retries={"mode": "standard", "total_max_attempts": 2}
+        connect_timeout=5,
+        read_timeout=60,
+        retries={"mode": "standard", "total_max_attempts": 2},
+        request_checksum_calculation=checksums,
     )
     return boto3.Session().client("s3", config=config)
 
