@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from tests.store.making import add
-from tests.support.redis import run_redis
+from tests.support.redis import run_kvrocks, run_redis
 from webcrawl.model import CrawlError
 from webcrawl.options import Options
 from webcrawl.store import create_store, find_store
@@ -168,6 +168,29 @@ def test_a_cluster_and_kvrocks_are_warned_of_once(tmp_path, new_url, caplog, fla
 
     [warning] = caplog.messages
     assert words in warning
+
+
+@pytest.mark.parametrize(
+    ("denied", "warning"),
+    [("-info", "appendfsync everysec"), ("-@dangerous", "hides its settings")],
+)
+def test_a_user_without_info_crawls_and_is_still_warned(web, crawl, tmp_path, denied, warning):
+    page = web.site().page("/")
+    with run_redis(tmp_path / "redis", appendfsync="everysec") as server, server.client() as admin:
+        admin.execute_command("ACL", "SETUSER", "me", "on", ">word", "~webcrawl:*", "+@all", denied)
+
+        run = crawl(page, store=server.url.replace("//", "//me:word@"))
+
+    run.output.assert_whole([page])
+    assert warning in run.log
+
+
+def test_kvrocks_is_recognised_without_info(tmp_path, caplog):
+    with run_kvrocks(tmp_path / "kvrocks", sync=False, hidden=["INFO"]) as server:
+        create(tmp_path, server.url)
+
+    [warning] = caplog.messages
+    assert "rocksdb.write_options.sync yes" in warning
 
 
 def test_a_crawl_over_tls_resumes_by_its_folder_and_writes_no_password(web, crawl, ca, tmp_path):

@@ -11,7 +11,8 @@ import pytest
 
 from tests.store.making import add, done, join, lease, link, take
 from tests.support.crawls import wait_until
-from tests.support.redis import run_cluster, run_kvrocks, run_redis
+from tests.support.fleets import Pacer
+from tests.support.redis import run_cluster, run_kvrocks, run_redis, run_replica
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord
@@ -77,6 +78,23 @@ def test_a_cluster_is_unavailable_while_a_node_is_away(tmp_path):
             wait_until(is_back)
         add(store, *links)
         assert store.counts().urls == {(State.QUEUED, Reason.LINK): 30}
+
+
+def test_a_crawl_goes_on_through_a_clusters_planned_failover(web, crawl, tmp_path):
+    pacer = Pacer(web)
+    with run_cluster(tmp_path / "cluster") as cluster:
+        with cluster.client() as client:
+            owner = client.get_node_from_key("webcrawl:{default:control}:state")
+        [master] = [node for node in cluster.nodes if node.host == owner.host]
+        with run_replica(tmp_path / "replica", master) as replica:
+            run = crawl.start(pacer.seed, store=cluster.url, delay=0.05, max_depth="none")
+            wait_until(lambda: len(web.log) > 5)
+            with replica.client() as new, master.client() as old:
+                new.execute_command("CLUSTER", "FAILOVER")
+                wait_until(lambda: old.info("replication")["role"] == "slave")
+            urls = pacer.end()
+
+            run.succeeds().output.assert_whole(urls)
 
 
 def test_a_frozen_server_is_unavailable_and_its_late_answer_is_not_mistaken(tmp_path):

@@ -149,12 +149,32 @@ def run_cluster(folder, **settings):
 
 
 @contextmanager
-def run_kvrocks(folder, *, password=None, sync=True):
+def run_replica(folder, master):
+    """A replica of a cluster's master, from when it has caught up."""
+    with (
+        run_redis(folder, cluster_enabled="yes") as replica,
+        replica.client() as client,
+        master.client() as masters_client,
+    ):
+        master_id = masters_client.cluster("myid").decode()
+        masters_client.config_set("repl-diskless-sync-delay", 0)
+        client.cluster("meet", master.host, master.port, master.settings["cluster_port"])
+        wait_until(lambda: master_id in [n["node_id"] for n in client.cluster("nodes").values()])
+        client.cluster("replicate", master_id)
+        wait_until(lambda: client.info("replication").get("master_link_status") == "up")
+        wait_until(lambda: masters_client.cluster("replicas", master_id))
+        yield replica
+
+
+@contextmanager
+def run_kvrocks(folder, *, password=None, sync=True, hidden=()):
+    """`hidden` names commands to take away."""
     server = Server(folder, password)
     lines = [f"bind {server.host}", f"port {server.port}", f"dir {folder}", "workers 2"]
     lines += ["log-dir stdout"]
     lines += [f"rocksdb.write_options.sync {'yes' if sync else 'no'}"]
     lines += [f"requirepass {password}"] if password else []
+    lines += [f"rename-command {command} hidden-{command}" for command in hidden]
     (folder / "kvrocks.conf").write_text("\n".join(lines) + "\n")
     server.command = [require("kvrocks"), "-c", folder / "kvrocks.conf"]
     with _running(server):

@@ -22,6 +22,7 @@ from webcrawl.store.redis.errors import explain
 Node = tuple[str, int]
 Command = tuple[bytes | str, ...]
 
+SYNC = "rocksdb.write_options.sync"  # a setting that only Kvrocks has
 _TIMEOUT_SECONDS = 5.0
 _IDLE_SECONDS = 5.0
 _MOST_REDIRECTS = 3
@@ -50,11 +51,27 @@ class Server:
         self._connection.send_command(*command)
         return self._connection.read_response()
 
+    def info(self, section: str) -> dict[str, str]:
+        """The fields of a section of INFO, or none if this user may not run it."""
+        try:
+            lines = self.ask("INFO", section).decode().splitlines()
+        except ResponseError:
+            return {}
+        return dict(line.split(":", 1) for line in lines if ":" in line)
+
+    def setting(self, name: str) -> str | None:
+        """None if the server has no such setting, or this user may not run CONFIG."""
+        try:
+            answer = self.ask("CONFIG", "GET", name)
+        except ResponseError:
+            return None
+        return str(answer[1].decode()) if answer else None
+
     def prepare(self) -> None:
         now = time.monotonic()
         if self._used_at is None or (now - self._used_at > _IDLE_SECONDS and self._has_hung_up()):
             self.close()
-            self.is_kvrocks = b"kvrocks_version" in self.ask("INFO", "server")
+            self.is_kvrocks = "kvrocks_version" in self.info("server") or bool(self.setting(SYNC))
             self.ask("SCRIPT", "LOAD", self._script)
         self._used_at = now
 
