@@ -12,6 +12,7 @@ from webcrawl.options import Options
 from webcrawl.store.address import RedisAddress
 from webcrawl.store.protocol import Store
 from webcrawl.store.sqlite import SqliteStore
+from webcrawl.store.sqlite.database import require_sqlite
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ def find_store(options: Options) -> Store | None:
     """The crawl's store if it has one. Nothing is created."""
     if address := redis_address(options):
         return _find_on_redis(options, address)
+    require_sqlite()
     return SqliteStore(_sqlite_path(options)) if _sqlite_path(options).exists() else None
 
 
@@ -46,6 +48,7 @@ def create_store(options: Options) -> Store:
     """The crawl's store, made if need be."""
     address = redis_address(options)
     if address is None:
+        require_sqlite()
         return SqliteStore(_sqlite_path(options))
     from webcrawl.store.redis import RedisStore  # slow to import
 

@@ -13,13 +13,14 @@ from webcrawl.store.protocol import FORMAT_VERSION, StoreUnavailable
 
 _BUSY_SECONDS = 30
 _CACHE_KIB = 32_000
+_PYTHONS_SQLITE = f"this Python has SQLite {sqlite3.sqlite_version}"
 
 
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._explained():
-            self._connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None)
+            self._connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
             self._check_format()
         except BaseException:
@@ -100,5 +101,18 @@ class Database:
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
                 raise StoreUnavailable(f"{self.path} is locked by another process") from error
+            if "malformed database schema" in str(error) and sqlite3.sqlite_version_info < (3, 35):
+                # Release 1's triggers have upserts with no conflict target.
+                raise CrawlError(f"{self.path} needs SQLite 3.35; {_PYTHONS_SQLITE}") from error
             hint = " (is the disk full?)" if "I/O" in str(error) else ""
             raise CrawlError(f"cannot use {self.path}: {error}{hint}") from error
+
+
+def require_sqlite() -> None:
+    """Try the two features that an old or trimmed SQLite lacks: upserts and JSON."""
+    try:
+        with closing(sqlite3.connect(":memory:")) as probe:
+            probe.execute("CREATE TABLE t (a UNIQUE)")
+            probe.execute("INSERT INTO t VALUES (json(1)) ON CONFLICT (a) DO NOTHING")
+    except sqlite3.OperationalError as error:
+        raise CrawlError(f"the store needs SQLite 3.24 with JSON; {_PYTHONS_SQLITE}") from error

@@ -89,7 +89,7 @@ WHEN old.state != new.state OR old.reason != new.reason
 BEGIN
     UPDATE url_counts SET urls = urls - 1 WHERE state = old.state AND reason = old.reason;
     INSERT INTO url_counts VALUES (new.state, new.reason, 1)
-        ON CONFLICT DO UPDATE SET urls = urls + 1;
+        ON CONFLICT (state, reason) DO UPDATE SET urls = urls + 1;
     UPDATE hosts SET
         queued = queued + (new.state IN ('queued', 'leased')) - (old.state IN ('queued', 'leased')),
         waiting = waiting + (new.state = 'waiting') - (old.state = 'waiting')
@@ -105,6 +105,6 @@ BEGIN
     WHERE reason = old.parked;
     INSERT INTO parked_counts SELECT new.parked, 1, new.queued, new.waiting
     WHERE new.parked IS NOT NULL
-        ON CONFLICT DO UPDATE
+        ON CONFLICT (reason) DO UPDATE
         SET hosts = hosts + 1, queued = queued + new.queued, waiting = waiting + new.waiting;
 END;
