@@ -124,8 +124,9 @@ def test_lookups_at_once_are_bounded_and_closing_ends_them(run, resolver, name_s
     assert 0 < len(set(name_server.names())) <= dns_module.MAX_LOOKUPS
 
 
-def test_the_cache_drops_the_least_used_name(run, resolver, name_server, monkeypatch):
+def test_the_cache_drops_the_least_used_name(run, name_server, monkeypatch, request):
     monkeypatch.setattr(dns_module, "CACHE_SIZE", 2)
+    resolver = request.getfixturevalue("resolver")
     for host in ["a.test", "b.test", "a.test", "c.test", "a.test", "b.test"]:
         run(outcome(resolver, host))
     assert name_server.names() == ["a.test", "b.test", "c.test", "b.test"]

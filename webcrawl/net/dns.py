@@ -3,9 +3,10 @@
 import asyncio
 import socket
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
@@ -48,23 +49,21 @@ class Resolver:
     ) -> None:
         self._servers = NameServers(servers)
         self._clock = clock
-        self._cache: OrderedDict[str, Answer | _Failure] = OrderedDict()
+        self._cache: LRUCache[str, Answer | _Failure] = LRUCache(CACHE_SIZE)
         self._lookups: dict[str, asyncio.Task[Answer | _Failure]] = {}
         self._slots = asyncio.Semaphore(MAX_LOOKUPS)
 
     async def resolve(self, host: str) -> Answer:
         host = host.lower()
         result = self._cache.get(host)
-        if result is not None and result.expires > self._clock():
-            self._cache.move_to_end(host)
-        elif addresses := fixed_addresses(host):
-            result = Answer(addresses, self._clock() + MAX_TTL)
-            self._store(host, result)
-        else:
-            if host not in self._lookups:
-                self._lookups[host] = asyncio.create_task(self._look_up(host))
-            # Shielded, as others may wait for the same name.
-            result = await asyncio.shield(self._lookups[host])
+        if result is None or result.expires <= self._clock():
+            if addresses := fixed_addresses(host):
+                result = self._cache[host] = Answer(addresses, self._clock() + MAX_TTL)
+            else:
+                if host not in self._lookups:
+                    self._lookups[host] = asyncio.create_task(self._look_up(host))
+                # Shielded, as other requests may wait for the same name.
+                result = await asyncio.shield(self._lookups[host])
         if isinstance(result, _Failure):
             raise FetchFailed(result.reason, result.detail)
         return result
@@ -75,7 +74,7 @@ class Resolver:
         known = self._cache.get(host)
         to_outlast = max(self._clock(), known.expires if isinstance(known, Answer) else 0)
         if answer.addresses and answer.expires > to_outlast:
-            self._store(host, answer)
+            self._cache[host] = answer
 
     def close(self) -> None:
         """Look-ups under way fail with DNS_FAILED."""
@@ -92,11 +91,5 @@ class Resolver:
             result = _Failure(failure.reason, failure.detail, expires)
         finally:
             del self._lookups[host]
-        self._store(host, result)
-        return result
-
-    def _store(self, host: str, result: Answer | _Failure) -> None:
         self._cache[host] = result
-        self._cache.move_to_end(host)
-        if len(self._cache) > CACHE_SIZE:
-            self._cache.popitem(last=False)
+        return result

@@ -1,7 +1,8 @@
 """One request, one reply: no redirects, retries, cookies or decompression."""
 
 import asyncio
-from collections import OrderedDict
+
+from cachetools import FIFOCache
 
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason
@@ -19,7 +20,7 @@ from webcrawl.policy.addresses import AddressGuard
 
 __all__ = ["Fetch", "FetchAborted", "Fetcher"]
 
-_MAX_ODD_ORIGINS = 10_000
+_MAX_LENIENT_ORIGINS = 10_000
 _SOCKET_WAIT = 0.1
 
 
@@ -44,7 +45,7 @@ class Fetcher:
         self._pool = Pool(max_connections)
         self._slots = asyncio.Semaphore(self._pool.max_in_flight)
         self._spool = Spool()
-        self._odd_origins: OrderedDict[str, None] = OrderedDict()  # read by LenientTransfer
+        self._lenient_origins: FIFOCache[str, None] = FIFOCache(_MAX_LENIENT_ORIGINS)
         self._under_way: set[asyncio.Timeout] = set()
         self._closed = False
 
@@ -91,9 +92,7 @@ class Fetcher:
             response.exchange.cut = "unwanted"
         except HeadRefused:
             # libcurl has dropped the bytes, and asking again at once would be impolite.
-            self._odd_origins[request.origin] = None
-            if len(self._odd_origins) > _MAX_ODD_ORIGINS:
-                self._odd_origins.popitem(last=False)
+            self._lenient_origins[request.origin] = None
             raise
         except FetchFailed as failure:
             if failure.reason is Reason.CONNECTION_LOST and response.has_head:
@@ -152,4 +151,4 @@ class Fetcher:
     def _kind(self, request: Request) -> type[Transfer]:
         if request.scheme == "ftp":
             return FtpTransfer
-        return LenientTransfer if request.origin in self._odd_origins else HttpTransfer
+        return LenientTransfer if request.origin in self._lenient_origins else HttpTransfer
