@@ -1,1 +1,1 @@
-"""The WARC and text files, and their index."""
+"""Writes and reads a crawl's output: WARC files, their CDXJ indexes and the text shards."""

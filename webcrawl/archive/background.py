@@ -1,4 +1,4 @@
-"""Blocking network calls, kept off the event loop."""
+"""Runs a blocking network call on a thread, so that the event loop goes on."""
 
 import asyncio
 import threading

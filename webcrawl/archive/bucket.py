@@ -1,4 +1,4 @@
-"""Sealed files in S3, or in anything that speaks its protocol.
+"""Uploads finished output files to S3 or a compatible store, and reads them back.
 
 The endpoint and the credentials come from AWS's usual environment variables and files.
 """
@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 from webcrawl.model import CrawlError
 
@@ -26,11 +26,11 @@ _md5 = partial(hashlib.md5, usedforsecurity=False)
 
 
 class NoSuchObject(CrawlError):
-    """The bucket answered, and does not have it."""
+    """The bucket answered, and does not have the object."""
 
 
 class Bucket:
-    """`s3://bucket/prefix`. Making one sends no request."""
+    """An upload destination, `s3://bucket/prefix`. Making one sends no request."""
 
     def __init__(self, url: str) -> None:
         _split(url)
@@ -54,9 +54,8 @@ class Bucket:
             _client().upload_file(str(path), bucket, key, Config=config)
             head = _client().head_object(Bucket=bucket, Key=key)
         # An encrypted or multipart object has another sort of ETag, so it is read back.
-        if head["ContentLength"] != size or (
-            head.get("ETag", "").strip('"') != digest and _digest_of(url) != digest
-        ):
+        etag = head.get("ETag", "").strip('"')
+        if head["ContentLength"] != size or (etag != digest and _digest_of(url) != digest):
             raise CrawlError(f"cannot upload {url}: the bucket's copy differs from the file")
         return url
 
@@ -71,35 +70,30 @@ def read_object(object_url: str, offset: int = 0, length: int | None = None) -> 
         return b""
     last = "" if length is None else offset + length - 1
     part = {"Range": f"bytes={offset}-{last}"} if offset or length else {}
-    with _open(object_url, **part) as stream:
+    with open_object(object_url, **part) as stream:
         return stream.read()
-
-
-def open_object(object_url: str) -> BinaryIO:
-    """A stream that can't seek. Reading it raises CrawlError too."""
-    return _open(object_url)
 
 
 def delete_object(object_url: str) -> None:
     bucket, key = _split(object_url)
-    require_boto3()
     with _explained("remove", object_url):
         _client().delete_object(Bucket=bucket, Key=key)
 
 
-def _open(url: str, **arguments: Any) -> BinaryIO:
+def open_object(url: str, **arguments: Any) -> "io.BufferedReader[_ObjectStream]":
+    """The object as a stream that can't seek. Reading it raises CrawlError too."""
     bucket, key = _split(url)
-    require_boto3()
     with _explained("read", url):
         body = _client().get_object(Bucket=bucket, Key=key, **arguments)["Body"]
     return io.BufferedReader(_ObjectStream(url, body), _CHUNK_BYTES)
 
 
 class _ObjectStream(io.RawIOBase):
+    """An object's body as a raw stream whose network errors are CrawlErrors."""
+
     def __init__(self, url: str, body: "StreamingBody") -> None:
         self._url = url
         self._body = body
-        self._position = 0
 
     def readable(self) -> bool:
         return True
@@ -108,11 +102,7 @@ class _ObjectStream(io.RawIOBase):
         with _explained("read", self._url):
             data = self._body.read(len(buffer))
         buffer[: len(data)] = data
-        self._position += len(data)
         return len(data)
-
-    def tell(self) -> int:
-        return self._position
 
     def close(self) -> None:
         self._body.close()
@@ -120,11 +110,8 @@ class _ObjectStream(io.RawIOBase):
 
 
 def _digest_of(url: str) -> str:
-    digest = _md5()
     with open_object(url) as stream:
-        while chunk := stream.read(_CHUNK_BYTES):
-            digest.update(chunk)
-    return digest.hexdigest()
+        return hashlib.file_digest(stream, _md5).hexdigest()
 
 
 def _split(url: str) -> tuple[str, str]:
@@ -152,6 +139,7 @@ def _client() -> "S3Client":
 
 @contextmanager
 def _explained(verb: str, url: str) -> Iterator[None]:
+    require_boto3()
     from boto3.exceptions import Boto3Error
     from botocore.exceptions import BotoCoreError, ClientError
     from urllib3.exceptions import HTTPError

@@ -1,4 +1,4 @@
-"""The CDXJ index that stands beside each WARC file."""
+"""Makes the lines of the CDXJ index by which replay tools find a URL in a WARC file."""
 
 import re
 import time
@@ -8,7 +8,7 @@ import orjson
 
 from webcrawl.model.http import Exchange
 
-_WWW = re.compile(r"www\d*\.")
+_WWW = re.compile(r"^www\d*\.")
 
 
 def index_path_name(warc_name: str) -> str:
@@ -18,9 +18,7 @@ def index_path_name(warc_name: str) -> str:
 def sort_key(url: str) -> str:
     """The SURT form that replay tools search by: `org,example)/path?a=1`."""
     parts = urlsplit(url.lower())
-    host = (parts.hostname or "").rstrip(".")
-    if prefix := _WWW.match(host):
-        host = host[prefix.end() :]
+    host = _WWW.sub("", (parts.hostname or "").rstrip("."))
     port = f":{parts.port}" if parts.port else ""
     query = "?" + "&".join(sorted(parts.query.split("&"))) if parts.query else ""
     return f"{','.join(reversed(host.split('.')))}{port}){parts.path.rstrip('/') or '/'}{query}"

@@ -1,4 +1,4 @@
-"""Finding a file that the store names: here, in its writer's folder, or in the bucket."""
+"""Finds an output file that the store names: here, in its writer's folder, or in the bucket."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ class Elsewhere(CrawlError):
 
 
 class FileLocator:
-    """Only the first `length` bytes of a file are committed: pass that as a reader's limit."""
+    """Opens output files wherever they are. Only a file's first `length` bytes are committed."""
 
     def __init__(self, out: Path, *, is_only_folder: bool = False) -> None:
         """A crawl on SQLite has one folder, even if that has been moved or copied."""
@@ -30,7 +30,7 @@ class FileLocator:
 
     @contextmanager
     def open(self, file: FileRecord) -> Iterator[Readable]:
-        """Damage that is raised meanwhile comes out with the file's name."""
+        """Open the file. A `Damage` raised inside the block gains the file's name."""
         try:
             if local := self.open_local(file):
                 with local:
@@ -59,7 +59,7 @@ class FileLocator:
         return None
 
     def paths_of(self, file: FileRecord) -> list[Path]:
-        """Where it may be. The open name comes first, as its writer may seal it at any moment."""
+        """Where the file may be. Its `.open` name is first, as it may be sealed at any moment."""
         folders = dict.fromkeys((self._out, self._folder_of(file)))
         return [path for f in folders for path in (open_path(f, file.name), f / file.name)]
 

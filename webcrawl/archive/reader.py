@@ -1,4 +1,4 @@
-"""Reading WARC files and text shards back, one gzip member at a time."""
+"""Reads WARC files and text shards back, one gzip member at a time, and detects damage."""
 
 import re
 from collections.abc import Iterator
@@ -8,11 +8,10 @@ from typing import Any, NamedTuple, Protocol, cast
 import orjson
 from isal import isal_zlib
 
-from webcrawl.archive.warc import digest_of
+from webcrawl.archive.warc import GZIP_WRAPPER, digest_of
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange
 
-_GZIP_WRAPPER = 31
 _BAD_GZIP = cast(type[Exception], isal_zlib.error)  # its stub makes it an instance
 _HEAD = b"\x1f\x8b\x08\0\0\0\0\0"  # no flags and no date, which no checksum covers
 _CHUNK_BYTES = 1 << 16
@@ -22,20 +21,26 @@ CAPTURE_TYPES = ("response", "revisit", "resource")
 
 
 class Damage(CrawlError):
-    """The bytes are not what was written. The message doesn't name the file."""
+    """A file's bytes are not what was written. The message doesn't name the file."""
 
 
 class Readable(Protocol):
+    """A local file or an object in a bucket, read from its start."""
+
     def read(self, size: int, /) -> bytes: ...
 
 
 class Member(NamedTuple):
+    """One gzip member: its place in the file, and its bytes decompressed."""
+
     offset: int
     length: int  # compressed
     data: bytes
 
 
 class Record(NamedTuple):
+    """One WARC record: its header fields and its content block."""
+
     fields: dict[str, str]  # named as written, such as `WARC-Type`
     block: bytes
 
@@ -48,7 +53,7 @@ class Record(NamedTuple):
         return self.fields.get("WARC-Target-URI", "")
 
     def exchange(self) -> Exchange:
-        """Of a record of one of CAPTURE_TYPES. A revisit has no body."""
+        """The response that a record of CAPTURE_TYPES holds. A revisit has no body."""
         fields = self.fields
         exchange = Exchange(self.url, 200, address=fields.get("WARC-IP-Address", ""))
         exchange.started = datetime.fromisoformat(fields["WARC-Date"]).timestamp()
@@ -61,11 +66,10 @@ class Record(NamedTuple):
         if not status or not end:
             raise Damage(f"the record of {self.url} has no HTTP head")
         exchange.status = int(status[2])
-        exchange.protocol = fields.get("WARC-Protocol") or (
-            "http/1.0" if status[1] == b"1.0" else "http/1.1"
-        )
+        version = "http/1.0" if status[1] == b"1.0" else "http/1.1"
+        exchange.protocol = fields.get("WARC-Protocol") or version
         exchange.response_head, exchange.body = self.block[: end.end()], self.block[end.end() :]
-        exchange.headers = _headers(self.block[: end.start()].split(b"\n")[1:])
+        exchange.headers = parse_headers(self.block[: end.start()].split(b"\n")[1:])
         return exchange
 
     def check_digests(self) -> None:
@@ -77,10 +81,10 @@ class Record(NamedTuple):
 
 
 def members(stream: Readable, limit: int | None = None) -> Iterator[Member]:
-    """Those in the first `limit` bytes, which must all be there and end with a member."""
+    """The members in the first `limit` bytes, which must all be there and end with a member."""
     offset = position = 0
     head = b""
-    inflater, parts = isal_zlib.decompressobj(_GZIP_WRAPPER), []
+    inflater, parts = isal_zlib.decompressobj(GZIP_WRAPPER), []
     while chunk := stream.read(
         _CHUNK_BYTES if limit is None else min(_CHUNK_BYTES, limit - position)
     ):
@@ -98,7 +102,7 @@ def members(stream: Readable, limit: int | None = None) -> Iterator[Member]:
             chunk, head = inflater.unused_data, b""
             end = position - len(chunk)
             yield Member(offset, end - offset, b"".join(parts))
-            offset, inflater, parts = end, isal_zlib.decompressobj(_GZIP_WRAPPER), []
+            offset, inflater, parts = end, isal_zlib.decompressobj(GZIP_WRAPPER), []
     if limit is not None and position < limit:
         raise Damage(f"it ends after {position:,} of {limit:,} bytes")
     if offset < position:
@@ -106,7 +110,7 @@ def members(stream: Readable, limit: int | None = None) -> Iterator[Member]:
 
 
 def parse_record(data: bytes) -> Record:
-    """`data` is one member, decompressed."""
+    """The WARC record in one decompressed gzip member."""
     head, _, rest = data.partition(b"\r\n\r\n")
     version, *lines = head.decode(errors="replace").split("\r\n")
     fields = {name: value for name, _, value in (line.partition(": ") for line in lines)}
@@ -119,7 +123,7 @@ def parse_record(data: bytes) -> Record:
 def unpack_record(compressed: bytes) -> Record:
     """The record in the bytes at a capture's offset and length."""
     try:
-        return parse_record(isal_zlib.decompress(compressed, _GZIP_WRAPPER))
+        return parse_record(isal_zlib.decompress(compressed, GZIP_WRAPPER))
     except _BAD_GZIP:
         raise Damage("the record's gzip member is corrupt or cut short") from None
 
@@ -130,7 +134,7 @@ def records(stream: Readable, limit: int | None = None) -> Iterator[tuple[Member
 
 
 def documents(stream: Readable, limit: int | None = None) -> Iterator[dict[str, Any]]:
-    """Of a text shard. Each member holds whole lines."""
+    """The documents of a text shard. Each gzip member holds whole lines."""
     for member in members(stream, limit):
         for line in member.data.splitlines():
             try:
@@ -139,7 +143,8 @@ def documents(stream: Readable, limit: int | None = None) -> Iterator[dict[str, 
                 raise Damage(f"the member at byte {member.offset:,} is not JSON Lines") from None
 
 
-def _headers(lines: list[bytes]) -> list[tuple[str, str]]:
+def parse_headers(lines: list[bytes]) -> list[tuple[str, str]]:
+    """HTTP header lines as pairs. Live responses use this too, so both are read alike."""
     headers: list[tuple[str, str]] = []
     for line in lines:
         name, colon, value = line.partition(b":")
@@ -147,7 +152,6 @@ def _headers(lines: list[bytes]) -> list[tuple[str, str]]:
             key, start = headers.pop()
             headers.append((key, f"{start} {line.strip().decode('latin-1')}"))
         elif colon:
-            headers.append(
-                (name.strip().lower().decode("latin-1"), value.strip().decode("latin-1"))
-            )
+            key = name.strip().lower().decode("latin-1")
+            headers.append((key, value.strip().decode("latin-1")))
     return headers

@@ -1,7 +1,7 @@
-"""Removing files that others have replaced, so that a crash at any step leaves no doubles.
+"""Removes output files that newer ones have replaced, so that a crash leaves no page twice.
 
-Their writer notes them, commits the switch, then removes them. If it dies, whoever clears up after
-it finds the note, and the store says whether the switch was made.
+The writer lists the old files in a note, commits the switch, then removes them. If it dies, whoever
+clears up after it finds the note, and the store says whether the switch was made.
 """
 
 import logging
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import orjson
 
+from webcrawl.archive.bucket import delete_object
 from webcrawl.archive.files import explained, sync_folder
 from webcrawl.model import CrawlError
 from webcrawl.model.records import FileRecord
@@ -23,7 +24,7 @@ _SUFFIX = ".replaces"
 
 
 def note_replaced(out: Path, writer: str, old: Iterable[FileRecord], *, is_shared: bool) -> None:
-    """Only under a shared store is a file in another folder ours: else this one may be a copy."""
+    """List the old files. Other folders count only if `is_shared`, since `out` may be a copy."""
     entries = [
         (file.name, file.machine.partition(":")[2] if is_shared else "", file.uploaded)
         for file in old
@@ -41,13 +42,13 @@ def replacing_writers(out: Path) -> list[str]:
 
 
 def remove_replaced(out: Path, store: Store, writer: str) -> None:
-    """The caller holds the writer's lock. Safe to interrupt and repeat."""
+    """Remove the listed files. The caller holds the writer's lock. Safe to repeat."""
     note = state_folder(out) / f"{writer}{_SUFFIX}"
     try:
         entries = orjson.loads(note.read_bytes())
     except FileNotFoundError:
         return
-    except orjson.JSONDecodeError:  # it died while writing this, so before the switch
+    except orjson.JSONDecodeError:  # the writer died while writing the note, so before the switch
         entries = []
     current = {file.name for file in store.files()}
     for name, folder, uploaded in entries:
@@ -59,14 +60,8 @@ def remove_replaced(out: Path, store: Store, writer: str) -> None:
                     path.unlink()
                     sync_folder(path.parent)
         if uploaded:
-            _remove_object(uploaded)
+            try:
+                delete_object(uploaded)
+            except CrawlError as error:  # a crawler is often given no right to delete
+                logger.warning("%s. It has been replaced: remove it by hand.", error)
     note.unlink()
-
-
-def _remove_object(url: str) -> None:
-    from webcrawl.archive.bucket import delete_object  # slow to import
-
-    try:
-        delete_object(url)
-    except CrawlError as error:  # a crawler is often given no right to delete
-        logger.warning("%s. It has been replaced: remove it by hand.", error)

@@ -1,4 +1,4 @@
-"""WARC 1.1 records as bytes, each its own gzip member."""
+"""Builds WARC 1.1 records as bytes, each compressed as its own gzip member."""
 
 import re
 import time
@@ -14,23 +14,23 @@ from webcrawl import __version__
 from webcrawl.model.http import Exchange
 
 _GZIP_LEVEL = 2
-_GZIP_WRAPPER = 31
+GZIP_WRAPPER = 31  # zlib's `wbits` for the gzip format
 _IDENTICAL_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 _NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 _CHUNKED = re.compile(rb"^(?=transfer-encoding[ \t]*:)", re.IGNORECASE | re.MULTILINE)
 
 
 class Earlier(NamedTuple):
-    """The response record that a revisit stands for."""
+    """The earlier response record whose body a revisit record refers to."""
 
     url: str
     date: str
     record_id: str
-    is_trusted: bool = False  # the server said that it is the same, and sent no body
+    is_trusted: bool = False  # the server said that the page is unchanged, and sent no body
 
 
 def gzip_member(data: bytes) -> bytes:
-    return isal_zlib.compress(data, _GZIP_LEVEL, _GZIP_WRAPPER)
+    return isal_zlib.compress(data, _GZIP_LEVEL, GZIP_WRAPPER)
 
 
 def digest_of(*parts: bytes) -> str:

@@ -1,1 +1,1 @@
-"""Fetching: DNS, libcurl and the browser."""
+"""The HTTP and FTP client: `fetcher.Fetcher` on libcurl, with `dns.Resolver` for host names."""

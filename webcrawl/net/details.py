@@ -1,4 +1,4 @@
-"""Messages that quote a server."""
+"""Makes a server's own words safe to quote in an error message."""
 
 MAX_DETAIL = 200
 

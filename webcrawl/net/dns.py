@@ -1,4 +1,4 @@
-"""Host names to addresses, without blocking the loop."""
+"""Resolves host names to IP addresses, with a cache, and without blocking the event loop."""
 
 import asyncio
 import socket
@@ -21,11 +21,15 @@ FAILURE_TTL = {Reason.NO_SUCH_HOST: 60, Reason.DNS_FAILED: 1}
 
 
 class Answer(NamedTuple):
+    """A host's IP addresses, and when they expire."""
+
     addresses: tuple[str, ...]  # IPv4 first
     expires: float  # Unix time
 
 
 class _Failure(NamedTuple):
+    """A failed look-up, cached briefly so that it is not repeated at once."""
+
     reason: Reason
     detail: str
     expires: float
@@ -44,6 +48,8 @@ def fixed_addresses(host: str) -> tuple[str, ...]:
 
 
 class Resolver:
+    """A caching DNS resolver. Callers that want the same name share one look-up."""
+
     def __init__(
         self, servers: Sequence[str] = (), *, clock: Callable[[], float] = time.time
     ) -> None:
@@ -69,7 +75,7 @@ class Resolver:
         return result
 
     def remember(self, host: str, answer: Answer) -> None:
-        """Take an answer from elsewhere, unless it is stale or ours lasts longer."""
+        """Cache an answer from the store, unless it is stale or the cached one lasts longer."""
         host = host.lower()
         known = self._cache.get(host)
         to_outlast = max(self._clock(), known.expires if isinstance(known, Answer) else 0)

@@ -1,4 +1,4 @@
-"""One request, one reply: no redirects, retries, cookies or decompression."""
+"""Sends one request and returns its response: no redirects, retries, cookies or decompression."""
 
 import asyncio
 
@@ -25,11 +25,11 @@ _SOCKET_WAIT = 0.1
 
 
 class FetchAborted(Exception):
-    """We stopped the fetch ourselves. It says nothing about the URL or its host."""
+    """The crawler stopped the fetch itself, so neither the URL nor its host is to blame."""
 
 
 class Fetcher:
-    """Runs at most `max_connections` fetches at once. Others wait, before their time starts."""
+    """The HTTP and FTP client. Fetches past `max_connections` wait before their time-out starts."""
 
     def __init__(
         self,
@@ -137,16 +137,15 @@ class Fetcher:
         proxy = request.fetch.proxy
         if proxy and "://" in proxy and not proxy.lower().startswith(("http://", "https://")):
             raise FetchFailed(Reason.PROXY_FAILED, "only http and https proxies are supported")
-        if proxy:  # it resolves names itself, out of our sight
+        if proxy:  # the proxy resolves names, so the guard can check only literal addresses
             addresses = fixed_addresses(request.host)
         else:
             addresses = (await self._resolver.resolve(request.host)).addresses
         allowed = [address for address in addresses if guard is None or guard.allows(address)]
         if addresses and not allowed:
             raise private_address(addresses[0])
-        if proxy:
-            return Route([], None, self._authorities.path)
-        return Route(allowed, guard, self._authorities.path)
+        ca_file = self._authorities.path
+        return Route([], None, ca_file) if proxy else Route(allowed, guard, ca_file)
 
     def _kind(self, request: Request) -> type[Transfer]:
         if request.scheme == "ftp":

@@ -1,4 +1,4 @@
-"""FTP files and listings, with their outcomes told as HTTP statuses."""
+"""Downloads FTP files and listings, and reports each outcome as an HTTP status."""
 
 import re
 
@@ -16,14 +16,16 @@ _DENIED = re.compile(rb"permission|privilege|denied|not allowed|forbidden", re.I
 
 
 class FtpTransfer(Transfer):
-    _answer = (0, b"")  # the server's latest
+    """One FTP download. A folder named without its final slash gives a 301."""
+
+    _answer = (0, b"")  # the code and text of the server's latest FTP reply
     _size: int | None = None
 
     async def run(self) -> None:
-        request, reply, setopt = self.request, self.response, self.curl.setopt
+        request, response, setopt = self.request, self.response, self.curl.setopt
         path = request.target.partition("?")[0]
         self._is_listing = path.endswith("/")
-        reply.exchange.protocol = "ftp"
+        response.exchange.protocol = "ftp"
         setopt(pycurl.URL, (request.origin + path).encode())
         # Data comes from the address that the guard passed, whatever the server names.
         setopt(pycurl.FTP_SKIP_PASV_IP, 1)
@@ -37,10 +39,10 @@ class FtpTransfer(Transfer):
         code, message = await self.perform()
         if not code:
             self._on_data(b"")
-        elif reply.has_head:
+        elif response.has_head:
             raise FetchFailed(Reason.CONNECTION_LOST, message)
         elif code == pycurl.E_URL_MALFORMAT:  # a control character in the name
-            reply.exchange.status = 404
+            response.exchange.status = 404
         elif self._answer[0] >= 400:
             await self._explain_refusal(request.origin + path)
         elif code == pycurl.E_FTP_WEIRD_SERVER_REPLY:

@@ -1,4 +1,4 @@
-"""HTTP/1.1 and HTTP/2, spoken by libcurl."""
+"""The usual way to fetch: HTTP/1.1 and HTTP/2, spoken by libcurl."""
 
 from typing import Any
 
@@ -24,15 +24,17 @@ _REFUSED_HEAD = (
 
 
 class HeadRefused(FetchFailed):
-    """libcurl would not read a reply that a more lenient reader may."""
+    """libcurl rejected a response's headers, which `LenientTransfer` may still read."""
 
 
 class HttpTransfer(Transfer):
+    """One HTTP request, sent at most once, on a new or a kept-alive connection."""
+
     _stopped_resend = False
     _ends: Ends
 
     async def run(self) -> None:
-        request, reply, setopt = self.request, self.response, self.curl.setopt
+        request, response, setopt = self.request, self.response, self.curl.setopt
         setopt(pycurl.URL, request.origin.encode())
         setopt(pycurl.REQUEST_TARGET, request.wire_target)  # libcurl would tidy a URL's path
         setopt(pycurl.HTTP_CONTENT_DECODING, 0)
@@ -45,17 +47,17 @@ class HttpTransfer(Transfer):
             setopt(pycurl.NOBODY, 1)
         setopt(pycurl.CUSTOMREQUEST, request.method)
         self.deliver(pycurl.HEADERFUNCTION, self._on_line)
-        self.deliver(pycurl.WRITEFUNCTION, reply.add_body)
-        reply.exchange.request_head = request.head(request.target)
+        self.deliver(pycurl.WRITEFUNCTION, response.add_body)
+        response.exchange.request_head = request.head(request.target)
 
         code, message = await self.perform()
-        if not reply.has_head or (code and not self._ended_with_the_connection(message)):
+        if not response.has_head or (code and not self._ended_with_the_connection(message)):
             raise self._failure(code, message)
-        if self._opened_socket and reply.exchange.protocol != "h2":
+        if self._opened_socket and response.exchange.protocol != "h2":
             self._pool.kept.add(self._ends, self.curl.getinfo(pycurl.ACTIVESOCKET))
 
-    # When a kept connection dies before any reply, libcurl sends the request again at once.
-    # The server may have read the first, so a second must wait its turn like any retry.
+    # When a kept connection dies before any response, libcurl sends the request again at once.
+    # The server may have read the first, so a second must wait its turn as a retry.
 
     def on_socket(self, *_: Any) -> int:
         self._stopped_resend = self.connected
@@ -78,10 +80,9 @@ class HttpTransfer(Transfer):
     def _ended_with_the_connection(self, message: str) -> bool:
         """Many servers end a body of no stated length without closing TLS. Browsers accept it."""
         exchange = self.response.exchange
-        framed = (
-            self.response.length is not None or is_chunked(exchange) or exchange.protocol == "h2"
-        )
-        return not framed and ABRUPT_TLS_END.search(message) is not None
+        if self.response.length is not None or is_chunked(exchange) or exchange.protocol == "h2":
+            return False
+        return ABRUPT_TLS_END.search(message) is not None
 
     def _failure(self, code: int, message: str) -> Exception:
         if not self.connected:
@@ -93,7 +94,7 @@ class HttpTransfer(Transfer):
             if refused or "HTTP_1_1_REQUIRED" in message:
                 return HeadRefused(Reason.BAD_RESPONSE, message)
             if self._stopped_resend or code in (pycurl.E_OK, pycurl.E_GOT_NOTHING):
-                message = "the server hung up without a reply"
+                message = "the server hung up without a response"
         elif code in (pycurl.E_RECV_ERROR, pycurl.E_BAD_CONTENT_ENCODING) and "chunk" in message:
             return FetchFailed(Reason.BAD_RESPONSE, message)
         return FetchFailed(Reason.CONNECTION_LOST, message)

@@ -1,7 +1,7 @@
-"""Telling that a server has closed a kept HTTP/1.1 connection over TLS.
+"""Detects that a server has closed a kept-alive HTTP/1.1 connection over TLS.
 
-libcurl takes the server's encrypted goodbye for a sign of life. It would send a request, see
-the connection end, and leave us unable to tell that from a server that read it and hung up.
+libcurl takes TLS's close alert for a sign of life. It would send a request, see the connection
+end, and leave us unable to tell that from a server that read the request and hung up.
 """
 
 import select
@@ -10,7 +10,7 @@ Ends = tuple[str, str, int, int]  # the server's address, ours, the server's por
 
 
 class KeptSockets:
-    """Bounded, since the system hands out the same few descriptors again and again."""
+    """The sockets of idle connections. Bounded, since the system reuses its descriptors."""
 
     def __init__(self) -> None:
         self._descriptors: dict[Ends, int] = {}
@@ -23,7 +23,7 @@ class KeptSockets:
         self._descriptors[ends] = descriptor
 
     def is_stale(self, ends: Ends) -> bool:
-        """Whether the server has spoken unasked, which can only be to say goodbye."""
+        """Whether the server has sent bytes unasked, which can only be its close alert."""
         if ends not in self._descriptors:
             return False
         poll = select.poll()

@@ -1,7 +1,7 @@
-"""HTTP/1.1 for servers whose replies libcurl refuses, such as a header line with no colon.
+"""HTTP/1.1 for servers whose responses libcurl refuses, such as a header line with no colon.
 
 libcurl still connects, with TLS and any proxy. We send the request and read the bytes, one
-request to a connection, so a misjudged length can't spill into another reply.
+request to a connection, so a misjudged length can't spill into another response.
 """
 
 import asyncio
@@ -22,17 +22,19 @@ _CHUNK_SIZE = re.compile(rb"\s*([0-9a-fA-F]{1,16})\s*(;.*)?", re.DOTALL)
 
 
 class LenientTransfer(Transfer):
+    """One HTTP/1.1 request whose response we parse ourselves, as tolerantly as a browser."""
+
     _unread = b""
 
     async def run(self) -> None:
-        request = self.request
+        request, self._loop = self.request, asyncio.get_running_loop()
         self.curl.setopt(pycurl.URL, request.origin.encode())
         self.curl.setopt(pycurl.CONNECT_ONLY, 1)
         self.curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
         code, message = await self.perform()
         if code:
             raise self.connection_failure(code, message)
-        # The connection is new, so it went to one of the addresses that the guard passed.
+        # This connection is new, so it went to one of the addresses that the guard passed.
         self.on_connection(self.curl.getinfo(pycurl.PRIMARY_IP))
         self._socket = self.curl.getinfo(pycurl.ACTIVESOCKET)
 
@@ -47,7 +49,7 @@ class LenientTransfer(Transfer):
         except pycurl.error as error:
             raise FetchFailed(Reason.CONNECTION_LOST, printable(error.args[-1])) from None
         except EOFError:
-            raise FetchFailed(Reason.CONNECTION_LOST, "the reply ended early") from None
+            raise FetchFailed(Reason.CONNECTION_LOST, "the response ended early") from None
 
     async def _read_head(self) -> None:
         while not (line := await self._line()).strip():
@@ -59,18 +61,19 @@ class LenientTransfer(Transfer):
             self.response.add_line(await self._line())
 
     async def _read_body(self) -> None:
-        reply = self.response
-        if reply.length is None and is_chunked(reply.exchange):
+        response = self.response
+        if response.length is None and is_chunked(response.exchange):
             while size := await self._chunk_size():
                 await self._copy(size)
                 await self._line()
             return
         try:
-            await self._copy(reply.length)
+            await self._copy(response.length)
         except EOFError:
             # Of lengths that disagree, any that matches what came was the true one.
-            stated = re.findall("[0-9]+", " ".join(reply.exchange.header_values("content-length")))
-            if reply.length is not None and str(reply.body.size) not in stated:
+            lengths = " ".join(response.exchange.header_values("content-length"))
+            stated = re.findall("[0-9]+", lengths)
+            if response.length is not None and str(response.body.size) not in stated:
                 raise
 
     async def _chunk_size(self) -> int:
@@ -97,13 +100,12 @@ class LenientTransfer(Transfer):
         return line
 
     async def _receive(self) -> bytes:
-        loop = asyncio.get_running_loop()
         await asyncio.sleep(0)  # a fast sender must not keep the loop to itself
         while True:
             try:
                 data: bytes = self.curl.recv(_READ_SIZE)
             except BlockingIOError:
-                await self._ready(loop.add_reader, loop.remove_reader)
+                await self._ready(self._loop.add_reader, self._loop.remove_reader)
                 continue
             except pycurl.error as error:
                 if not ABRUPT_TLS_END.search(error.args[-1]):
@@ -114,12 +116,11 @@ class LenientTransfer(Transfer):
             return data
 
     async def _send(self, data: bytes) -> None:
-        loop = asyncio.get_running_loop()
         while data:
             try:
                 data = data[self.curl.send(data) :]
             except BlockingIOError:
-                await self._ready(loop.add_writer, loop.remove_writer)
+                await self._ready(self._loop.add_writer, self._loop.remove_writer)
 
     async def _ready(self, watch: Callable[..., Any], unwatch: Callable[[int], Any]) -> None:
         ready = asyncio.Event()

@@ -1,4 +1,4 @@
-"""Questions to the hosts file and the DNS servers, through c-ares."""
+"""Looks host names up in the hosts file and on DNS servers, through the c-ares library."""
 
 import asyncio
 import os
@@ -26,21 +26,25 @@ MAX_ADDRESSES = 8  # of each family
 # c-ares has a cache of its own, with no size limit, that keeps "no such name" for up to an hour.
 # pycares can't turn it off, so the channel that holds it is replaced.
 _CHANNEL_LIFE = 60.0
+_CHANNEL_FLAGS = pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_NOALIASES | pycares.ARES_FLAG_EDNS
 _AI_NOSORT = 1 << 7  # sorting opens a socket for each address
 _AI_ENVHOSTS = 1 << 8  # read the file in $CARES_HOSTS, and never /etc/hosts
 _NO_SUCH_NAME = (ares.ARES_ENOTFOUND, ares.ARES_ENODATA, ares.ARES_EBADNAME)
+_Result = tuple[Any, int | None]  # c-ares's answer, or its error code
 
 
 class NameServers:
-    """c-ares's own rotation is random. So each server has a channel that asks it first and the
-    others after it, and look-ups take the channels in turn."""
+    """Sends uncached look-ups to the DNS servers in turn, with fail-over.
+
+    c-ares's own rotation is random, so each server has a channel that asks that server first.
+    """
 
     def __init__(self, servers: Sequence[str]) -> None:
         self._servers = [_checked(server) for server in servers]
         self._turns = cycle(range(len(servers) or 1))  # the system's list is an order of preference
-        self._current: dict[int, tuple[pycares.Channel, float]] = {}  # by turn, with its end
+        self._current: dict[int, tuple[pycares.Channel, float]] = {}  # by turn, with expiry
         self._channels: WeakSet[pycares.Channel] = WeakSet()  # old ones live while they are asking
-        self._replies: WeakSet[asyncio.Future[tuple[Any, int | None]]] = WeakSet()
+        self._replies: WeakSet[asyncio.Future[_Result]] = WeakSet()
         self._closed = False
 
     async def ask(self, host: str) -> tuple[tuple[str, ...], int]:
@@ -72,26 +76,19 @@ class NameServers:
             channel.close()
         # pycares cancels their queries later, on one thread that other channels may hold up.
         for reply in list(self._replies):
-            if not reply.done():
-                reply.set_result((None, ares.ARES_ECANCELLED))
+            _deliver(reply, None, ares.ARES_ECANCELLED)
 
-    async def _query(
-        self, turn: int, host: str, family: socket.AddressFamily
-    ) -> tuple[Any, int | None]:
+    async def _query(self, turn: int, host: str, family: socket.AddressFamily) -> _Result:
         if self._closed:
             return None, ares.ARES_ECANCELLED
         if not host or "\0" in host:
             return None, ares.ARES_EBADNAME
         loop = asyncio.get_running_loop()
-        reply: asyncio.Future[tuple[Any, int | None]] = loop.create_future()
-
-        def deliver(result: Any, status: int | None) -> None:
-            if not reply.done():
-                reply.set_result((result, status))
+        reply: asyncio.Future[_Result] = loop.create_future()
 
         def on_ares_thread(result: Any, status: int | None) -> None:
             with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(deliver, result, status)
+                loop.call_soon_threadsafe(_deliver, reply, result, status)
 
         flags = _AI_NOSORT | (_AI_ENVHOSTS if os.environ.get("CARES_HOSTS") else 0)
         channel = self._channel_for(turn)
@@ -102,18 +99,19 @@ class NameServers:
     def _channel_for(self, turn: int) -> pycares.Channel:
         channel, replace_at = self._current.get(turn, (None, 0.0))
         if channel is None or time.monotonic() > replace_at:
+            servers = self._servers[turn:] + self._servers[:turn]
             # Never pass `lookups`: pycares frees the string before c-ares reads it.
             channel = pycares.Channel(
-                flags=pycares.ARES_FLAG_NOSEARCH
-                | pycares.ARES_FLAG_NOALIASES
-                | pycares.ARES_FLAG_EDNS,
-                servers=self._servers[turn:] + self._servers[:turn],
-                timeout=FAIL_OVER_AFTER,
-                tries=5,
+                flags=_CHANNEL_FLAGS, servers=servers, timeout=FAIL_OVER_AFTER, tries=5
             )
             self._channels.add(channel)
             self._current[turn] = channel, time.monotonic() + _CHANNEL_LIFE
         return channel
+
+
+def _deliver(reply: asyncio.Future[_Result], result: Any, status: int | None) -> None:
+    if not reply.done():
+        reply.set_result((result, status))
 
 
 def _checked(server: str) -> str:

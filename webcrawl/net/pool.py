@@ -20,7 +20,7 @@ _EVENTS: dict[int, int] = {
 
 
 class Pool:
-    """Unlike pycurl's AsyncCurlMulti it leaves a finished handle attached, for raw reads."""
+    """The connection pool. Unlike AsyncCurlMulti, it keeps finished handles for raw reads."""
 
     def __init__(self, max_in_flight: int) -> None:
         open_files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]

@@ -1,4 +1,4 @@
-"""What to fetch, and the request that asks for it."""
+"""What a caller wants fetched, and the HTTP request that asks for it."""
 
 import re
 from base64 import b64encode
@@ -23,6 +23,8 @@ _FRAMING = (b"content-length", b"transfer-encoding")  # ours to set
 
 @dataclass(slots=True)
 class Fetch:
+    """The arguments of one fetch: its URL, its request and its limits."""
+
     url: str
     method: str = "GET"
     headers: list[tuple[bytes, bytes]] = field(default_factory=list, repr=False)
@@ -33,12 +35,12 @@ class Fetch:
     credentials: tuple[str, str] | None = field(default=None, repr=False)
     proxy: str | None = field(default=None, repr=False)
     proxy_authorization: bytes | None = field(default=None, repr=False)
-    # Asked with None at the headers, then with the first bytes of a longer body.
+    # Returns False to stop the download. Called with None at the headers, then with the first KB.
     wants: Callable[[Exchange, bytes | None], bool] | None = None
 
 
 class Request:
-    """A Fetch in the form that goes on the wire. Raises ValueError if it has none."""
+    """A `Fetch` as the bytes that are sent. Raises ValueError for a bad URL, method or header."""
 
     def __init__(self, fetch: Fetch) -> None:
         url = _URL.fullmatch(fetch.url)

@@ -1,26 +1,29 @@
-"""A reply as it arrives, held to the limits and to what the caller wants."""
+"""Collects a response as it arrives, and enforces the limits on its size."""
 
 import re
 import time
 from dataclasses import replace
 from http.client import responses
 
+from webcrawl.archive.reader import parse_headers
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.net.request import Fetch
 from webcrawl.net.spool import Body
 
-MAX_HEAD = 100_000  # all header blocks of a reply together
+MAX_HEAD = 100_000  # all header blocks of a response together
 SNIFF_SIZE = 1024
 STATUS_LINE = re.compile(rb"HTTP/?([0-9.]*)[ \t]+([1-9][0-9][0-9])(?![0-9])", re.IGNORECASE)
 _LENGTH = re.compile(r"[0-9]{1,30}")
 
 
 class Unwanted(Exception):
-    """The caller has seen enough."""
+    """`Fetch.wants` declined the response, so the rest of its body is not downloaded."""
 
 
 class Response:
+    """A response in progress. A transfer feeds it lines and chunks; `finish` gives the result."""
+
     def __init__(self, fetch: Fetch, body: Body) -> None:
         self.exchange = Exchange(fetch.url, status=0)
         self.body = body
@@ -73,7 +76,7 @@ class Response:
 
     async def finish(self) -> Exchange:
         self.exchange.duration = time.monotonic() - self._began
-        # A copy, so that whatever still refers to this reply doesn't keep the body alive.
+        # A copy, so that whatever still refers to this response doesn't keep the body alive.
         return replace(self.exchange, body=await self.body.read())
 
     def _end_head(self, lines: list[bytes], blank_line: bytes) -> None:
@@ -92,7 +95,7 @@ class Response:
         elif match[1] == b"1.0":
             exchange.protocol = "http/1.0"
         exchange.response_head = b"".join(lines) + blank_line
-        exchange.headers = _parse_headers(lines[1:])
+        exchange.headers = parse_headers(lines[1:])
         bodiless = self._fetch.method == "HEAD" or status in (204, 304)
         self.begin_body(status, 0 if bodiless else _announced_length(exchange))
 
@@ -106,20 +109,6 @@ def head_too_large() -> FetchFailed:
 
 def is_chunked(exchange: Exchange) -> bool:
     return any("chunked" in value.lower() for value in exchange.header_values("transfer-encoding"))
-
-
-def _parse_headers(lines: list[bytes]) -> list[tuple[str, str]]:
-    headers: list[tuple[str, str]] = []
-    for line in lines:
-        if line[0] in b" \t" and headers:  # continues the line before
-            key, start = headers.pop()
-            headers.append((key, f"{start} {line.strip().decode('latin-1')}"))
-            continue
-        name, colon, value = line.partition(b":")
-        if colon:
-            key = name.strip().lower().decode("latin-1")
-            headers.append((key, value.strip().decode("latin-1")))
-    return headers
 
 
 def _announced_length(exchange: Exchange) -> int | None:

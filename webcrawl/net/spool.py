@@ -1,4 +1,4 @@
-"""Room for bodies as they arrive: memory up to a shared budget, then temporary files."""
+"""Buffers response bodies as they arrive: in memory up to a budget, then in temporary files."""
 
 import asyncio
 import tempfile
@@ -10,13 +10,15 @@ _READ_BACK_PAUSE = 0.02
 
 
 class Spool:
+    """What the bodies of one fetcher share: the memory that they use, and a turn to read back."""
+
     def __init__(self) -> None:
         self.in_memory = 0
         self.reading_back = asyncio.Lock()
 
 
 class Body:
-    """The bytes in the file, if there is one, and then those in memory."""
+    """One response's body: the bytes in its temporary file, if any, then those in memory."""
 
     def __init__(self, spool: Spool) -> None:
         self.size = 0

@@ -1,4 +1,4 @@
-"""One libcurl transfer: where it may connect, and what its failure means."""
+"""What HTTP and FTP transfers share: libcurl's set-up, the address guard, and failure reasons."""
 
 import errno
 import os
@@ -36,13 +36,15 @@ class OutOfSockets(Exception):
 
 
 class StaleConnection(Exception):
-    """The kept connection had been closed, so the server was never asked."""
+    """The kept-alive connection had been closed, so the server was never asked."""
 
 
 @dataclass(slots=True)
 class Route:
+    """Where a transfer may connect, and which certificates it trusts there."""
+
     addresses: list[str]  # to connect to; empty behind a proxy
-    guard: AddressGuard | None  # judges the connection that is used
+    guard: AddressGuard | None  # checks the address of the connection that is used
     ca_file: str
 
 
@@ -52,6 +54,8 @@ def private_address(address: str) -> FetchFailed:
 
 
 class Transfer:
+    """One attempt at a request, on one libcurl handle. Each protocol's subclass supplies `run`."""
+
     def __init__(self, pool: Pool, request: Request, route: Route, response: Response) -> None:
         self.request = request
         self.response = response
@@ -64,7 +68,7 @@ class Transfer:
         self._configure()
 
     async def run(self) -> None:
-        """Fill the reply, or raise."""
+        """Fill the response, or raise."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -76,7 +80,7 @@ class Transfer:
         limit = f"{self.request.fetch.timeout:g} s"
         if self.connected:
             self.curl.setopt(pycurl.FORBID_REUSE, 1)  # HTTP/2 would keep a dead connection
-            what = "the reply did not end" if self.response.has_head else "no reply"
+            what = "the response did not end" if self.response.has_head else "no response"
             return FetchFailed(Reason.TIMEOUT, f"{what} within {limit}")
         self._pool.release(self.curl)
         proxy_is_silent = self.request.fetch.proxy and not self.curl.getinfo(pycurl.NUM_CONNECTS)
@@ -113,11 +117,9 @@ class Transfer:
                 return FetchFailed(reason, "its URL is not valid" if "@" in message else message)
         if code in _CERTIFICATE_ERRORS:
             return FetchFailed(Reason.BAD_CERTIFICATE, message)
-        if self.request.scheme == "https" and self._opened_socket:
-            reason = (
-                Reason.CONNECT_FAILED if code == pycurl.E_COULDNT_CONNECT else Reason.TLS_FAILED
-            )
-            return FetchFailed(reason, message)
+        has_socket = self._opened_socket and code != pycurl.E_COULDNT_CONNECT
+        if self.request.scheme == "https" and has_socket:
+            return FetchFailed(Reason.TLS_FAILED, message)
         return FetchFailed(Reason.CONNECT_FAILED, message)
 
     def on_socket(self, *_: Any) -> int:

@@ -1,4 +1,4 @@
-"""The certificate authorities that servers are checked against."""
+"""Chooses the certificate authorities that TLS servers are checked against."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _HASHED_NAME = re.compile(r"[0-9a-f]{8}\.[0-9]+")
 
 
 class Authorities:
-    """Always one file: libcurl parses a lone file once, but on every connection with a folder."""
+    """The trusted certificates as one file: libcurl would parse a folder for every connection."""
 
     def __init__(self, ca_file: str | None) -> None:
         self._merged: IO[bytes] | None = None

@@ -1,4 +1,4 @@
-"""A crawl's durable state, behind one small protocol."""
+"""Opens the store, which holds a crawl's durable state: SQLite in `out`, or a shared Redis."""
 
 import json
 import logging
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 class _Remembered(NamedTuple):
-    """What `out` knows of a store that is elsewhere."""
+    """The Redis store that an `out` folder belongs to, as noted in its store.json."""
 
     url: str  # without its password
     crawl_id: str
@@ -52,7 +52,7 @@ def create_store(options: Options) -> Store:
         return SqliteStore(_sqlite_path(options))
     from webcrawl.store.redis import RedisStore  # slow to import
 
-    if found := _find_on_redis(options, address):
+    if found := _find_on_redis(options, address):  # only to refuse another crawl's store
         found.close()
     store = RedisStore.create(address)
     try:

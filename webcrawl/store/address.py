@@ -1,4 +1,4 @@
-"""A Redis store's URL. No message repeats the URL as given, since it may hold a password."""
+"""Parses a Redis store's URL. No message repeats the URL as given, as it may hold a password."""
 
 import os
 import re
@@ -25,6 +25,8 @@ _ESCAPE_HINT = "write / ? # @ [ ] in a password as %2F %3F %23 %40 %5B %5D"
 
 @dataclass(frozen=True)
 class RedisAddress:
+    """The checked parts of a Redis store's URL: the server, the login and the crawl's name."""
+
     scheme: str
     host: str
     port: int

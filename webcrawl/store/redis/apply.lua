@@ -56,19 +56,19 @@ end
 local function change_fingerprints(step)
   local key = prefix .. 'fingerprints'
   if step.forgotten then
-    local fingerprints, cards = step.forgotten[1], step.forgotten[2]
-    for i, card in ipairs(hash_values(key, fingerprints)) do
-      if card == cards[i] then set_field(key, fingerprints[i], false) end
+    local fingerprints, entries = step.forgotten[1], step.forgotten[2]
+    for i, entry in ipairs(hash_values(key, fingerprints)) do
+      if entry == entries[i] then set_field(key, fingerprints[i], false) end
     end
     flush()
   end
   if step.originals then
-    local fingerprints, cards, added = step.originals[1], step.originals[2], inner(hashes, key)
-    for i, card in ipairs(hash_values(key, fingerprints)) do
-      if not card then added[fingerprints[i]] = added[fingerprints[i]] or cards[i] end
+    local fingerprints, entries, added = step.originals[1], step.originals[2], inner(hashes, key)
+    for i, entry in ipairs(hash_values(key, fingerprints)) do
+      if not entry then added[fingerprints[i]] = added[fingerprints[i]] or entries[i] end
     end
   end
-  for id, card in pairs(step.cards or {}) do set_field(prefix .. 'cards', id, card) end
+  for id, entry in pairs(step.cards or {}) do set_field(prefix .. 'cards', id, entry) end
 end
 
 -- A writer's entries have rising numbers, and it is a member until its last one is applied. So a
@@ -87,7 +87,7 @@ function op.apply(args)
       set_field(MEMBERS, args.writer, whole(args.number) .. ' ' .. whole(steps + 1))
     end
   end
-  return line_summary()
+  return ready_summary()
 end
 
 -- Frees some of a retired worker's hosts, and says whether more are left.
@@ -101,5 +101,5 @@ function op.evict(args)
     work = work + 5 + free_host(host)
     save_host(host, args.now)
   end
-  return { has_more = freed < #names, line = line_summary() }
+  return { has_more = freed < #names, ready = ready_summary() }
 end

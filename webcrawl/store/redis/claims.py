@@ -1,4 +1,4 @@
-"""Claims on fingerprints.
+"""Claims on content fingerprints, so that just one of two duplicates becomes the original.
 
 Open claims are few and live in the control keys, so a page takes all of its own in one step and no
 two workers can deadlock. Committed fingerprints are many and live in the partitions. A claim ends
@@ -20,7 +20,7 @@ def claim(keys: Keyspace, worker: str, pages: Sequence[Sequence[int]]) -> list[l
     [wins], answers = keys.run_in_order(
         [Call(CONTROL, "claim", {"pages": prints}, worker)], look_ups
     )
-    card_ids = _found(look_ups, answers)
+    entry_ids = _found(look_ups, answers)
 
     # The script claimed too much: what is committed, and pages that lose to an earlier one here.
     needed: set[str] = set()
@@ -30,8 +30,8 @@ def claim(keys: Keyspace, worker: str, pages: Sequence[Sequence[int]]) -> list[l
         if has_won:
             taken.update(page)
         if has_won and needed.isdisjoint(page):
-            needed.update(fingerprint for fingerprint in page if fingerprint not in card_ids)
-            matches.append(list(dict.fromkeys(card_ids[f] for f in page if f in card_ids)))
+            needed.update(fingerprint for fingerprint in page if fingerprint not in entry_ids)
+            matches.append(list(dict.fromkeys(entry_ids[f] for f in page if f in entry_ids)))
         else:
             matches.append(None)
 
@@ -39,7 +39,7 @@ def claim(keys: Keyspace, worker: str, pages: Sequence[Sequence[int]]) -> list[l
     surplus = {"fingerprints": list(taken - needed)}
     unclaim = [Call(CONTROL, "unclaim", surplus, worker)] if taken != needed else []
     entries = _found(look_ups, keys.run(look_ups + unclaim))
-    # A card is missing only while a command's commit, which holds no claim, is half applied.
+    # A content entry is missing only while a command's commit, which has no claim, is half applied.
     return [match and [entries[entry] for entry in match if entry in entries] for match in matches]
 
 

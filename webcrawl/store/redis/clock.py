@@ -1,4 +1,4 @@
-"""The server's clock, read without a round trip."""
+"""The Redis server's clock, which all workers share, read without a round trip."""
 
 import time
 from collections.abc import Sequence
@@ -12,6 +12,8 @@ def ticks() -> float:
 
 
 class ServerClock:
+    """Estimates the server's time from a local clock and an offset that heartbeats correct."""
+
     def __init__(self) -> None:
         self._offset = time.time() - ticks()
 
@@ -19,6 +21,6 @@ class ServerClock:
         return ticks() + self._offset
 
     def correct(self, reading: Sequence[str], asked_at: float) -> None:
-        """It moves only as far as the reading proves it wrong, so a slow answer moves nothing."""
+        """Move the offset only as far as the reading proves it wrong, so a slow answer is safe."""
         server_time = int(reading[0]) + int(reading[1]) / 1e6
         self._offset = min(max(self._offset, server_time - ticks()), server_time - asked_at)

@@ -1,4 +1,4 @@
-"""The crawl's counters, summed over partitions that cannot be read at one instant."""
+"""Sums the crawl's URL counts and stats over partitions that cannot be read at one instant."""
 
 from collections import Counter
 

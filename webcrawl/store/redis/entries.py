@@ -1,4 +1,4 @@
-"""A batch as a journal entry: short steps, each for one partition."""
+"""Turns a batch of changes into a journal entry: short steps, each for one partition."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -15,16 +15,20 @@ from webcrawl.store.redis.codec import STATE_LETTERS, host_fields, key_text, tim
 # Redis serves nobody else during a step. Work is counted in URLs.
 _STEP_WORK = 1000
 _HOST_WORK = 4
-_RELEASE_WORK = 25  # its leased URLs are queued again
+_RELEASE_WORK = 25  # a released host's leased URLs are queued again
 
 
 class Step(NamedTuple):
+    """The part of a journal entry that one script call applies to one partition."""
+
     stage: int  # every step of one stage is applied before any of the next
     partition: int
     changes: bytes
 
 
 class Entry(NamedTuple):
+    """One commit as the journal stores it, so that any worker can finish applying it."""
+
     steps: list[Step]
     ending: bytes  # for the control keys, after the last step
 
@@ -39,6 +43,8 @@ class Entry(NamedTuple):
 
 
 class EntryBuilder:
+    """Sorts one batch's changes by partition, and cuts them into steps of bounded work."""
+
     def __init__(self, partition_of: Callable[[str], int], now: float) -> None:
         self._partition_of = partition_of
         self._now = time_text(now)
@@ -49,13 +55,8 @@ class EntryBuilder:
 
     def of_batch(self, batch: Batch) -> Entry:
         self._add_urls("outcomes", ((record, url_text(record)) for record in batch.outcomes))
-        self._add_urls(
-            "revisions",
-            (
-                (new, (STATE_LETTERS[state], why, url_text(new)))
-                for state, why, new in batch.revisions
-            ),
-        )
+        revised = ((new, (STATE_LETTERS[s], why, url_text(new))) for s, why, new in batch.revisions)
+        self._add_urls("revisions", revised)
         # A seed that is not queued replaces nothing, but still flags its URL.
         flags = [link for link in batch.links if link.seed and link.state is not State.QUEUED]
         links = (*distinct_links(batch.links), *flags)
@@ -117,9 +118,7 @@ class EntryBuilder:
         if self._work[partition] >= _STEP_WORK:
             self._close_step(partition)
         self._work[partition] += work
-        if partition not in self._open:
-            self._open[partition] = {"now": self._now}
-        return self._open[partition]
+        return self._open.setdefault(partition, {"now": self._now})
 
     def _close_step(self, partition: int) -> None:
         step, self._work[partition] = self._open.pop(partition), 0

@@ -1,4 +1,4 @@
-"""Redis's errors in the user's terms: what waiting may mend, and what it won't."""
+"""Translates Redis's errors: StoreUnavailable if waiting may mend them, or else CrawlError."""
 
 from redis import exceptions
 
@@ -27,9 +27,8 @@ def explain(error: Exception, address: RedisAddress) -> Exception:
     # A server that lacks AUTH repeats its arguments.
     shown = "it does not know AUTH" if "auth" in said.lower() and "unknown" in said else said
     where = f"Redis at {address.server}"
-    if isinstance(error, exceptions.AuthenticationError) or any(
-        words in said.lower() for words in _LOGIN_WORDS
-    ):
+    is_about_login = any(words in said.lower() for words in _LOGIN_WORDS)
+    if is_about_login or isinstance(error, exceptions.AuthenticationError):
         if not address.password:
             return CrawlError(f"{where} needs a password: set {PASSWORD_VARIABLE}")
         if "without any password" in said or "no password is set" in said:

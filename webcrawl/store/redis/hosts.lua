@@ -1,10 +1,10 @@
--- In a partition: hosts, and their lines, one for each priority, in which they wait for a worker.
+-- In a partition: hosts, and the ready queues, one per priority, where they wait for a worker.
 -- Times stay text, since cjson would round them.
 
 local HOSTS, COUNTS, NAMES = prefix .. 'hosts', prefix .. 'counts', prefix .. 'names'
-local moved_lines = {}
+local moved_queues = {}
 
-local function line_key(priority) return prefix .. 'line:' .. priority end
+local function ready_key(priority) return prefix .. 'line:' .. priority end
 local function held_key(worker) return prefix .. 'held:' .. worker end
 local function due_key(host, priority) return prefix .. 'due' .. priority .. ':' .. host.name end
 
@@ -30,7 +30,7 @@ local function find_host(name)
   return host
 end
 
--- Follow it with `save_host`. An unknown host is added.
+-- Reads a host for changing, or adds an unknown one. `save_host` must follow.
 local function open_host(name)
   local host = find_host(name)
   if host then
@@ -47,7 +47,7 @@ end
 local function later(a, b) return tonumber(a) > tonumber(b) and a or b end
 local function earlier(a, b) return tonumber(a) < tonumber(b) and a or b end
 
-local function place_in_line(host, now)
+local function place_in_queue(host, now)
   if host.holder or (host.parked and not host.wakes) then return false, false end
   local best, first = false, false
   for priority in pairs(host.queues) do best = best and earlier(best, priority) or priority end
@@ -61,15 +61,15 @@ local function place_in_line(host, now)
 end
 
 local function save_host(host, now)
-  local priority, due = place_in_line(host, now)
+  local priority, due = place_in_queue(host, now)
   if priority ~= host.priority or due ~= host.due then
     if host.priority then
-      set_score(line_key(host.priority), host.name, false)
-      moved_lines[host.priority] = true
+      set_score(ready_key(host.priority), host.name, false)
+      moved_queues[host.priority] = true
     end
     if priority then
-      set_score(line_key(priority), host.name, due)
-      moved_lines[priority] = true
+      set_score(ready_key(priority), host.name, due)
+      moved_queues[priority] = true
     end
     host.priority, host.due = priority, due
   end
@@ -95,17 +95,17 @@ local function shown_host(host)
   }
 end
 
--- When the first host of each line is due, as JSON for `publish_lines`.
-local function line_summary()
+-- When the first host of each ready queue is due, as JSON for `publish_ready`.
+local function ready_summary()
   local text = read('HGET', state, 'line') or '{"version":0,"due":{}}'
-  if next(moved_lines) == nil then return text end
+  if next(moved_queues) == nil then return text end
   flush()
-  local line = cjson.decode(text)
-  for priority in pairs(moved_lines) do
-    line.due[priority] = read('ZRANGE', line_key(priority), 0, 0, 'WITHSCORES')[2]
+  local summary = cjson.decode(text)
+  for priority in pairs(moved_queues) do
+    summary.due[priority] = read('ZRANGE', ready_key(priority), 0, 0, 'WITHSCORES')[2]
   end
-  line.version = line.version + 1
-  text = cjson.encode(line)
+  summary.version = summary.version + 1
+  text = cjson.encode(summary)
   set_field(state, 'line', text)
   return text
 end

@@ -1,17 +1,17 @@
 -- On the control keys: the commit point, and the end of a commit.
 
 local JOURNAL, CLAIMS, WANTED = prefix .. 'journal', prefix .. 'claims', prefix .. 'wanted'
-local LINES, RETIRING = prefix .. 'lines', prefix .. 'retiring'
+local READY, RETIRING = prefix .. 'lines', prefix .. 'retiring'
 
 local function entry_key(writer) return prefix .. 'entry:' .. writer end
 
 -- When each partition's first hosts are due, so that nobody need ask an idle one.
-local function publish_lines(lines)
-  for partition, text in pairs(lines) do
-    local line = cjson.decode(text)
-    if line.version > tonumber(read('HGET', prefix .. 'line_versions', partition) or 0) then
-      set_field(prefix .. 'line_versions', partition, whole(line.version))
-      set_field(LINES, partition, next(line.due) ~= nil and text)
+local function publish_ready(summaries)
+  for partition, text in pairs(summaries) do
+    local summary = cjson.decode(text)
+    if summary.version > tonumber(read('HGET', prefix .. 'line_versions', partition) or 0) then
+      set_field(prefix .. 'line_versions', partition, whole(summary.version))
+      set_field(READY, partition, next(summary.due) ~= nil and text)
     end
   end
   flush()
@@ -32,7 +32,7 @@ local function write_files(files, lost)
   for _, name in ipairs(lost) do replace(name, false) end
 end
 
-local function raise_marks(names, values)
+local function raise_scope_prefixes(names, values)
   for i, old in ipairs(hash_values(prefix .. 'marks', names)) do
     if not old or tonumber(old) < values[i] then
       set_field(prefix .. 'marks', names[i], whole(values[i]))
@@ -62,7 +62,7 @@ function op.commit(args)
     end_claims(args.unclaimed)
   end
   set_field(MEMBERS, writer, args.token .. ' ' .. number)
-  raise_marks(args.marks, args.mark_values)
+  raise_scope_prefixes(args.scope_prefixes, args.scope_values)
   for name, amount in pairs(args.spent) do add_to(prefix .. 'spent', name, amount) end
   for name, amount in pairs(args.tallies) do
     write('HINCRBY', prefix .. 'tallies', name, whole(amount))
@@ -82,7 +82,7 @@ end
 
 -- Every partition has applied the entry.
 function op.close_entry(args)
-  publish_lines(args.lines)
+  publish_ready(args.ready)
   if open_entry_number(args.writer) ~= args.number then return end
   local ending = cjson.decode(ARGV[5])
   end_claims(ending.unclaimed)
@@ -92,12 +92,12 @@ function op.close_entry(args)
 end
 
 function op.overview(args)
-  publish_lines(args.lines)
+  publish_ready(args.ready)
   return {
     last_entry = read('HGET', state, 'last_entry'),
     journal = whole_hash(JOURNAL),
     retiring = whole_hash(RETIRING),
-    lines = whole_hash(LINES),
+    ready = whole_hash(READY),
   }
 end
 

@@ -1,7 +1,7 @@
-"""Commit and takeover.
+"""Atomic commits across Redis partitions, through a write-ahead journal in the control keys.
 
-A batch counts from the moment that its entry is written to the control keys. Anyone may then apply
-it to the partitions, any number of times, and closes it last. A writer has one open entry at most.
+A batch counts from the moment that its entry is written there. Any worker may then apply the entry
+to the partitions, any number of times, and closes it last. A writer has one open entry at most.
 """
 
 import secrets
@@ -16,22 +16,26 @@ from webcrawl.store.redis.codec import key_text, time_text
 from webcrawl.store.redis.entries import Entry, EntryBuilder
 from webcrawl.store.redis.keyspace import CONTROL, Call, Keyspace
 
-_COMMANDS = "*"  # the writer that stands for all who have no name
-_OVERDUE_SECONDS = 2.0  # before that, an entry's own writer is most likely at it
+_COMMANDS = "*"  # the writer's name that all commands share
+_OVERDUE_SECONDS = 2.0  # a younger entry is most likely being applied by its own writer
 
 
 class Overview(NamedTuple):
+    """What the control keys know of commits, takeovers and ready queues, read in one call."""
+
     last_entry: str  # the newest entry's number
     journal: dict[str, str]  # each open entry's number and time, by writer
     retiring: dict[str, str]
-    lines: dict[str, str]  # by partition; one that is missing has no host in line
+    ready: dict[str, str]  # when each partition's ready queues are due; absent if they are empty
 
 
 class Journal:
+    """Commits batches, finishes other writers' commits, and takes over from dead workers."""
+
     def __init__(self, keys: Keyspace, now: Callable[[], float]) -> None:
         self._keys = keys
         self._now = now
-        self._lines: dict[str, str] = {}  # not yet passed on to the control keys
+        self._ready: dict[str, str] = {}  # ready-queue summaries not yet sent to the control keys
 
     def builder(self) -> EntryBuilder:
         return EntryBuilder(self._keys.partition_of, self._now())
@@ -42,8 +46,8 @@ class Journal:
             "writer": writer,
             "token": secrets.token_hex(8),
             "now": time_text(self._now()),
-            "marks": list(batch.prefixes),
-            "mark_values": list(batch.prefixes.values()),
+            "scope_prefixes": list(batch.prefixes),
+            "scope_values": list(batch.prefixes.values()),
             "spent": batch.spent,
             "tallies": batch.stats,
             "files": {file.name: as_json(tuple(file)) for file in batch.files},
@@ -83,10 +87,8 @@ class Journal:
         partitions = list(keys.partitions)
         while partitions:
             calls = [Call(partition, "evict", args) for partition in partitions]
-            answers = self.run_noting_lines(calls)
-            partitions = [
-                p for p, done in zip(partitions, answers, strict=True) if done["has_more"]
-            ]
+            answers = zip(partitions, self.run_noting_ready(calls), strict=True)
+            partitions = [partition for partition, answer in answers if answer["has_more"]]
         cursor = "0"
         while (cursor := self._tell("forget", {"worker": worker, "cursor": cursor})) != "0":
             pass
@@ -94,10 +96,10 @@ class Journal:
     def overview(self, caller: str = "") -> Overview:
         return Overview(**self._tell("overview", {}, caller))
 
-    def run_noting_lines(self, calls: list[Call]) -> list[Any]:
+    def run_noting_ready(self, calls: list[Call]) -> list[Any]:
         answers = self._keys.run(calls)
         for call, answer in zip(calls, answers, strict=True):
-            self._lines[str(call.partition)] = answer["line"]
+            self._ready[str(call.partition)] = answer["ready"]
         return answers
 
     def _apply(self, writer: str, number: int, entry: Entry) -> None:
@@ -108,17 +110,17 @@ class Journal:
                 args = {"writer": writer, "number": number, "step": sent[partition]}
                 calls.append(Call(partition, "apply", args, payload=changes))
                 sent[partition] += 1
-            for call, line in zip(calls, self._keys.run(calls), strict=True):
-                if not line:
+            for call, summary in zip(calls, self._keys.run(calls), strict=True):
+                if not summary:
                     raise StoreUnavailable(f"{self._keys.address} dropped a step of a commit")
-                self._lines[str(call.partition)] = line
+                self._ready[str(call.partition)] = summary
         self._tell("close_entry", {"writer": writer, "number": number}, payload=entry.ending)
 
     def _tell(
         self, op: str, args: dict[str, Any], caller: str = "", payload: bytes | None = None
     ) -> Any:
-        """Call the control keys, with the news of the partitions' lines."""
-        call = Call(CONTROL, op, args | {"lines": self._lines}, caller, payload)
+        """Call the control keys, and pass on the partitions' latest ready-queue summaries."""
+        call = Call(CONTROL, op, args | {"ready": self._ready}, caller, payload)
         [answer] = self._keys.run([call])
-        self._lines = {}
+        self._ready = {}
         return answer

@@ -1,4 +1,7 @@
-"""A crawl's keys: the control keys and the partitions, and calls to the script on them."""
+"""Names a crawl's Redis keys, and calls the store's Lua script on them.
+
+Hosts and fingerprints hash to partitions. What the whole crawl shares is in the control keys.
+"""
 
 import secrets
 from binascii import crc_hqx
@@ -25,6 +28,8 @@ _LUA_FILES = ("common", "journal", "workers", "hosts", "urls", "apply", "leasing
 
 
 class Call(NamedTuple):
+    """One operation of the Lua script, on one partition or on the control keys."""
+
     partition: int
     op: str
     args: dict[str, Any]
@@ -33,6 +38,8 @@ class Call(NamedTuple):
 
 
 class Keyspace:
+    """One crawl on Redis: creates or opens its keys, and sends each call to the right ones."""
+
     def __init__(self, address: RedisAddress) -> None:
         self.address = address
         self.servers = Servers(address, _script())
@@ -42,7 +49,7 @@ class Keyspace:
         self._places = {CONTROL: _place(f"{address.crawl}:control")}
 
     def open(self, *, create: bool) -> bool:
-        """False if the crawl is not there. Whoever meets a half-made one finishes it."""
+        """Open the crawl, and finish it if it is half made. False if it is not there."""
         asked_at = ticks()
         described = self.control("describe")
         self.clock.correct(described["time"], asked_at)
@@ -68,7 +75,7 @@ class Keyspace:
         return True
 
     def partition_of(self, name: str) -> int:
-        """Of a host, a fingerprint or a card."""
+        """The partition that holds a host, a fingerprint or a content entry."""
         number = len(self.partitions)
         return xxh3_64_intdigest(name.encode()) % number if number > 1 else 0
 
@@ -82,7 +89,7 @@ class Keyspace:
         return self.run([Call(partition, op, args) for partition in self.partitions])
 
     def run_in_order(self, *stages: Sequence[Call]) -> list[list[Any]]:
-        """Each stage after the one before. A later one may run though an earlier one fails."""
+        """Run each stage after the one before. A later one may run though an earlier one fails."""
         if self.address.is_cluster:
             return [self.run(calls) for calls in stages]
         answers = iter(self.run([call for calls in stages for call in calls]))

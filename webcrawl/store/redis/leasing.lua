@@ -8,27 +8,27 @@ local function hold(host)
   return shown_host(host)
 end
 
--- Each is the rank of its priority, when it is due, and its name.
-local function first_in_line(args)
+-- The best due hosts, each as the rank of its priority, when it is due, and its name.
+local function first_ready(args)
   local found = {}
   for rank, priority in ipairs(args.priorities) do
     if #found >= args.limit then break end
-    local line = read('ZRANGEBYSCORE', line_key(priority), '-inf', args.due_by, 'WITHSCORES',
+    local queue = read('ZRANGEBYSCORE', ready_key(priority), '-inf', args.due_by, 'WITHSCORES',
       'LIMIT', 0, args.limit - #found)
-    for i = 1, #line, 2 do found[#found + 1] = { rank, line[i + 1], line[i] } end
+    for i = 1, #queue, 2 do found[#found + 1] = { rank, queue[i + 1], queue[i] } end
   end
   return found
 end
 
 function op.peek(args)
-  return { hosts = first_in_line(args), line = line_summary() }
+  return { hosts = first_ready(args), ready = ready_summary() }
 end
 
 function op.lease_hosts(args)
   refuse_if_full()
   local hosts = {}
-  for i, found in ipairs(first_in_line(args)) do hosts[i] = hold(open_host(found[3])) end
-  return { hosts = hosts, line = line_summary() }
+  for i, found in ipairs(first_ready(args)) do hosts[i] = hold(open_host(found[3])) end
+  return { hosts = hosts, ready = ready_summary() }
 end
 
 function op.lease_named(args)
@@ -41,7 +41,7 @@ function op.lease_named(args)
       holders[name] = known.holder
     end
   end
-  return { hosts = hosts, holders = holders, line = line_summary() }
+  return { hosts = hosts, holders = holders, ready = ready_summary() }
 end
 
 local function by_place(a, b) return tonumber(a.place) < tonumber(b.place) end

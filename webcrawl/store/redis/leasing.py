@@ -1,4 +1,4 @@
-"""Handing out hosts and URLs. Only partitions with something to give are asked."""
+"""Leases hosts, and then their URLs, to workers on Redis."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -17,6 +17,8 @@ _URLS_PER_CALL = 2000
 
 
 class Leasing:
+    """Takes the best due hosts from the partitions' ready queues, asking no idle partition."""
+
     def __init__(self, keys: Keyspace, journal: Journal) -> None:
         self._keys = keys
         self._journal = journal
@@ -26,12 +28,12 @@ class Leasing:
     ) -> list[HostRecord]:
         partitions = list(self._keys.partitions)
         if len(partitions) > 1:
-            partitions = _due_by(self._journal.overview(worker).lines, priorities, until)
+            partitions = _due_by(self._journal.overview(worker).ready, priorities, until)
         args = {"priorities": _as_texts(priorities), "limit": limit, "due_by": time_text(until)}
         quotas: Mapping[int, int] = dict.fromkeys(partitions, limit)
         ranks: dict[str, int] = {}
         if len(partitions) > 1:
-            peeks = self._journal.run_noting_lines([Call(p, "peek", args) for p in partitions])
+            peeks = self._journal.run_noting_ready([Call(p, "peek", args) for p in partitions])
             best = sorted(
                 (rank, float(due), name, partition)
                 for partition, peek in zip(partitions, peeks, strict=True)
@@ -40,14 +42,14 @@ class Leasing:
             quotas = Counter(partition for *_, partition in best)
             ranks = {name: rank for rank, (_, _, name, _) in enumerate(best)}
         calls = [Call(p, "lease_hosts", args | {"limit": n}, worker) for p, n in quotas.items()]
-        hosts = _hosts_in(self._journal.run_noting_lines(calls))
+        hosts = _hosts_in(self._journal.run_noting_ready(calls))
         return sorted(hosts, key=lambda host: ranks.get(host.name, limit))
 
     def lease_named(self, worker: str, hosts: Collection[str]) -> list[HostRecord]:
         names = defaultdict(list)
         for name in dict.fromkeys(hosts):
             names[self._keys.partition_of(name)].append(name)
-        answers = self._journal.run_noting_lines(
+        answers = self._journal.run_noting_ready(
             [Call(p, "lease_named", {"names": names[p]}, worker) for p in list(names) or [0]]
         )
         if holders := {name: by for answer in answers for name, by in answer["holders"].items()}:
@@ -80,26 +82,23 @@ class Leasing:
             overview = self._journal.overview()
         # The overview may not know yet of hosts that have been leased since.
         args = {"priorities": [], "limit": 0}
-        calls = [Call(p, "peek", args) for p in _due_by(overview.lines, priorities, float("inf"))]
-        lines = [peek["line"] for peek in self._journal.run_noting_lines(calls)]
-        return min((due for line in lines for due in _dues(line, priorities)), default=None)
+        calls = [Call(p, "peek", args) for p in _due_by(overview.ready, priorities, float("inf"))]
+        summaries = [peek["ready"] for peek in self._journal.run_noting_ready(calls)]
+        return min((due for each in summaries for due in _dues(each, priorities)), default=None)
 
 
 def _as_texts(priorities: Iterable[int]) -> list[str]:
     return [str(priority) for priority in priorities]
 
 
-def _dues(line: str, priorities: Sequence[int]) -> list[float]:
-    dues = orjson.loads(line)["due"]
+def _dues(summary: str, priorities: Sequence[int]) -> list[float]:
+    dues = orjson.loads(summary)["due"]
     return [float(due) for priority, due in dues.items() if int(priority) in priorities]
 
 
-def _due_by(lines: Mapping[str, str], priorities: Sequence[int], until: float) -> list[int]:
-    return [
-        int(partition)
-        for partition, line in lines.items()
-        if any(due <= until for due in _dues(line, priorities))
-    ]
+def _due_by(summaries: Mapping[str, str], priorities: Sequence[int], until: float) -> list[int]:
+    dues = {int(partition): _dues(summary, priorities) for partition, summary in summaries.items()}
+    return [partition for partition, times in dues.items() if times and min(times) <= until]
 
 
 def _hosts_in(answers: list[Any]) -> list[HostRecord]:

@@ -1,4 +1,4 @@
-"""Server settings that could lose a crawl."""
+"""Finds the Redis or Kvrocks settings that could lose a crawl, to warn of them at its start."""
 
 from collections.abc import Iterator
 

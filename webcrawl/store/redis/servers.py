@@ -29,6 +29,8 @@ _MOST_REDIRECTS = 3
 
 
 class Server:
+    """The connection to one Redis or Kvrocks server, with the store's script loaded on it."""
+
     def __init__(self, address: RedisAddress, node: Node, script: str) -> None:
         timeout = float(address.parameters.get("socket_timeout", _TIMEOUT_SECONDS))
         settings: dict[str, Any] = {
@@ -82,7 +84,7 @@ class Server:
         self._connection.send_packed_command(self._connection.pack_commands(commands))
 
     def receive(self, count: int) -> list[Any]:
-        """A call that failed has its error in its place."""
+        """The replies to the commands sent. A command that failed has its error in its place."""
         if not self.is_kvrocks:
             return [self._reply() for _ in range(count)]
         *queued, replies = [self._reply() for _ in range(count + 2)]
@@ -109,6 +111,8 @@ class Server:
 
 
 class Servers:
+    """Routes each command to the server that owns its slot, and follows a cluster's changes."""
+
     def __init__(self, address: RedisAddress, script: str) -> None:
         self.address = address
         self.script_id = sha1(script.encode(), usedforsecurity=False).hexdigest().encode()
@@ -133,7 +137,7 @@ class Servers:
         return replies
 
     def masters(self) -> list[Server]:
-        """Use them inside `explained`."""
+        """Every master, connected. Call this, and use them, inside `explained`."""
         self._owner(0)
         masters = list(dict.fromkeys(server for _, _, server in self._ranges)) or [self._first]
         for server in masters:
@@ -189,9 +193,8 @@ class Servers:
         return self._first
 
     def _read_slots(self) -> None:
-        for left, (node, server) in zip(
-            reversed(range(len(self._known))), list(self._known.items()), strict=True
-        ):
+        known = list(self._known.items())
+        for node, server in known:
             try:
                 ranges = server.ask("CLUSTER", "SLOTS")
             except RedisError as error:
@@ -199,8 +202,8 @@ class Servers:
                     raise CrawlError(
                         f"Redis at {self.address.server} is not a cluster: use redis://"
                     ) from None
-                self._known[node] = self._known.pop(node)  # ask it last next time
-                if not left:
+                self._known[node] = self._known.pop(node)  # ask this node last next time
+                if server is known[-1][1]:
                     raise
             else:
                 for first, last, (host, port, *_), *_ in ranges:

@@ -97,7 +97,7 @@ end
 
 -- Returns the cursor to go on with.
 function op.forget(args)
-  publish_lines(args.lines)
+  publish_ready(args.ready)
   local page = read('HSCAN', CLAIMS, args.cursor, 'COUNT', 5 * AT_ONCE)
   for i = 1, #page[2], 2 do
     if page[2][i + 1] == args.worker then set_field(CLAIMS, page[2][i], false) end

@@ -1,4 +1,4 @@
-"""The SQLite file: opening it, transactions, and its errors in the user's terms."""
+"""Opens or creates the store's SQLite file, and puts its errors in the user's terms."""
 
 import secrets
 import sqlite3
@@ -17,6 +17,8 @@ _PYTHONS_SQLITE = f"this Python has SQLite {sqlite3.sqlite_version}"
 
 
 class Database:
+    """One connection to the store's file, for queries and transactions."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._explained():
@@ -29,7 +31,7 @@ class Database:
 
     @staticmethod
     def create(path: Path) -> None:
-        """Built aside and linked into place, so nobody ever meets half a store."""
+        """Build a store aside and link it into place, so that nobody ever meets half of one."""
         draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.new")
         schema = files("webcrawl.store.sqlite").joinpath("schema.sql").read_text()
         try:
@@ -69,7 +71,7 @@ class Database:
 
     @contextmanager
     def transaction(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:
-        """Leases and claims die with their worker, so they need not reach the disk at once."""
+        """A write transaction. Leases and claims die with a worker, so need not be `durable`."""
         connection = self._connection
         with self._explained():
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")

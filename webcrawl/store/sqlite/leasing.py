@@ -1,4 +1,4 @@
-"""The statements that hand out hosts, URLs, reservations and claims, inside a transaction."""
+"""The SQL that leases hosts and URLs, and grants quotas and claims, inside a transaction."""
 
 from collections.abc import Collection, Mapping, Sequence
 from sqlite3 import Connection
@@ -32,6 +32,9 @@ _HELD = f"""
         (SELECT min(priority) FROM urls WHERE host = hosts.id AND state = 'queued'),
         (SELECT max(priority) FROM urls WHERE host = hosts.id AND state = 'queued')
     FROM hosts WHERE name {IN_LIST} AND +holder = ?"""
+_CONTENT_ENTRIES = f"""
+    SELECT fingerprint, cards.card FROM fingerprints f JOIN cards ON id = f.card
+    WHERE fingerprint {IN_LIST}"""
 
 
 def lease_hosts(
@@ -91,9 +94,7 @@ def take_urls(
 
 
 def reserve(db: Connection, worker: str, wants: Mapping[str, Want]) -> dict[str, Grant]:
-    spent = dict(
-        db.execute(f"SELECT name, value FROM spent WHERE name {IN_LIST}", [as_list(wants)])
-    )
+    spent = dict(db.execute(f"SELECT * FROM spent WHERE name {IN_LIST}", [as_list(wants)]))
     rows = db.execute("SELECT reserved FROM workers WHERE name != ?", [worker])
     others = [orjson.loads(reserved) for (reserved,) in rows]
     grants = {}
@@ -110,13 +111,7 @@ def claim(db: Connection, worker: str, fingerprints: Sequence[int]) -> list[str]
     listed = as_list(fingerprints)
     if db.execute(f"SELECT 1 FROM claims WHERE fingerprint {IN_LIST}", [listed]).fetchone():
         return None
-    found = dict(
-        db.execute(
-            "SELECT fingerprint, cards.card FROM fingerprints f JOIN cards ON id = f.card "
-            f"WHERE fingerprint {IN_LIST}",
-            [listed],
-        )
-    )
+    found = dict(db.execute(_CONTENT_ENTRIES, [listed]))
     db.execute(
         "INSERT OR IGNORE INTO claims SELECT value, ? FROM json_each(?)",
         (worker, as_list(set(fingerprints) - found.keys()) if found else listed),

@@ -1,8 +1,8 @@
 CREATE TABLE crawl (id TEXT NOT NULL, revision INTEGER NOT NULL);
 CREATE TABLE shared_values (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE marks (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE marks (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID; -- scope prefixes
 CREATE TABLE spent (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE tallies (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE tallies (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID; -- stats
 
 CREATE TABLE workers (
     name TEXT PRIMARY KEY,
@@ -36,11 +36,11 @@ CREATE TABLE hosts (
     holder TEXT,
     inlinks INTEGER NOT NULL DEFAULT 0,
     wanted INTEGER NOT NULL DEFAULT 0,
-    priority INTEGER, -- of its best URL
-    due REAL -- NULL while it is held, or has nothing to do
+    priority INTEGER, -- of the host's best URL
+    due REAL -- NULL while the host is leased, or has nothing to do
 );
 CREATE INDEX hosts_by_site ON hosts (site);
-CREATE INDEX hosts_in_line ON hosts (priority, due) WHERE due IS NOT NULL;
+CREATE INDEX hosts_in_line ON hosts (priority, due) WHERE due IS NOT NULL; -- the ready queues
 CREATE INDEX hosts_held ON hosts (holder, wanted) WHERE holder IS NOT NULL;
 CREATE INDEX hosts_parked ON hosts (parked) WHERE parked IS NOT NULL;
 CREATE TABLE host_rules (host INTEGER PRIMARY KEY, rules TEXT NOT NULL);
@@ -69,7 +69,7 @@ CREATE INDEX front_queues ON urls (host, priority) WHERE state = 'queued';
 CREATE INDEX urls_leased ON urls (host) WHERE state = 'leased';
 CREATE INDEX urls_due ON urls (host, due) WHERE due IS NOT NULL;
 
-CREATE TABLE cards (id INTEGER PRIMARY KEY, card TEXT NOT NULL);
+CREATE TABLE cards (id INTEGER PRIMARY KEY, card TEXT NOT NULL); -- content entries
 CREATE TABLE fingerprints (fingerprint INTEGER PRIMARY KEY, card INTEGER NOT NULL);
 CREATE TABLE claims (fingerprint INTEGER PRIMARY KEY, worker TEXT NOT NULL);
 
