@@ -8,7 +8,7 @@ unexport SEEDS OUT ARGS
 crawl: export CRAWL_SEEDS := $(value SEEDS)
 crawl: export CRAWL_OUT := $(value OUT)
 
-.PHONY: help crawl test install lint faults fuzz
+.PHONY: help crawl test install lint faults versions fuzz
 
 help:
 	@echo 'make crawl SEEDS=... [OUT=...] [ARGS=...]  start or resume a crawl'
@@ -16,6 +16,7 @@ help:
 	@echo 'make install  make .venv, with the development tools'
 	@echo 'make lint     check style, types and imports'
 	@echo 'make faults   run the long fault tests'
+	@echo 'make versions test the oldest and the newest Python and dependencies'
 	@echo 'make fuzz     fuzz the parsers'
 
 crawl: .venv/.runtime
@@ -35,6 +36,9 @@ lint: .venv/.dev
 
 faults: .venv/.test
 	$(BIN)/pytest -m slow $(value ARGS)
+
+versions: .venv/.test
+	$(BIN)/pytest -m slow tests/deploy/test_versions.py $(value ARGS)
 
 fuzz: .venv/.test
 	$(BIN)/python -m tests.fuzz $(value ARGS)
