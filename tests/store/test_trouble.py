@@ -86,7 +86,7 @@ def test_a_crawl_goes_on_through_a_clusters_planned_failover(web, crawl, tmp_pat
         with cluster.client() as client:
             owner = client.get_node_from_key("webcrawl:{default:control}:state")
         [master] = [node for node in cluster.nodes if node.host == owner.host]
-        with run_replica(tmp_path / "replica", master) as replica:
+        with run_replica(tmp_path / "replica", cluster, master) as replica:
             run = crawl.start(pacer.seed, store=cluster.url, delay=0.05, max_depth="none")
             wait_until(lambda: len(web.log) > 5)
             with replica.client() as new, master.client() as old:

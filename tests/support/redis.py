@@ -149,8 +149,8 @@ def run_cluster(folder, **settings):
 
 
 @contextmanager
-def run_replica(folder, master):
-    """A replica of a cluster's master, from when it has caught up."""
+def run_replica(folder, cluster, master):
+    """A replica of one master, from when it has caught up and every master would vote for it."""
     with (
         run_redis(folder, cluster_enabled="yes") as replica,
         replica.client() as client,
@@ -158,11 +158,14 @@ def run_replica(folder, master):
     ):
         master_id = masters_client.cluster("myid").decode()
         masters_client.config_set("repl-diskless-sync-delay", 0)
-        client.cluster("meet", master.host, master.port, master.settings["cluster_port"])
+        for node in cluster.nodes:
+            client.cluster("meet", node.host, node.port, node.settings["cluster_port"])
         wait_until(lambda: master_id in [n["node_id"] for n in client.cluster("nodes").values()])
         client.cluster("replicate", master_id)
         wait_until(lambda: client.info("replication").get("master_link_status") == "up")
-        wait_until(lambda: masters_client.cluster("replicas", master_id))
+        for node in cluster.nodes:
+            with node.client() as voter:
+                wait_until(lambda: voter.cluster("replicas", master_id))
         yield replica
 
 
