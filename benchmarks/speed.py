@@ -2,6 +2,7 @@
 
 python -m benchmarks.speed [--web made-up] [--peers stock,crawlee] [--runs 3] [crawl flags]
 python -m benchmarks.speed --peers wget --text=off
+python -m benchmarks.speed --peers '' --against ../old/.venv/bin/python
 """
 
 import argparse
@@ -132,6 +133,7 @@ def main() -> None:
     parser.add_argument("--web", choices=WEBS, default="made-up")
     parser.add_argument("--pages", type=int, help="each web has a default")
     parser.add_argument("--peers", default="stock,crawlee", help="of stock, crawlee and wget")
+    parser.add_argument("--against", help="the Python of another installation of webcrawl")
     parser.add_argument("--runs", type=int, default=3)
     arguments, flags = parser.parse_known_args()  # the rest go to `webcrawl crawl`
     web = WEBS[arguments.web](*filter(None, [arguments.pages]))
@@ -140,6 +142,8 @@ def main() -> None:
         for peer in (stock, crawlee, wget)
         if peer.__name__ in arguments.peers.split(",")
     }
+    if arguments.against:
+        commands["other"] = [arguments.against, *commands["webcrawl"][1:]]
     runs = race(web, commands, arguments.runs)
 
     # A peer that overshoots its budget has the credit for the pages that it finished.
