@@ -29,10 +29,11 @@ from webcrawl.net.response import Response
 from webcrawl.net.spool import Body, Spool
 from webcrawl.policy import urls
 from webcrawl.policy.cookies import cookie_header, with_cookies
-from webcrawl.policy.optouts import SIGNALS, opt_out_signals, parse_tdmrep
+from webcrawl.policy.optouts import SIGNALS, opt_out_signals
 from webcrawl.policy.politeness import retry_after
 from webcrawl.policy.robots import Robots, robots_text
 from webcrawl.policy.scope import admitting_prefixes, seed_prefixes
+from webcrawl.policy.tdmrep import parse_tdmrep
 from webcrawl.policy.traps import pattern_of, trap_shape
 from webcrawl.policy.url_identity import respelt
 from webcrawl.policy.url_resolution import resolve_by_standard
@@ -284,7 +285,7 @@ def check_replies(data):
 )
 def check_headers(data):
     value = data.decode("latin-1")
-    sent = cookie_header(with_cookies([], PAGE, [value], now=1000), PAGE)
+    sent = cookie_header(with_cookies((), PAGE, [value], now=1000), PAGE, now=1000)
     assert "\r" not in sent and "\n" not in sent
     assert 0 < (retry_after(value, value, now=1000) or 1) <= 86_400
     if url := urls.resolve_header(value, PAGE):

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from webcrawl.policy.optouts import MAX_USAGE_LINES, SIGNALS, opt_out_signals, parse_tdmrep
+from webcrawl.policy.optouts import MAX_USAGE_LINES, SIGNALS, opt_out_signals
 from webcrawl.policy.robots import Robots
-from webcrawl.policy.tdmrep import MAX_TDMREP_RULES
+from webcrawl.policy.tdmrep import MAX_TDMREP_RULES, parse_tdmrep
 
 
 def signals(robots="", tdmrep=(), headers=(), metas=()):

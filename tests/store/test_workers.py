@@ -84,6 +84,17 @@ def test_every_write_of_a_retired_worker_is_refused_and_changes_nothing(store):
     assert store.claim("heir", [[1]]) == [[]]
 
 
+def test_what_is_in_use_stays_reserved_between_a_rivals_commit_and_its_renewal(store):
+    join(store, "a", "b")
+    store.reserve("a", {"pages": Want(6, 10)})
+    store.reserve("b", {"pages": Want(4, 10)})
+    store.commit("a", Batch(spent=Counter(pages=6)))  # for now, counted as spent and as reserved
+
+    store.reserve("b", {"pages": Want(4, 10, in_use=4)})
+
+    assert store.reserve("a", {"pages": Want(4, 10)}) == {"pages": Grant(0, 6, 1)}
+
+
 def test_reservations_never_add_up_to_more_than_what_is_left(store):
     def reserve(worker, amount, limit=10):
         return store.reserve(worker, {"pages": Want(amount, limit)})["pages"]

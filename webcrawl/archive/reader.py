@@ -10,7 +10,7 @@ from isal import isal_zlib
 
 from webcrawl.archive.warc import GZIP_WRAPPER, digest_of
 from webcrawl.model import CrawlError
-from webcrawl.model.http import Exchange
+from webcrawl.model.http import Exchange, parse_headers
 
 _BAD_GZIP = cast(type[Exception], isal_zlib.error)  # its stub makes it an instance
 _HEAD = b"\x1f\x8b\x08\0\0\0\0\0"  # no flags and no date, which no checksum covers
@@ -141,17 +141,3 @@ def documents(stream: Readable, limit: int | None = None) -> Iterator[dict[str, 
                 yield orjson.loads(line)
             except orjson.JSONDecodeError:
                 raise Damage(f"the member at byte {member.offset:,} is not JSON Lines") from None
-
-
-def parse_headers(lines: list[bytes]) -> list[tuple[str, str]]:
-    """HTTP header lines as pairs. Live responses use this too, so both are read alike."""
-    headers: list[tuple[str, str]] = []
-    for line in lines:
-        name, colon, value = line.partition(b":")
-        if line.startswith((b" ", b"\t")) and headers:  # continues the line before
-            key, start = headers.pop()
-            headers.append((key, f"{start} {line.strip().decode('latin-1')}"))
-        elif colon:
-            key = name.strip().lower().decode("latin-1")
-            headers.append((key, value.strip().decode("latin-1")))
-    return headers

@@ -13,7 +13,7 @@ from webcrawl.extract.ftp_listing import listing_links
 from webcrawl.extract.html import plain_text, tree_of
 from webcrawl.extract.language import identify_language
 from webcrawl.extract.links import css_links, page_links, page_metas
-from webcrawl.extract.maintext import MainText, TextStyle, main_text_in, outline_of
+from webcrawl.extract.maintext import MainText, TextStyle, main_text
 from webcrawl.extract.media import FTP_LISTING, HTML_TYPES
 from webcrawl.extract.quality import quality_signals
 from webcrawl.extract.similarity import sketch
@@ -62,10 +62,9 @@ def _from_html(url: str, body: bytes, content_type: str | None, needs: Needs) ->
         page.links, page.assets, page.refresh = found.links, found.assets, found.refresh
     if needs.text:
         facts = declared_facts(document, url)
-        outline = outline_of(document, needs.style)  # last, because it changes the tree
-        page.is_partial |= outline is not None and outline.is_partial
-        del document  # frees the tree before the text's own memory is needed
-        _describe(page, main_text_in(outline, needs.style), facts)
+        main = main_text(document, needs.style)  # last, because it changes the tree
+        page.is_partial |= main.is_partial
+        _describe(page, main, facts)
     return page
 
 

@@ -165,9 +165,7 @@ class Frontier:
                 host.snooze_until(until)
             case Park(reason, detail):
                 host.park(reason, detail)
-        if host.parked or not host.urls:
-            transaction.commit_soon()
-        self.back_queues.schedule(host)
+        self.politeness.reschedule(host)
         return None
 
     def _start(self, host: HostQueue, record: UrlRecord, now: float) -> CrawlRequest | None:

@@ -29,6 +29,8 @@ def record_outcome(
     record.state, record.reason, detail, record.due = outcome
     meta.detail = detail[:_MAX_DETAIL_CHARS]
     transaction.batch.outcomes.append(record)
+    if record.state in (State.QUEUED, State.WAITING):
+        transaction.commit_soon()  # only a refill can bring it back
     if not is_revisited(record):
         return
     now = crawl.now()

@@ -97,12 +97,14 @@ class Politeness:
         request.page_quotas, request.is_closed = (), True
         self.open_requests -= 1
         host.open_requests -= 1
-        ends_budget = any(spent[quota] >= self._quotas.left(quota) for quota in host.page_quotas)
-        if not host.urls or host.is_leaving or host.parked or ends_budget:
-            self._transaction.commit_soon()  # the host waits for a refill or its release
+        if not host.urls or any(spent[q] >= self._quotas.left(q) for q in host.page_quotas):
+            self._transaction.commit_soon()  # the host needs a refill, or a budget is spent
         self.reschedule(host)
 
     def reschedule(self, host: HostQueue) -> None:
+        """Put the host back in the heap, after any change to it."""
+        if not host.is_busy and (not host.urls or host.is_leaving or host.parked):
+            self._transaction.commit_soon()  # it waits for a refill or for its release
         self._queues.schedule(host)
         self._wake()
 

@@ -60,7 +60,8 @@ class Quotas(Semaphores[HostQueue]):
         for name, limit in limits.items():
             last = self._grants.get(name)
             fair = ceil((limit - last.spent) / (last.rivals + 1)) if last else limit
-            wants[name] = Want(max(in_use[name], min(in_use[name] + demand[name], fair)), limit)
+            held = in_use[name]
+            wants[name] = Want(max(held, min(held + demand[name], fair)), limit, held)
         self._grants, self._limits = self._crawl.store.reserve(self._worker, wants), limits
 
         granted = {name: grant.amount for name, grant in self._grants.items()}

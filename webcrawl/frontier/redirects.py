@@ -46,7 +46,6 @@ class Redirects:
         hop.meta.cookies = with_cookies(cookies, record.url, set_cookies, response.started)
         if hop.id == record.id:
             _repeat_as(record, hop)
-            self.transaction.commit_soon()
             return Outcome(State.QUEUED, hop.reason)
         meta.target = url
         self.url_filter.enqueue(hop)

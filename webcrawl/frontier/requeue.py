@@ -19,7 +19,7 @@ from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.url_filter import filter_urls
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
-from webcrawl.store.protocol import Revision
+from webcrawl.store.protocol import Revision, UrlQuery
 
 Change = Callable[[UrlRecord], UrlRecord | None]  # gives the new record, or None to leave it
 
@@ -46,7 +46,8 @@ def scan_refused(
 ) -> Iterable[list[UrlRecord]]:
     """The counters spare the scan when no URL has such a reason."""
     present = {reason for _, reason in crawl.store.counts().urls}.intersection(reasons)
-    return crawl.store.scan_urls([State.REFUSED, State.DONE], present, sites) if present else ()
+    query = UrlQuery([State.REFUSED, State.DONE], present, sites)
+    return crawl.store.scan_urls(query) if present else ()
 
 
 def refilter(crawl: Crawl, front_queues: FrontQueues, records: list[UrlRecord]) -> list[Revision]:
@@ -89,7 +90,7 @@ class Requeuer:
         crawl.set_values({RUN_STARTED: repr(crawl.now())})
         self._unpark([None])
         if any(state is State.PARKED for state, _ in crawl.store.counts().urls):
-            self._refilter(crawl.store.scan_urls([State.PARKED], (), ()))
+            self._refilter(crawl.store.scan_urls(UrlQuery([State.PARKED])))
 
     def lift_holds(self) -> None:
         """A host whose hold still applies is soon parked again."""
@@ -105,7 +106,7 @@ class Requeuer:
         if lifted := [reason for name in changed for reason in _LIFTED_BY[name]]:
             self._refilter(scan_refused(crawl, lifted), {_FILTERED_WITH: json.dumps(rules)})
         if mode := revisits.sweep_needed(crawl):
-            ended = crawl.store.scan_urls([State.DONE, State.DEAD, State.REFUSED], (), ())
+            ended = crawl.store.scan_urls(UrlQuery([State.DONE, State.DEAD, State.REFUSED]))
             steps = (self._revisions(s, lambda r: revisits.rescheduled(crawl, r)) for s in ended)
             self._run(steps, {revisits.SWEPT_FOR: mode})
 

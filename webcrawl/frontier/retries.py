@@ -59,7 +59,6 @@ class Retries:
             wait = backoff(record.attempts, options.backoff, options.backoff_max, random.random())
             retry = Outcome(State.WAITING, reason, detail, now + wait)
             record_outcome(transaction, host, record, retry)
-            transaction.commit_soon()
         if blame is Blame.FINAL:
             return
         if blames_server(host.health_of(origin), record.key, pattern_of(record.url)):
@@ -88,7 +87,6 @@ class Retries:
             host.snooze_until(health.retry_at)
         elif not host.parked and not (host.urls and host.urls[0].is_spider_request):
             host.park(*health.cause)
-            self.transaction.commit_soon()
 
     def _fall_back_to_http(self, host: HostQueue, origin: str, failure: FetchFailed) -> bool:
         """For a seed that is a bare domain, HTTPS was only a guess."""

@@ -27,10 +27,10 @@ from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.model.url_meta import UrlMeta
 from webcrawl.policy.cookies import Jar, with_cookies
 from webcrawl.policy.health import recover
-from webcrawl.policy.optouts import TDMREP_PATH, parse_tdmrep
 from webcrawl.policy.redirects import MAX_ROBOTS_HOPS, redirect_target
 from webcrawl.policy.retry import Blame, blame_for, failure_in, is_transient
 from webcrawl.policy.robots import MAX_ROBOTS_DOWNLOAD, robots_text
+from webcrawl.policy.tdmrep import TDMREP_PATH, parse_tdmrep
 from webcrawl.policy.urls import host_of, new_record, origin_of, resolve
 from webcrawl.store.protocol import Fenced, StoreUnavailable
 
@@ -182,7 +182,6 @@ class RobotsReader:
             for record in [record for record in host.urls if origin_of(record.url) == origin]:
                 host.urls.remove(record)
                 record_outcome(self.transaction, host, record, refusal)
-            self.transaction.commit_soon()
         elif host.parked not in _STEERED:
             self.transaction.batch.stats["failures"] += 1
             self.retries.origin_failed(host, origin, failure)

@@ -46,3 +46,17 @@ class FetchFailed(Exception):
         self.reason = reason
         self.detail = detail
         self.partial = partial
+
+
+def parse_headers(lines: list[bytes]) -> list[tuple[str, str]]:
+    """HTTP header lines as pairs. Live and archived responses are read alike."""
+    headers: list[tuple[str, str]] = []
+    for line in lines:
+        name, colon, value = line.partition(b":")
+        if line.startswith((b" ", b"\t")) and headers:  # continues the line before
+            key, start = headers.pop()
+            headers.append((key, f"{start} {line.strip().decode('latin-1')}"))
+        elif colon:
+            key = name.strip().lower().decode("latin-1")
+            headers.append((key, value.strip().decode("latin-1")))
+    return headers

@@ -5,8 +5,7 @@ import time
 from dataclasses import replace
 from http.client import responses
 
-from webcrawl.archive.reader import parse_headers
-from webcrawl.model.http import Exchange, FetchFailed
+from webcrawl.model.http import Exchange, FetchFailed, parse_headers
 from webcrawl.model.reasons import Reason
 from webcrawl.net.request import Fetch
 from webcrawl.net.spool import Body

@@ -40,6 +40,8 @@ _ISATAP_MARKS = (b"\x00\x00\x5e\xfe", b"\x02\x00\x5e\xfe")
 
 
 class AddressGuard:
+    """Allows public addresses, and those in the networks that the user has opened."""
+
     def __init__(self, allow_networks: Sequence[IPv4Network | IPv6Network] = ()) -> None:
         self._opened = tuple(allow_networks)
         self._verdict = lru_cache(maxsize=4096)(self._judge)

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from webcrawl.model.host_state import TdmRule
 from webcrawl.policy.directives import robots_directives
 from webcrawl.policy.path_patterns import matches, specificity
-from webcrawl.policy.tdmrep import TDMREP_PATH, TdmRule, is_reserved, parse_tdmrep
-
-__all__ = ["SIGNALS", "TDMREP_PATH", "TdmRule", "opt_out_signals", "parse_tdmrep"]
+from webcrawl.policy.tdmrep import is_reserved
 
 SIGNALS = ("content-signal", "content-usage", "tdmrep", "noai")
 MAX_USAGE_LINES = 1000  # of a robots.txt; each is matched against every page

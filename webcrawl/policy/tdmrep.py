@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterable
-from typing import TypedDict
 
+from webcrawl.model.host_state import TdmRule
 from webcrawl.policy.path_patterns import matches
 
 TDMREP_PATH = "/.well-known/tdmrep.json"
@@ -13,11 +13,6 @@ MAX_LOCATION_CHARS = 2048
 
 _FIELD = "tdm-reservation"
 _RESERVED = {"1": True, "0": False, "true": True, "false": False}
-
-
-class TdmRule(TypedDict):
-    location: str  # a path pattern, as in robots.txt
-    reserved: bool
 
 
 def parse_tdmrep(body: bytes) -> list[TdmRule]:

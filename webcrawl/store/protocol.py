@@ -11,7 +11,7 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from webcrawl.model.reasons import LIFTABLE, Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
@@ -100,6 +100,7 @@ class Want(NamedTuple):
 
     amount: int
     limit: int
+    in_use: int = 0  # stays reserved whatever is granted, as those requests are under way
 
 
 class Grant(NamedTuple):
@@ -108,6 +109,15 @@ class Grant(NamedTuple):
     amount: int
     spent: int
     rivals: int  # other workers that want some
+
+
+class UrlQuery(NamedTuple):
+    """The filters of a scan. A URL must pass each one that is given."""
+
+    states: Collection[State] = ()
+    reasons: Collection[Reason] = ()
+    sites: Collection[str] = ()
+    seeds_only: bool = False
 
 
 class Counts(NamedTuple):
@@ -185,25 +195,12 @@ class Store(Protocol):
 
     def find_host(self, name: str) -> HostRecord | None: ...
 
-    def scan_urls(
-        self,
-        states: Collection[State],
-        reasons: Collection[Reason],
-        sites: Collection[str],
-        seeds_only: bool = False,
-    ) -> Iterator[list[UrlRecord]]:
-        """The URLs that pass every filter given. Each list, even an empty one, is a short step."""
+    def scan_urls(self, query: UrlQuery) -> Iterator[list[UrlRecord]]:
+        """The URLs that the query asks for. Each list, even an empty one, is a short step."""
 
-    def urls(
-        self,
-        *,
-        states: Collection[State] = (),
-        reasons: Collection[Reason] = (),
-        sites: Collection[str] = (),
-        seeds_only: bool = False,
-    ) -> Iterator[UrlRecord]:
-        """The same scan as one stream. The caller may write meanwhile."""
-        return chain.from_iterable(self.scan_urls(states, reasons, sites, seeds_only))
+    def urls(self, **filters: Any) -> Iterator[UrlRecord]:
+        """The same scan as one stream, by UrlQuery's fields. The caller may write meanwhile."""
+        return chain.from_iterable(self.scan_urls(UrlQuery(**filters)))
 
     def parked_hosts(self, reason: Reason | None = None) -> Iterator[HostRecord]: ...
 

@@ -11,7 +11,6 @@ from turbohtml import Document
 from webcrawl.extract.maintext import render
 from webcrawl.extract.maintext.features import Layout
 from webcrawl.extract.maintext.network import rate_blocks, trained_networks
-from webcrawl.extract.maintext.outline import Outline
 from webcrawl.extract.maintext.selection import choose
 from webcrawl.extract.maintext.visible import visible_outline
 
@@ -30,28 +29,22 @@ class MainText:
 
     text: str
     link_density: float
+    is_partial: bool = False  # the page passed the limit on blocks
 
 
 def main_text(document: Document, style: TextStyle = TextStyle()) -> MainText:
     """The text is empty only for a page that shows none. The document is changed."""
-    return main_text_in(outline_of(document, style), style)
-
-
-def outline_of(document: Document, style: TextStyle) -> Outline | None:
-    body = document.find("body")
-    if body is None:
-        return None
+    if (body := document.find("body")) is None:
+        return MainText("", 0.0)
     if style.alt_text:
         render.show_alt_text(body)
     if style.markdown:
         render.mark_inline_styles(body)
-    return visible_outline(body, "> " if style.markdown else "")
-
-
-def main_text_in(outline: Outline | None, style: TextStyle) -> MainText:
-    if outline is None or not outline.blocks:
-        return MainText("", 0.0)
+    outline = visible_outline(body, "> " if style.markdown else "")
+    if not outline.blocks:
+        return MainText("", 0.0, outline.is_partial)
     layout = Layout(outline)
     chosen = choose(layout, rate_blocks(layout, trained_networks()))
     write = render.as_markdown if style.markdown else render.as_plain_text
-    return MainText(write([outline.blocks[index] for index in chosen]), layout.link_density(chosen))
+    text = write([outline.blocks[index] for index in chosen])
+    return MainText(text, layout.link_density(chosen), outline.is_partial)

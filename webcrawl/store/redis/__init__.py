@@ -4,10 +4,19 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Self
 
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import Reason
 from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
 from webcrawl.store.address import RedisAddress
-from webcrawl.store.protocol import Batch, Counts, Grant, HeartbeatReply, Refill, Store, Want
+from webcrawl.store.protocol import (
+    Batch,
+    Counts,
+    Grant,
+    HeartbeatReply,
+    Refill,
+    Store,
+    UrlQuery,
+    Want,
+)
 from webcrawl.store.redis import claims, counting, scans
 from webcrawl.store.redis.clock import ticks
 from webcrawl.store.redis.codec import host_record, worker_records, worker_text
@@ -100,10 +109,7 @@ class RedisStore(Store):
         return self._leasing.take_urls(worker, refills, until)
 
     def reserve(self, worker: str, wants: Mapping[str, Want]) -> dict[str, Grant]:
-        exact = {
-            name: (min(amount, _LARGEST_EXACT), min(limit, _LARGEST_EXACT))
-            for name, (amount, limit) in wants.items()
-        }
+        exact = {name: [min(n, _LARGEST_EXACT) for n in want] for name, want in wants.items()}
         grants = self._keys.control("reserve", worker, wants=exact)
         return {name: Grant(*map(int, grants[name])) for name in wants}
 
@@ -145,14 +151,8 @@ class RedisStore(Store):
         row = self._keys.ask(self._keys.partition_of(name), "find_host", name=name)
         return host_record(row) if row else None
 
-    def scan_urls(
-        self,
-        states: Collection[State],
-        reasons: Collection[Reason],
-        sites: Collection[str],
-        seeds_only: bool = False,
-    ) -> Iterator[list[UrlRecord]]:
-        return scans.scan_urls(self._keys, states, reasons, sites, seeds_only)
+    def scan_urls(self, query: UrlQuery) -> Iterator[list[UrlRecord]]:
+        return scans.scan_urls(self._keys, query)
 
     def parked_hosts(self, reason: Reason | None = None) -> Iterator[HostRecord]:
         for parked in [reason] if reason else self.counts().parked_hosts:

@@ -6,9 +6,10 @@ from typing import Any
 
 import orjson
 
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import Reason
 from webcrawl.model.records import FileRecord, UrlId, UrlRecord
 from webcrawl.policy.urls import site_of
+from webcrawl.store.protocol import UrlQuery
 from webcrawl.store.redis.codec import STATE_LETTERS, key_text, url_record
 from webcrawl.store.redis.keyspace import Call, Keyspace
 
@@ -31,13 +32,8 @@ def find_urls(keys: Keyspace, ids: Collection[UrlId]) -> dict[UrlId, UrlRecord]:
     return {record.id: record for record in records}
 
 
-def scan_urls(
-    keys: Keyspace,
-    states: Collection[State],
-    reasons: Collection[Reason],
-    sites: Collection[str],
-    seeds_only: bool,
-) -> Iterator[list[UrlRecord]]:
+def scan_urls(keys: Keyspace, query: UrlQuery) -> Iterator[list[UrlRecord]]:
+    states, reasons, sites, seeds_only = query
     wanted = {
         "states": {STATE_LETTERS[state]: True for state in states},
         "reasons": {reason.value: True for reason in reasons},

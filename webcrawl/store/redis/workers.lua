@@ -46,7 +46,8 @@ local function reserve(worker, wants)
       local amount, limit, spent = wants[name][1], wants[name][2], all_spent[i] or '0'
       local granted = math.max(0, math.min(amount, limit - spent - taken))
       grants[name] = { whole(granted), spent, rivals }
-      if amount > 0 then new[name], taken, rivals = granted, taken + granted, rivals + 1 end
+      local held = math.max(granted, wants[name][3])
+      if amount > 0 then new[name], taken, rivals = held, taken + held, rivals + 1 end
     end
     if new[name] ~= old[name] then
       has_changed = true

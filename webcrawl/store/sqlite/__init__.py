@@ -18,6 +18,7 @@ from webcrawl.store.protocol import (
     HeartbeatReply,
     Refill,
     Store,
+    UrlQuery,
     Want,
 )
 from webcrawl.store.sqlite import leasing, writing
@@ -177,13 +178,8 @@ class SqliteStore(Store):
         rows = self._db.query(f"{SELECT_HOSTS} WHERE name = ?", name)
         return host_record(rows[0]) if rows else None
 
-    def scan_urls(
-        self,
-        states: Collection[State],
-        reasons: Collection[Reason],
-        sites: Collection[str],
-        seeds_only: bool = False,
-    ) -> Iterator[list[UrlRecord]]:
+    def scan_urls(self, query: UrlQuery) -> Iterator[list[UrlRecord]]:
+        states, reasons, sites, seeds_only = query
         filters = {f"AND +u.state {IN_LIST}": states, f"AND u.reason {IN_LIST}": reasons}
         where = " ".join(sql for sql, values in filters.items() if values)
         where += " AND u.seed" if seeds_only else ""

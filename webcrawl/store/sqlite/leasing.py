@@ -98,11 +98,11 @@ def reserve(db: Connection, worker: str, wants: Mapping[str, Want]) -> dict[str,
     rows = db.execute("SELECT reserved FROM workers WHERE name != ?", [worker])
     others = [orjson.loads(reserved) for (reserved,) in rows]
     grants = {}
-    for name, (amount, limit) in wants.items():
+    for name, (amount, limit, _) in wants.items():
         rivals = [reserved[name] for reserved in others if name in reserved]
         free = limit - spent.get(name, 0) - sum(rivals)
         grants[name] = Grant(max(0, min(amount, free)), spent.get(name, 0), len(rivals))
-    mine = {name: grant.amount for name, grant in grants.items() if wants[name].amount}
+    mine = {n: max(grants[n].amount, want.in_use) for n, want in wants.items() if want.amount}
     db.execute("UPDATE workers SET reserved = ? WHERE name = ?", (as_json(mine), worker))
     return grants
 
