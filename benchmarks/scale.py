@@ -25,6 +25,7 @@ from webcrawl.frontier.back_queues import BackQueues
 from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.leases import HostLeases
 from webcrawl.frontier.outcomes import Outcome, record_outcome
+from webcrawl.frontier.recent import RecentUrls
 from webcrawl.frontier.url_filter import UrlFilter
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import WorkerRecord, WorkerReport
@@ -46,6 +47,7 @@ class Driver:
         crawl.store.join(WorkerRecord(WORKER, float("inf"), WorkerReport()))
         self.transaction = Transaction(crawl, WORKER)
         self.held = HostLeases(self.transaction, BackQueues())
+        self.url_filter = UrlFilter(self.transaction, FrontQueues(crawl, self.held.hosts))
         self.forget_recent_urls()
         self.origins = [f"http://{host_address(host)}:{port}" for host in range(HOSTS)]
         self.weights = list(accumulate([3.6] + [rank**-0.85 for rank in range(1, HOSTS)]))
@@ -67,14 +69,14 @@ class Driver:
         return pages
 
     def forget_recent_urls(self) -> None:
-        self.url_filter = UrlFilter(self.transaction, FrontQueues(self.crawl, self.held.hosts))
+        self.recent = RecentUrls()
 
     def admit(self, pages: list | None = None) -> tuple[int, float]:
         """How many links, and the CPU time that they took."""
         pages = pages or self.new_pages()
         started = time.process_time()
         for page, links in pages:
-            self.url_filter.enqueue_links(page, links)
+            self.url_filter.enqueue_links(page, self.recent.unseen(links))
         self._commit()
         return LINKS * PAGES_PER_COMMIT, time.process_time() - started
 

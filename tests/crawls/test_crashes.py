@@ -137,6 +137,18 @@ def test_the_restart_after_a_crash_keeps_a_changed_option(web, crawl):
     assert "delay=0\n" in crawl.command("set").stdout.decode()
 
 
+def test_a_crash_does_not_undo_a_stop(web, crawl):
+    site = web.site()
+    site.serve("/", Reply(html("/next", text="POISON"), delay=1))
+    run = crawl.start(site.url("/"), before=partial(faults.poison_parser, "crash"))
+    wait_until(site.paths)
+
+    run.send(signal.SIGTERM).wait()
+
+    assert "The crawl crashed" not in run.log
+    assert site.paths() == ["/"]
+
+
 def test_under_scrapy_a_host_that_breaks_the_parser_stops_the_crawl_only_once(web, tmp_path):
     site = web.site()
     site.page("/", "/poison", "/more", "/good")

@@ -20,6 +20,8 @@ class Mine(web.WebSpider):
     async def parse(self, response):
         yield {"url": response.url, "text": "an item of the user's own"}
         async for document in super().parse(response):
+            if response.url.endswith("/wrapped"):
+                document = {"inner": document}
             yield dict(document) if response.url.endswith("/copied") else document
         if response.url.endswith("/ask"):
             headers = {"Authorization": "Bearer s3cret", "Cookie": "id=7", "X-Kept": "yes"}
@@ -38,10 +40,16 @@ class NewIdInPlace:
         item["id"] = "ours:" + item["url"][-4:]
         return item
 
+class Unwrap:
+    def process_item(self, item):
+        return item.get("inner", item)
+
 class DropsResponses:
     def process_response(self, request, response):
         if request.url.endswith("/dropped"):
             raise IgnoreRequest("not for us")
+        if response.status == 503:
+            return request.replace(dont_filter=True)
         return response
 """
 SCRIPT = """
@@ -58,11 +66,13 @@ process.start()
 
 @pytest.fixture
 def run_mine(scrapy, tmp_path):
-    def run_mine(*seeds, **tables):
+    def run_mine(*seeds, env=(), **tables):
         (tmp_path / "mine.py").write_text(SPIDER)
         words = [f"-s{name}={json.dumps(table)}" for name, table in tables.items()]
         words += [f"-aseeds={' '.join(seeds)}", "-adelay=0", "-aallow_networks=127.0.0.0/8"]
-        result = scrapy("runspider", "mine.py", *words, env={"PYTHONPATH": str(tmp_path)})
+        result = scrapy(
+            "runspider", "mine.py", *words, env={"PYTHONPATH": str(tmp_path), **dict(env)}
+        )
         assert result.returncode == 0 and "Traceback" not in result.stderr, result.stderr
         return Output(tmp_path / "crawl")
 
@@ -106,6 +116,30 @@ def test_a_response_that_a_middleware_drops_does_not_count_as_a_page(web, run_mi
     output = run_mine(urls[0], DOWNLOADER_MIDDLEWARES={"mine.DropsResponses": 600})
 
     assert [output.fate(url) for url in urls] == ["done saved", "refused dropped"]
+
+
+def test_a_pipeline_may_unwrap_a_document(web, run_mine):
+    url = web.site().page("/wrapped")
+
+    run_mine(url, ITEM_PIPELINES={"mine.Unwrap": 300}).assert_whole([url])
+
+
+def test_a_failure_that_a_middleware_retries_is_no_dead_letter(web, run_mine):
+    url = web.site().serve("/", Reply(status=503), Reply(html(text=prose(1))))
+
+    output = run_mine(url, DOWNLOADER_MIDDLEWARES={"mine.DropsResponses": 600})
+
+    assert (output.urls(), output.fate(url)) == ([url], "refused dropped")
+
+
+def test_no_proxy_is_used_without_scrapys_proxy_middleware(web, run_mine):
+    url, proxy = web.site().page("/"), web.site()
+    stock = "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware"
+    env = {"http_proxy": proxy.origin, "all_proxy": proxy.origin}
+
+    run_mine(url, env=env, DOWNLOADER_MIDDLEWARES={stock: None}).assert_whole([url])
+
+    assert proxy.log == []
 
 
 def test_a_heavy_page_does_not_run_the_users_script_again(web, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from tests.store.making import link
 from tests.support.redis import redis_server
-from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.crawl import RUN_STARTED, Crawl
 from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier.front_queues import FrontQueues
@@ -19,14 +19,14 @@ from webcrawl.store.protocol import Batch
 __all__ = ["redis_server"]
 
 
-def turns_of_the_loop(crawl):
+def turns_of_the_loop(crawl, die_after=None):
     """How often other tasks got to run while a new run queued what was parked."""
 
     async def start_a_run():
         errors, turns = [], 0
         transaction, tasks = Transaction(crawl, ""), BackgroundTasks(errors.append)
-        Requeuer(transaction, tasks, FrontQueues(crawl, {})).run_started()
-        while tasks:
+        Requeuer(transaction, tasks, FrontQueues(crawl, {})).start_scans()
+        while tasks and turns != die_after:
             await asyncio.sleep(0)
             transaction.commit(seal_at=1)
             turns += 1
@@ -40,6 +40,7 @@ def turns_of_the_loop(crawl):
 def opened(tmp_path, request):
     store = request.param == "redis" and {"store": request.getfixturevalue("redis_server").url}
     crawl = Crawl.open({"out": str(tmp_path), "scope": "web"} | (store or {}), needs_seeds=False)
+    crawl.set_values({RUN_STARTED: "1"})
     with closing(crawl.store):
         yield crawl
 
@@ -55,9 +56,12 @@ def test_one_parked_url_among_many_is_found_in_steps(opened):
 
 
 @pytest.mark.parametrize("opened", ["sqlite", "redis"], indirect=True)
-def test_many_parked_hosts_are_freed_in_steps(opened):
+def test_many_parked_hosts_are_freed_in_steps_that_the_next_worker_finishes(opened):
     hosts = [HostRecord(f"h{n}.org", parked=Reason.NO_SUCH_HOST) for n in range(14_000)]
     opened.store.commit(None, Batch(hosts=hosts))
 
-    assert turns_of_the_loop(opened) >= 14_000 / 2000
+    turns_of_the_loop(opened, die_after=1)
+    assert 0 < opened.store.counts().parked_hosts[Reason.NO_SUCH_HOST] < 14_000
+
+    assert turns_of_the_loop(opened) >= 10_000 / 2000
     assert opened.store.counts().parked_hosts == {}

@@ -4,7 +4,7 @@ import logging
 from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser, options_given, worker_count
-from webcrawl.cli.restart import restart_after_a_crash, restarted_from
+from webcrawl.components import restart
 from webcrawl.components.tuning import tune_after_imports, tune_before_imports
 from webcrawl.options import DEFINITIONS
 
@@ -20,11 +20,10 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    crashed_run = restarted_from()
+    has_crashed = restart.resume()
     tune_before_imports()
     from webcrawl.cli.process import project_settings, run_spider
     from webcrawl.components.crawl_options import checked_options, for_restart
-    from webcrawl.components.lifecycle import RESTARTED_FROM
 
     workers = worker_count(arguments.workers)
     given = options_given(arguments)
@@ -32,14 +31,13 @@ def run(arguments: Namespace) -> int:
         given["seeds"] = " ".join([*arguments.words, given.get("seeds", "")]).strip()
     settings = project_settings()
     options = checked_options(settings, given)
-    if crashed_run is not None:
+    if has_crashed:
         logger.warning(
             "The crawl crashed, most likely in the parser. It goes on with nothing lost."
         )
-        settings.set(RESTARTED_FROM, crashed_run)
         return run_spider(settings, for_restart(options))
     if workers == 1:
-        restart_after_a_crash()
+        restart.arm()
         return run_spider(settings, given)
     from webcrawl.cli.supervisor import Supervisor
 

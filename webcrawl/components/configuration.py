@@ -37,6 +37,7 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
     "DOWNLOAD_HANDLERS_BASE": dict.fromkeys(("data", "file", "s3"))
     | dict.fromkeys(("http", "https", "ftp"), _HANDLER),
     "DOWNLOADER_MIDDLEWARES_BASE": {
+        f"{_OURS}.middlewares.revalidation.ConditionalRequestMiddleware": 10,
         f"{_OURS}.middlewares.robots.RobotsMiddleware": 100,
         # A response passes these from the last to the first.
         f"{_OURS}.middlewares.retry.RetryMiddleware": 550,

@@ -1,11 +1,12 @@
 """Scrapy's downloader and download handler, over libcurl."""
 
 import time
-from functools import partial
+from functools import cached_property, partial
 
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader as SlottedDownloader
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
@@ -54,47 +55,51 @@ class Downloader(SlottedDownloader):
 class CurlHandler(BaseDownloadHandler):
     """Fetches one request, and leaves the exchange on its CrawlRequest as it crossed the wire."""
 
+    @cached_property
+    def _uses_proxies(self) -> bool:
+        return self.crawler.get_downloader_middleware(HttpProxyMiddleware) is not None
+
     async def download_request(self, request: Request) -> Response:
-        if (ours := crawl_request_of(request)) is None:
+        if (attempt := crawl_request_of(request)) is None:
             raise FetchFailed(Reason.DROPPED, "it did not pass the robots middleware")
-        host, origin = ours.host, origin_of(request.url)
+        host, origin = attempt.host, origin_of(request.url)
         if host_of(request.url) != host.name:
             raise FetchFailed(Reason.DROPPED, "its URL was changed to another host's")
-        if worker := Lifecycle.of(self.crawler).runner.worker_of(ours):
-            with worker.guard(ours):
+        if worker := Lifecycle.of(self.crawler).runner.worker_of(attempt):
+            with worker.guard(attempt):
                 if origin not in host.trusted_origins and is_trusted(worker.crawl, request.url):
                     host.trusted_origins.add(origin)
         if not (worker and worker.is_alive):
             raise Abandoned
         fetch, seconds = (
-            _fetch_for(request, ours, worker),
-            host.state.addresses_expire - ours.started,
+            _fetch_for(request, attempt, worker),
+            host.state.addresses_expire - attempt.started,
         )
-        if "proxy" not in request.meta and self.crawler.settings.getbool("HTTPPROXY_ENABLED"):
+        if "proxy" not in request.meta and self._uses_proxies:
             worker.network.proxies.apply(fetch)  # Scrapy's middleware knows no all_proxy
         worker.network.remember(host.name, host.state.addresses, seconds)
         try:
-            ours.response = await worker.network.fetcher.fetch(fetch)
+            attempt.response = await worker.network.fetcher.fetch(fetch)
         except FetchAborted:
             raise Abandoned from None
         except ValueError as error:
             raise FetchFailed(Reason.DROPPED, str(error)) from error
-        request.meta["download_latency"] = ours.response.duration
-        return response_for(request, ours.response)
+        request.meta["download_latency"] = attempt.response.duration
+        return response_for(request, attempt.response)
 
 
-def _fetch_for(request: Request, ours: CrawlRequest, worker: Worker) -> Fetch:
+def _fetch_for(request: Request, attempt: CrawlRequest, worker: Worker) -> Fetch:
     options, origin = worker.crawl.options, origin_of(request.url)
     fetch = Fetch(request.url, request.method, body=request.body, proxy=request.meta.get("proxy"))
-    fetch.timeout, fetch.max_size = options.timeout, ours.max_size
-    fetch.trusted = origin in ours.host.trusted_origins
+    fetch.timeout, fetch.max_size = options.timeout, attempt.max_size
+    fetch.trusted = origin in attempt.host.trusted_origins
     fetch.credentials = worker.frontier.logins.get(origin)
-    fetch.wants = partial(wants_body, ours.record, options) if ours.record else None
+    fetch.wants = partial(wants_body, attempt.record, options) if attempt.record else None
     for name, values in request.headers.items():
         if name == b"Proxy-Authorization":
             fetch.proxy_authorization = values[-1]
         else:
             fetch.headers += [(name, value) for value in values]
-    if cookies := ours.cookies and cookie_header(ours.cookies, request.url, time.time()):
+    if cookies := attempt.cookies and cookie_header(attempt.cookies, request.url, time.time()):
         fetch.headers.append((b"Cookie", cookies.encode("latin-1", errors="replace")))
     return fetch

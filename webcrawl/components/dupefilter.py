@@ -1,11 +1,12 @@
 """Scrapy's dupefilter, with both of Mercator's tests: has this URL been seen, and this content?
 
-The seen set of URLs is the store's unique key, so it holds across workers and crashes. A page's
-links meet it in batches (`frontier/url_filter.py`). A spider's own requests get their keys here.
+The seen set of URLs is the store's unique key, so it holds across workers and crashes. Recent
+repeats, which are most of a page's links, are dropped here and cost the store nothing.
 """
 
 import secrets
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -23,23 +24,27 @@ from webcrawl.worker.worker import Worker
 
 
 class DupeFilter(Component, BaseDupeFilter):
-    """The scheduler calls `request_seen`, and the spider `content_seen`."""
+    """Called by the scheduler, the pipeline and the spider, in the order of these methods."""
 
-    _recent = "", RecentUrls()  # with its worker's name, as a new worker must see each again
+    _worker = ""  # whose caches these are; the next worker must meet each URL again
+    _recent: defaultdict[Hashable, RecentUrls]
 
     def request_seen(self, request: Request) -> bool:
-        """Only recent repeats are dropped this early. The store drops the rest."""
-        if (worker := self.runner.worker) is None:
-            return False
-        if self._recent[0] != worker.name:
-            self._recent = worker.name, RecentUrls()
+        """For a spider's own request."""
         fingerprint = self.crawler.request_fingerprinter.fingerprint(request).hex()
-        if is_seen := not self._recent[1].unseen([fingerprint]):
+        worker = self.runner.worker
+        if is_seen := bool(worker and not self._unseen(worker.name, "requests", [fingerprint])):
             self.crawler.stats.inc_value("dupefilter/filtered")
         return is_seen
 
-    @staticmethod
-    async def content_seen(worker: Worker, page: ParsedPage) -> bool:
+    def drop_seen_links(self, page: ParsedPage) -> None:
+        # A URL that was refused as too deep, or as a link, may be welcome higher up or as an asset.
+        max_depth, content = self.runner.crawl.options.max_depth, page.content
+        is_too_deep = max_depth is not None and page.record.depth >= max_depth
+        content.links = self._unseen(page.request.worker, ("links", is_too_deep), content.links)
+        content.assets = self._unseen(page.request.worker, "assets", content.assets)
+
+    async def content_seen(self, worker: Worker, page: ParsedPage) -> bool:
         """Whether a kept page has the same body, the same text or nearly the same text."""
         # Script shells with one body render differently, so those are compared by text alone.
         entry = page.entry._replace(body="") if page.rendered else page.entry
@@ -48,6 +53,11 @@ class DupeFilter(Component, BaseDupeFilter):
             page.match = await worker.processor.content_seen.match(page.request, entry)
             page.was_compared = True
         return page.match is not None
+
+    def _unseen(self, worker: str, sort: Hashable, urls: Iterable[str]) -> list[str]:
+        if worker != self._worker:
+            self._worker, self._recent = worker, defaultdict(RecentUrls)
+        return self._recent[sort].unseen(urls)
 
 
 class RequestKeys:

@@ -1,4 +1,4 @@
-"""Starts and stops a crawl with its Scrapy engine. The components find the crawl through this."""
+"""Ties a worker's `Runner` to Scrapy's engine: their start, each request's end, and the stop."""
 
 import asyncio
 import logging
@@ -11,7 +11,7 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from webcrawl.components import engine
+from webcrawl.components import engine, restart
 from webcrawl.components.feeds import Feeds
 from webcrawl.components.messages import (
     CRAWL_REQUEST,
@@ -28,6 +28,7 @@ from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason
+from webcrawl.processing.page import ParsedPage
 from webcrawl.report.progress import Progress
 from webcrawl.report.summary import summary
 from webcrawl.store.protocol import StoreUnavailable
@@ -35,7 +36,6 @@ from webcrawl.worker.runner import Runner
 
 logger = logging.getLogger(__name__)
 
-RESTARTED_FROM = "RESTARTED_FROM"  # a setting: when the run that crashed had started
 _ATTRIBUTE = "webcrawl_lifecycle"  # of the crawler, so that the two are freed together
 
 
@@ -48,8 +48,9 @@ class Lifecycle:
         self.crawler = crawler
         self.crawl = crawl
         self.runner = Runner(crawl, self._download, self._wake, self._stop_engine)
-        if (started := crawler.settings.get(RESTARTED_FROM)) is not None:
-            self.runner.started, self.runner.has_crashed = started, True
+        if restart.first_start is not None:
+            self.runner.started, self.runner.has_crashed = restart.first_start, True
+        self.on_page_end: Callable[[ParsedPage], None] = lambda page: None  # the pipeline's
         self.is_addon = is_addon
         self.runner.expects_seeds = is_addon  # Scrapy then decides when the spider is done
         self._archives_handled = is_addon and crawler.settings.getbool("WARC_ENABLED")
@@ -71,10 +72,10 @@ class Lifecycle:
     def exists(crawler: Crawler) -> bool:
         return hasattr(crawler, _ATTRIBUTE)
 
-    def request_for(self, ours: CrawlRequest) -> Request:
+    def request_for(self, attempt: CrawlRequest) -> Request:
         if self.is_addon:
-            return request_for_addon(ours, self.crawler.spider)
-        return request_for(ours, self.crawler.spider, self.crawl.options.user_agent_header)
+            return request_for_addon(attempt, self.crawler.spider)
+        return request_for(attempt, self.crawler.spider, self.crawl.options.user_agent_header)
 
     def open(self) -> None:
         self._feeds = Feeds(self.crawler, self._fail)
@@ -93,36 +94,40 @@ class Lifecycle:
         await self.runner.close()
         self._with_store(self._record_stats)
 
-    async def _download(self, ours: CrawlRequest) -> Exchange:
+    async def _download(self, attempt: CrawlRequest) -> Exchange:
         """Fetch a request that was never queued, such as robots.txt, through Scrapy's downloader,
         so that the project's proxy and headers apply."""
         if self._is_closing:
             raise Abandoned
         try:
-            await self.crawler.engine.download_async(self.request_for(ours))
+            await self.crawler.engine.download_async(self.request_for(attempt))
         except (FetchFailed, Abandoned):
             raise
         except Exception as error:
-            raise ours.failure or FetchFailed(Reason.DROPPED, repr(error)) from error
-        if self.runner.worker_of(ours) is None:
+            raise attempt.failure or FetchFailed(Reason.DROPPED, repr(error)) from error
+        if self.runner.worker_of(attempt) is None:
             raise Abandoned
-        if ours.response is None:
+        if attempt.response is None:
             raise FetchFailed(Reason.DROPPED, "a middleware answered in its place")
-        return ours.response
+        return attempt.response
 
     def _request_ended(self, request: Request) -> None:
         """Its callback has run, and its items have left the pipelines."""
-        ours = crawl_request_of(request)
-        if not ours or ours.is_closed or not (ours.record or request.meta.get(UNSCHEDULED)):
+        attempt = crawl_request_of(request)
+        if (
+            not attempt
+            or attempt.is_closed
+            or not (attempt.record or request.meta.get(UNSCHEDULED))
+        ):
             return
         self._feeds.flush()
-        if not (self.is_addon or ours.media_type):
-            ours.response = None  # another middleware dropped it before it was decoded
-        if (worker := self.runner.worker_of(ours)) and (page := page_of(request)):
-            worker.write_page(page, None)
-        if worker := self.runner.worker_of(ours):
-            worker.close_request(ours, is_for_archive=self._archives_handled)
-        ours.is_closed = True
+        if page := page_of(request):
+            self.on_page_end(page)
+        if not (self.is_addon or attempt.is_decoded):  # a project's own middleware dropped it
+            attempt.response = attempt.failure = None
+        if worker := self.runner.worker_of(attempt):
+            worker.close_request(attempt, is_for_archive=self._archives_handled)
+        attempt.is_closed = True
         for key in (CRAWL_REQUEST, PAGE):
             request.meta.pop(key, None)
 
@@ -135,6 +140,8 @@ class Lifecycle:
 
     def _closing(self) -> None:
         self._is_closing = True
+        if self.runner.stop_reason in (None, "shutdown"):
+            restart.disarm()  # a crash must not undo the user's stop
         self.runner.stop("shutdown")
 
     def _stop_engine(self, reason: str) -> None:

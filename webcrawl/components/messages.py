@@ -28,23 +28,23 @@ def page_of(request: Request) -> ParsedPage | None:
     return page if page and page.request is crawl_request_of(request) else None
 
 
-def request_for(ours: CrawlRequest, spider: Spider | None, user_agent: str) -> Request:
-    meta = {CRAWL_REQUEST: ours, "verbatim_url": True}
-    if not ours.fields:
-        return Request(ours.url, headers={"User-Agent": user_agent}, meta=meta)
-    request = from_json(ours.fields, ours.url, meta, spider)
+def request_for(attempt: CrawlRequest, spider: Spider | None, user_agent: str) -> Request:
+    meta = {CRAWL_REQUEST: attempt, "verbatim_url": True}
+    if not attempt.fields:
+        return Request(attempt.url, headers={"User-Agent": user_agent}, meta=meta)
+    request = from_json(attempt.fields, attempt.url, meta, spider)
     request.headers.setdefault("User-Agent", user_agent)
     return request
 
 
-def request_for_addon(ours: CrawlRequest, spider: Spider | None) -> Request:
+def request_for_addon(attempt: CrawlRequest, spider: Spider | None) -> Request:
     """The request passes the other project's middleware, which must leave robots.txt alone."""
-    if ours.record is None:
+    if attempt.record is None:
         untouched = ("dont_redirect", "dont_merge_cookies", "dont_retry", "allow_offsite")
-        return Request(ours.url, meta={CRAWL_REQUEST: ours, **dict.fromkeys(untouched, True)})
-    retries = {"retry_times": ours.record.attempts} if ours.record.attempts else {}
-    meta = {CRAWL_REQUEST: ours, "verbatim_url": True, **retries}
-    request = from_json(ours.fields or {}, ours.url, meta, spider)
+        return Request(attempt.url, meta={CRAWL_REQUEST: attempt, **dict.fromkeys(untouched, True)})
+    retries = {"retry_times": attempt.record.attempts} if attempt.record.attempts else {}
+    meta = {CRAWL_REQUEST: attempt, "verbatim_url": True, **retries}
+    request = from_json(attempt.fields or {}, attempt.url, meta, spider)
     del request.meta["verbatim_url"]  # a redirect would inherit it
     return request
 

@@ -10,7 +10,7 @@ from scrapy.utils.defer import deferred_from_coro
 from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.internet.defer import Deferred
 
-from webcrawl.components.dupefilter import RequestKeys
+from webcrawl.components.dupefilter import DupeFilter, RequestKeys
 from webcrawl.components.lifecycle import Component
 from webcrawl.components.messages import CRAWL_REQUEST, crawl_request_of, record_for
 from webcrawl.frontier.request import CrawlRequest
@@ -28,10 +28,13 @@ class Scheduler(Component, BaseScheduler):
         super().__init__(crawler)
         dupefilter = load_object(crawler.settings["DUPEFILTER_CLASS"])
         self._dupefilter = build_from_crawler(dupefilter, crawler)
+        # A project's own DUPEFILTER_CLASS may know only Scrapy's requests, and not our pages.
+        is_ours = isinstance(self._dupefilter, DupeFilter)
+        self.page_dupefilter: DupeFilter = self._dupefilter if is_ours else DupeFilter(crawler)
         self._keys = RequestKeys(crawler)
         self._in_memory: deque[Request] = deque()  # those that the store can't keep
-        # No page would make these requests again if their batch were dropped, so they are held
-        # here until that batch, of that worker, is committed.
+        # Requests with no parent page, such as start requests. Refetching would not bring them
+        # back, so they are kept until the batch that holds them is committed.
         self._orphans: list[UrlRecord] = []
         self._orphans_in: tuple[Worker, Batch] | None = None
 
@@ -50,12 +53,12 @@ class Scheduler(Component, BaseScheduler):
         self._check_orphans()
         if self._in_memory:
             return self._in_memory.popleft()
-        while (worker := self.runner.fetching_worker()) and (ours := self._take(worker)):
+        while (worker := self.runner.fetching_worker()) and (attempt := self._take(worker)):
             try:
-                request = self.lifecycle.request_for(ours)
+                request = self.lifecycle.request_for(attempt)
             except ValueError as error:  # such as a callback that was renamed since
-                logger.error("Dropped %s: %s", ours.url, error)
-                worker.close_request(ours)
+                logger.error("Dropped %s: %s", attempt.url, error)
+                worker.close_request(attempt)
                 continue
             self.crawler.stats.inc_value("scheduler/dequeued")
             return request
@@ -117,3 +120,8 @@ class Scheduler(Component, BaseScheduler):
                 worker.frontier.enqueue(record)
         self._orphans_in = (worker, worker.transaction.batch) if worker else None
         return worker
+
+
+def dupefilter_of(crawler: Crawler) -> DupeFilter:
+    scheduler = crawler.engine.scheduler
+    return scheduler.page_dupefilter if isinstance(scheduler, Scheduler) else DupeFilter(crawler)

@@ -14,14 +14,14 @@ from webcrawl.render import check_available
 from webcrawl.store import create_store, find_store, state_folder
 from webcrawl.store.protocol import Store
 
-# Names of shared values, which every worker reads from the store.
+# Shared values are a few named strings in the store, which every worker reads. Their names:
 _OPTION = "option "
 RUN_STARTED = "run_started"  # an origin that was given up before this gets another try
 PASS_STARTED = "pass_started"  # of `recrawl=once`; a robots.txt read before this is stale
 
 
 class Crawl:
-    """The options and steering are a snapshot of the store, which `reload` renews."""
+    """Holds the options and the operator's pauses and blocks, as of the last `reload`."""
 
     def __init__(self, store: Store, given: Mapping[str, str]) -> None:
         self.store = store

@@ -29,6 +29,7 @@ _TRIES = 2  # one death may be the machine's doing
 _CHUNK_TASKS = 32
 _CHUNKS_PER_PROCESS = 3
 _TICK_SECONDS = 0.25
+_BROKEN_PIPE = (OSError, EOFError, pickle.UnpicklingError)
 
 
 class Unreadable(Exception):
@@ -97,7 +98,7 @@ class ExtractorPool:
             process = self._processes[get_ident()] = self._processes.get(get_ident()) or _start()
             try:
                 return _call(process, tasks)
-            except (OSError, EOFError, pickle.UnpicklingError):
+            except _BROKEN_PIPE:
                 status = _end(self._processes.pop(get_ident()))
         if status == -signal.SIGVTALRM:
             raise Unreadable(f"not parsed in {HANG_SECONDS:g} s, twice")
@@ -111,7 +112,7 @@ def _start() -> Popen[bytes]:
     try:
         process = Popen(command, stdin=PIPE, stdout=PIPE, env=env, start_new_session=True)
         _call(process, [])  # so that no page is blamed for a broken installation
-    except (OSError, EOFError) as error:
+    except _BROKEN_PIPE as error:
         raise CrawlError(f"cannot start a process for extraction: {error}") from error
     return process
 
@@ -137,7 +138,7 @@ def serve() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     results = os.dup(1)
     os.dup2(2, 1)  # a library's own output must not land among the results
-    with suppress(EOFError, OSError, pickle.UnpicklingError), os.fdopen(results, "wb") as pipe:
+    with suppress(*_BROKEN_PIPE), os.fdopen(results, "wb") as pipe:
         while True:
             tasks = pickle.load(sys.stdin.buffer)
             try:

@@ -40,7 +40,7 @@ def front_queue_order(turn: int) -> tuple[int, ...]:
 class FrontQueues:
     """Gives every queued URL its priority, by the user's prioritiser or by ours.
 
-    `hosts` are the leased ones, whose pages so far are evidence. A command has none.
+    `hosts` are the leased hosts, whose pages so far predict the quality of their other URLs.
     """
 
     def __init__(self, crawl: Crawl, hosts: Mapping[str, HostQueue]) -> None:
@@ -74,7 +74,7 @@ class FrontQueues:
         return as_front_queue(int(self._prioritise(prospect)))
 
     def assign(self, records: list[UrlRecord], by_parent: Mapping[UrlId | None, float]) -> None:
-        """A page's plain links to one host all get the same answer, unless their URLs matter."""
+        """Set each priority. To save time, one page's links to one host share one if they can."""
         is_ours, link = self._prioritise is prioritise, Reason.LINK
         uneven = {name for name, host in self._hosts.items() if host.stats.has_poor_pages}
         known: dict[tuple[UrlId | None, str], int] = {}
@@ -104,7 +104,7 @@ class FrontQueues:
         self._credit = 0 if self._looks_poor(host) else self._credit + 1
 
     def _looks_poor(self, host: HostQueue) -> bool:
-        """On less evidence than the last queue takes, since a good page or two undo it."""
+        """Whether the host's next page is likely to be of low quality, by as few as two pages."""
         is_unpromising = host.stats.rated >= 2 and host.stats.quality < POOR_QUALITY
         is_ours = self._prioritise is prioritise
         return bool(host.urls) and (host.urls[0].priority == POOR or (is_ours and is_unpromising))

@@ -1,16 +1,24 @@
 """The frontier, after Mercator (Heydon and Najork): priority in front, politeness behind.
 
-    seeds.py, links, redirects.py
+    seeds.py, a page's links, redirects.py
       -> url_filter.py      scope, patterns and depth; then the store's seen test
-      -> front_queues.py    eight queues by priority, kept in the store
-      -> leases.py          lease some hosts, and refill each one's back queue from the front
-      -> back_queues.py     one queue for each host, and a heap of hosts by next-available time
-      -> preconditions.py   robots.txt, health and traps, for the first URL of the host that is due
-      -> politeness.py      start the request; when it finishes, pause its host
-      -> outcomes.py        the URL's new state; retries.py or revisits.py may set a due time
+      -> front_queues.py    gives the URL one of eight priorities; the queues are in the store
+      -> leases.py          leases hosts, and refills each one's back queue (host_queue.py)
+      -> back_queues.py     the heap of back queues, by when each host is next available
+      -> preconditions.py   checks the first URL of the host that is due: robots.txt, health, traps
+                            (robots.py first fetches robots.txt, by way of prerequisites.py)
+      -> politeness.py      starts the request within quotas.py; when it ends, pauses the host
+      -> ../components/     Scrapy downloads and processes it
+      -> outcomes.py        the URL's new state; retries.py and revisits.py give it a due time,
+                            and requeue.py brings it back when seeds or options change
 
-Two rules hold throughout. Only the worker that leases a host sends it requests, and never before
-its `next_at`. A URL stays leased in the store until its outcome is committed, so no crash loses it.
+A crawl has one or more workers, which share a store. About once a second, each worker has a round
+(`Worker.round`): it commits all that it has done as one transaction, and then refills. A worker
+leases a host to be the only one that asks it. A host is snoozed when it waits for a set time, and
+parked when it is set aside for this run. The pure rules that these files apply are in `policy/`.
+
+Two invariants hold. A host gets requests only from the worker that leases it, and never before its
+`next_at`. A URL stays leased in the store until its outcome is committed, so no crash loses it.
 """
 
 from collections.abc import Callable
@@ -29,7 +37,6 @@ from webcrawl.frontier.politeness import Politeness
 from webcrawl.frontier.preconditions import (
     Candidate,
     Demote,
-    Logins,
     Park,
     ReadRules,
     Snooze,
@@ -41,7 +48,7 @@ from webcrawl.frontier.request import CrawlRequest
 from webcrawl.frontier.requeue import Requeuer
 from webcrawl.frontier.retries import Retries
 from webcrawl.frontier.robots import RobotsReader
-from webcrawl.frontier.seeds import SeedLoader
+from webcrawl.frontier.seeds import Logins, SeedLoader
 from webcrawl.frontier.url_filter import UrlFilter
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import State
@@ -59,9 +66,9 @@ _ADDRESS_GRACE = 5.0  # however short its life, a DNS answer must last until the
 class Frontier:
     """One worker's part of the frontier.
 
-    The scheduler calls `enqueue` and `next_request`. Middleware calls `finished`, and perhaps
-    `retry` or `redirect`. Each request gets an outcome and is closed. The worker calls
-    `before_commit`, `after_commit` and `refill` in each round.
+    The scheduler calls `next_request`. When the download ends, middleware calls `finished`, and
+    perhaps `retry` or `redirect`. When Scrapy is done with the request, the worker calls `close`.
+    In each round the worker calls `before_commit`, `after_commit` and `refill`.
 
     `wake` makes Scrapy ask the scheduler again, and `download` fetches past the scheduler.
     """
@@ -76,7 +83,7 @@ class Frontier:
     ) -> None:
         self._transaction, self._tasks, self._network = transaction, tasks, network
         self._crawl = transaction.crawl
-        self._rationed: list[HostQueue] = []  # out of the heap until the next round
+        self._rationed: list[HostQueue] = []  # of poor pages, waiting for the next round
         self.logins = Logins()
 
         self.back_queues: BackQueues[HostQueue] = BackQueues()
@@ -119,8 +126,9 @@ class Frontier:
             and front_queues.has_good_and_poor_work()
             and leases.quotas.left(PAGES) < leases.count_queued()[0]
         )
-        while self._rationed:
-            self.back_queues.schedule(self._rationed.pop(0))
+        for host in self._rationed:
+            self.back_queues.schedule(host)
+        self._rationed.clear()
 
     # Requests go out.
 
@@ -189,7 +197,7 @@ class Frontier:
         )
 
     async def _resolve(self, host: HostQueue) -> None:
-        """Look the host up, to count connections by address. The fetcher has the address guard."""
+        """Look the host up in DNS, so that connections can be limited by address."""
         try:
             host.state.addresses, seconds = await self._network.addresses_of(host.name)
             host.state.addresses_expire = self._crawl.now() + seconds
@@ -219,10 +227,11 @@ class Frontier:
                 health.served or is_page or record.is_spider_request,
             )
 
-    def retry(self, request: CrawlRequest, failure: FetchFailed, max_attempts: int) -> None:
+    def retry(self, request: CrawlRequest, failure: FetchFailed, max_attempts: int = 0) -> None:
         """Try the URL again later or, if that is no use, record the failure as its outcome."""
         assert request.record
         request.has_outcome = True
+        max_attempts = max_attempts or self._crawl.options.max_attempts
         self.retries.url_failed(request.host, request.record, failure, max_attempts)
 
     def redirect(self, request: CrawlRequest, response: Exchange) -> None:

@@ -202,7 +202,7 @@ class HostLeases:
         self._transaction.commit_soon()
 
     def _postpone_long_waits(self, now: float) -> None:
-        """Thousands of domains for sale share an address, or redirect to one robots.txt."""
+        """Free the places of hosts that all wait for one address, or for one host's robots.txt."""
         for host in self.hosts.values():
             host.fail_prerequisites(Postponed, keep=_MAX_PREREQUISITES)
             lacks_address = host.short_of and host.short_of == host.address_quota

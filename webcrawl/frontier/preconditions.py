@@ -1,7 +1,8 @@
 """The checks that the first URL of a back queue must pass before it is fetched.
 
 `PRECONDITIONS` lists them in order. Each returns None to let the URL pass, or a verdict, which the
-frontier carries out. None does I/O, so `webcrawl explain` runs the same list for its forecast.
+frontier carries out. None does I/O, so `webcrawl explain` runs the whole list for its forecast:
+a check must therefore not count on the earlier ones having passed.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,6 +13,7 @@ from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.host_queue import MAX_ORIGINS, HostQueue
 from webcrawl.frontier.outcomes import Outcome
 from webcrawl.frontier.quotas import Quotas
+from webcrawl.frontier.seeds import LOGIN, Logins
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
@@ -19,15 +21,8 @@ from webcrawl.policy.health import sets_back
 from webcrawl.policy.priority import POOR
 from webcrawl.policy.traps import TrapStatus, pattern_of
 
-LOGIN = "login "  # a shared value that names an origin whose seed had credentials
 _ROBOTS_FRESH_SECONDS = 86_400
-_BARREN_SITEMAPS = (100, 2000)  # in a row; between these, as many as the site may have pages
-
-
-class Logins(dict[str, tuple[str, str]]):
-    """The user and password of each origin, from this run's seeds. They are never stored."""
-
-    are_all_read = False
+_BARREN_SITEMAPS = (100, 2000)  # bounds on sitemaps in a row that may list no page
 
 
 class Candidate(NamedTuple):

@@ -30,7 +30,7 @@ class Quotas(Semaphores[HostQueue]):
         self.bucket = TokenBucket()
 
     def left(self, budget: str) -> int:
-        """Of a page budget, as of the last renewal, whoever has reserved it."""
+        """The pages that no worker has yet spent of a budget, as of the last renewal."""
         grant = self._grants.get(budget)
         return self._limits[budget] - grant.spent if grant else _NO_LIMIT
 

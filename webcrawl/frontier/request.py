@@ -37,3 +37,7 @@ class CrawlRequest:
     children: int = 0  # requests that its callback has made
     has_outcome: bool = False  # its URL has a new state, or is back in the queue
     is_closed: bool = False
+
+    @property
+    def is_decoded(self) -> bool:
+        return bool(self.media_type)

@@ -21,6 +21,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.store.protocol import Revision, UrlQuery
 
+Steps = Iterable[list[Revision]]
 Change = Callable[[UrlRecord], UrlRecord | None]  # gives the new record, or None to leave it
 
 # What a change to each rule may let in.
@@ -37,6 +38,7 @@ _LIFTED_BY = {
 }
 LIFTED_BY_A_SEED = [Reason.OUT_OF_SCOPE, Reason.PRIVATE_ADDRESS]
 _HOLDS_THAT_OPTIONS_LIFT = (Reason.SITE_BUDGET, Reason.CRAWL_DELAY, Reason.BLOCKED, Reason.PAUSED)
+_UNPARKED_FOR = "unparked_for"  # a shared value: the last run that has retried all it found parked
 _FILTERED_WITH = "judged_with"  # a shared value: the rules that the refused URLs last met
 _REVISIONS_PER_COMMIT = 2000
 
@@ -84,27 +86,23 @@ class Requeuer:
         self.transaction.batch.revisions += self._revisions(records, change)
         return records
 
-    def run_started(self) -> None:
-        """Whatever an earlier run parked gets another try."""
-        crawl = self.transaction.crawl
-        crawl.set_values({RUN_STARTED: repr(crawl.now())})
-        self._unpark([None])
-        if any(state is State.PARKED for state, _ in crawl.store.counts().urls):
-            self._refilter(crawl.store.scan_urls(UrlQuery([State.PARKED])))
-
     def lift_holds(self) -> None:
         """A host whose hold still applies is soon parked again."""
-        self._unpark(_HOLDS_THAT_OPTIONS_LIFT)
+        self._run(self._unpark(_HOLDS_THAT_OPTIONS_LIFT))
 
-    def apply_options(self) -> None:
+    def start_scans(self) -> None:
+        """Start each scan that the run or its options call for, and that no worker has finished."""
         crawl = self.transaction.crawl
+        if (run := crawl.values.get(RUN_STARTED, "")) != crawl.values.get(_UNPARKED_FOR, ""):
+            self._run(self._unpark_all(), {_UNPARKED_FOR: run})
         before = json.loads(crawl.values.get(_FILTERED_WITH, "{}"))
         rules = {name: text for name, text in crawl.remembered.items() if name in _LIFTED_BY}
         if patterns := crawl.steering.blocked_patterns:
             rules["blocked_patterns"] = "\n".join(pattern.pattern for pattern in patterns)
         changed = [name for name in _LIFTED_BY if before.get(name) != rules.get(name)]
         if lifted := [reason for name in changed for reason in _LIFTED_BY[name]]:
-            self._refilter(scan_refused(crawl, lifted), {_FILTERED_WITH: json.dumps(rules)})
+            steps = self._refilter(scan_refused(crawl, lifted))
+            self._run(steps, {_FILTERED_WITH: json.dumps(rules)})
         if mode := revisits.sweep_needed(crawl):
             ended = crawl.store.scan_urls(UrlQuery([State.DONE, State.DEAD, State.REFUSED]))
             steps = (self._revisions(s, lambda r: revisits.rescheduled(crawl, r)) for s in ended)
@@ -112,7 +110,7 @@ class Requeuer:
 
     def sites_came_into_scope(self, sites: Collection[str]) -> None:
         if refused := scan_refused(self.transaction.crawl, LIFTED_BY_A_SEED, sites):
-            self._refilter(refused)
+            self._run(self._refilter(refused))
 
     def _revisions(self, records: list[UrlRecord], change: Change) -> list[Revision]:
         revisions = [Revision(r.state, r.reason, new) for r in records if (new := change(r))]
@@ -121,17 +119,21 @@ class Requeuer:
                 record.priority = self.front_queues.priority(record)
         return revisions
 
-    def _unpark(self, reasons: Iterable[Reason | None]) -> None:
+    def _unpark(self, reasons: Iterable[Reason | None]) -> Steps:
         store = self.transaction.crawl.store
-        self._run([] for reason in reasons for _ in store.unpark_in_steps(reason))
+        return ([] for reason in reasons for _ in store.unpark_in_steps(reason))
 
-    def _refilter(
-        self, scan: Iterable[list[UrlRecord]], done: dict[str, str] | None = None
-    ) -> None:
-        crawl = self.transaction.crawl
-        self._run((refilter(crawl, self.front_queues, step) for step in scan), done)
+    def _unpark_all(self) -> Steps:
+        """Whatever an earlier run parked gets another try."""
+        store = self.transaction.crawl.store
+        yield from self._unpark([None])
+        if any(state is State.PARKED for state, _ in store.counts().urls):
+            yield from self._refilter(store.scan_urls(UrlQuery([State.PARKED])))
 
-    def _run(self, steps: Iterable[list[Revision]], done: dict[str, str] | None = None) -> None:
+    def _refilter(self, scan: Iterable[list[UrlRecord]]) -> Steps:
+        return (refilter(self.transaction.crawl, self.front_queues, step) for step in scan)
+
+    def _run(self, steps: Steps, done: dict[str, str] | None = None) -> None:
         """Take the steps in the background, then write the shared values in `done`."""
         transaction = self.transaction
 

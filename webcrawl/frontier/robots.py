@@ -20,7 +20,7 @@ from webcrawl.frontier.prerequisites import Prerequisites
 from webcrawl.frontier.retries import Retries
 from webcrawl.frontier.url_filter import UrlFilter
 from webcrawl.model import CrawlError
-from webcrawl.model.host_state import OriginRules, TdmRule
+from webcrawl.model.host_state import OriginRules
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
@@ -53,13 +53,11 @@ class RobotsReader:
     async def read_rules(self, host: HostQueue, record: UrlRecord) -> None:
         """Fetch the next file that the URL's origin lacks. A failure counts against the origin."""
         crawl, origin = self.transaction.crawl, origin_of(record.url)
-        reserved = host.rules[origin].tdmrep if origin in host.rules else None
         try:
             if not has_fresh_robots(crawl, host, origin):
                 await self._ensure_robots(host, origin)
-                if not reserved:  # else go straight on, while the old reservation is at hand
-                    return
-            await self._read_tdmrep(host, origin, reserved)
+                return
+            await self._read_tdmrep(host, origin)
             if not record.meta.invited_by:  # else we came for one URL, and not for the site
                 self._enqueue_sitemaps(host, origin)
         except Postponed:
@@ -112,14 +110,14 @@ class RobotsReader:
         if host.crawl_delay > host.delay:
             self.transaction.commit_soon(at_once=True)  # so that a restart keeps the Crawl-delay
 
-    async def _read_tdmrep(self, host: HostQueue, origin: str, known: list[TdmRule] | None) -> None:
-        """A failing file counts as absent after `max_attempts`, unless its rules are `known`."""
+    async def _read_tdmrep(self, host: HostQueue, origin: str) -> None:
+        """A failing file counts as absent after `max_attempts`, unless it was read before."""
 
         def may_fetch(url: str) -> bool:
             is_known = origin_of(url) in host.rules and url.endswith(TDMREP_PATH)
             return is_known and host.robots(origin_of(url)).allows(url)
 
-        health, rules = host.health_of(origin), []
+        health, rules, known = host.health_of(origin), [], host.rules[origin].old_tdmrep
         try:
             rules = parse_tdmrep(_body_of(await self._get(origin + TDMREP_PATH, may_fetch)))
         except FetchFailed as failure:
@@ -132,7 +130,7 @@ class RobotsReader:
             elif has_attempts and failure.reason not in _NO_FILE:
                 reason = failure.reason if is_transient(failure.reason) else Reason.BAD_RESPONSE
                 raise FetchFailed(reason, f"{failure.detail} for {TDMREP_PATH}") from None
-        self._keep(host, origin, replace(host.rules[origin], tdmrep=rules))
+        self._keep(host, origin, replace(host.rules[origin], tdmrep=rules, old_tdmrep=[]))
         if not health.failing_urls:
             recover(health)
 
@@ -166,6 +164,8 @@ class RobotsReader:
         return None
 
     def _keep(self, host: HostQueue, origin: str, rules: OriginRules) -> None:
+        if rules.tdmrep is None and (old := host.rules.get(origin)):
+            rules = replace(rules, old_tdmrep=old.tdmrep or old.old_tdmrep)
         host.set_rules(origin, rules)
         self.transaction.save_host(host)
 

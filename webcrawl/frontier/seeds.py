@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 
 from webcrawl.crawl.transaction import Transaction
-from webcrawl.frontier.preconditions import LOGIN, Logins
 from webcrawl.frontier.url_filter import UrlFilter
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason
@@ -19,9 +18,16 @@ from webcrawl.seeds.sources import split_sources
 
 logger = logging.getLogger(__name__)
 
+LOGIN = "login "  # a shared value that names an origin whose seed had credentials
 _STEP = 2000
 _FILE = "seed_file "  # a shared value: the file's size and time, once it is loaded
 _SAMPLE = 100
+
+
+class Logins(dict[str, tuple[str, str]]):
+    """The user and password of each origin, from this run's seeds. They are never stored."""
+
+    are_all_read = False
 
 
 def seed_record(seed: Seed) -> UrlRecord | None:

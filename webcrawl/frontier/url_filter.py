@@ -5,13 +5,11 @@ stored too, with its reason. The seen test is the store's unique key, so a URL t
 there is dropped by the commit itself.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier.front_queues import FrontQueues
-from webcrawl.frontier.recent import RecentUrls
 from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlId, UrlRecord
@@ -47,7 +45,7 @@ def refusal_detail(record: UrlRecord, reason: Reason) -> str:
 
 
 def is_trusted(crawl: Crawl, url: str) -> bool:
-    """A seed written as an address or as localhost opens its own origin to the address guard."""
+    """True for the origin of a seed given as an address or localhost: the guard lets it by."""
     if not is_literal_host(host_of(url)):
         return False
     return PrefixSource.SEED in crawl.store.prefixes([origin_prefix(url)]).values()
@@ -62,8 +60,6 @@ class UrlFilter:
         self._front_queues = front_queues
         self._found: list[UrlRecord] = []
         self._parent_quality: dict[UrlId | None, float] = {}
-        # One cache for each sort of link, as a URL refused as one may be welcome as another.
-        self._recent: dict[tuple[Kind, bool], RecentUrls] = defaultdict(RecentUrls)
         self._widened_sites: set[str] = set()
         self._missing_prefixes: dict[str, str] = {}  # each with a host refused for lack of it
 
@@ -87,10 +83,10 @@ class UrlFilter:
     ) -> None:
         """A page's links, as one batch. `quality` is that of the page's host."""
         reason = Reason.EMBEDDED if kind is Kind.ASSET else Reason.LINK
-        depth, source, max_depth = parent.depth + 1, parent.id, self._crawl.options.max_depth
+        depth, source = parent.depth + 1, parent.id
         if quality is not None:
             self._parent_quality[source] = quality
-        for url in self._recent[kind, max_depth is not None and depth > max_depth].unseen(urls):
+        for url in urls:
             meta = UrlMeta(barren_parent=barren_parent)
             record = UrlRecord(url, host_of(url), url_key(url), reason, depth, source, kind, meta)
             self._found.append(record)

@@ -93,6 +93,7 @@ class OriginRules(Struct, omit_defaults=True):
     robots: str
     read_at: float
     tdmrep: list["TdmRule"] | None = None
+    old_tdmrep: list["TdmRule"] = []  # as last read, in case reading it again fails
 
 
 class TdmRule(TypedDict):

@@ -68,7 +68,7 @@ class Visits(Struct, omit_defaults=True):
     first: float
     last: float = field(name="at")
     checks: int
-    reason: Reason = Reason.NO_TEXT  # how its last full fetch ended
+    reason: Reason = Reason.LINK  # how its last full fetch ended, once that is written
     body: StoredBody = StoredBody()
     text_hash: str = field(default="", name="text")
     quality: float | None = None

@@ -4,8 +4,9 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.outcomes import Outcome
-from webcrawl.frontier.preconditions import Candidate, Logins, verdicts
+from webcrawl.frontier.preconditions import Candidate, verdicts
 from webcrawl.frontier.quotas import Quotas
+from webcrawl.frontier.seeds import Logins
 from webcrawl.frontier.url_filter import filter_urls, is_trusted, refusal_detail
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord

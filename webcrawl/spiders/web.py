@@ -14,9 +14,9 @@ from webcrawl.archive.documents import new_document
 from webcrawl.archive.warc import iso_date
 from webcrawl.components.configuration import SAFETY, install_components, is_checking
 from webcrawl.components.crawl_options import given_options, open_crawl
-from webcrawl.components.dupefilter import DupeFilter
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.messages import PAGE, crawl_request_of, page_of
+from webcrawl.components.scheduler import dupefilter_of
 from webcrawl.extract.media import media_type
 from webcrawl.extract.page import Needs, extract
 from webcrawl.model.hooks import Hook
@@ -57,19 +57,19 @@ class WebSpider(Spider):
         @returns requests 2 2
         @scrapes id url text title language site depth fetched_at
         """
-        if response.request is None or (ours := crawl_request_of(response.request)) is None:
+        if response.request is None or (attempt := crawl_request_of(response.request)) is None:
             for output in _read_alone(response):
                 yield output
             return
-        worker, document = Lifecycle.of(self.crawler).runner.worker_of(ours), None
-        if not (worker and ours.record) or ours.has_outcome or page_of(response.request):
+        worker, document = Lifecycle.of(self.crawler).runner.worker_of(attempt), None
+        if not (worker and attempt.is_decoded) or attempt.has_outcome or page_of(response.request):
             return
         Hook.READING.reach(worker)
         # Neither Scrapy nor asyncio holds on to a waiting task, and a collected one never ends.
         response.meta["webcrawl_task"] = asyncio.current_task()
-        with worker.guard(ours):
-            if page := await worker.processor.read(ours):
-                is_copy = await DupeFilter.content_seen(worker, page)
+        with worker.guard(attempt):
+            if page := await worker.processor.read(attempt):
+                is_copy = await dupefilter_of(self.crawler).content_seen(worker, page)
                 response.meta[PAGE], document = page, None if is_copy else page.new_document()
         del response.meta["webcrawl_task"]
         if document:

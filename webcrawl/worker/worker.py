@@ -7,7 +7,7 @@ from functools import partial
 from typing import Protocol
 
 from webcrawl.archive.locks import WriterLock
-from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.crawl import RUN_STARTED, Crawl
 from webcrawl.crawl.membership import Membership
 from webcrawl.crawl.network import Network
 from webcrawl.crawl.tasks import BackgroundTasks
@@ -22,9 +22,7 @@ from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
 from webcrawl.policy.politeness import patience
 from webcrawl.processing.extraction import Extraction
-from webcrawl.processing.page import ParsedPage
 from webcrawl.processing.processor import Processor
-from webcrawl.processing.writer import Document
 from webcrawl.store.protocol import Batch, Fenced, StoreUnavailable
 from webcrawl.worker.stats import WorkerStats
 
@@ -67,7 +65,7 @@ class Worker:
     def begin(self, *, is_new_run: bool) -> None:
         self.membership.join()
         if is_new_run and not self.membership.peers:
-            self.frontier.requeuer.run_started()
+            self.crawl.set_values({RUN_STARTED: repr(self.crawl.now())})
         self.frontier.leases.quotas.renew([])
         self._apply_options()
         self.frontier.load_seeds()
@@ -125,13 +123,6 @@ class Worker:
                 outcome = Outcome(State.DEAD, Reason.UNREADABLE, str(error))
                 self.frontier.record_outcome(request, outcome)
 
-    def write_page(self, page: ParsedPage, document: Document | None) -> None:
-        try:
-            if not page.request.has_outcome:
-                self.processor.writer.write(page, document)
-        except Exception as error:  # the batch may hold half a page, so it must be dropped
-            self.fail(error)
-
     def close_request(self, request: CrawlRequest, *, is_for_archive: bool = False) -> None:
         """Scrapy is done with the request, however that came about."""
         if request.record and not request.has_outcome:
@@ -165,7 +156,7 @@ class Worker:
     def _apply_options(self) -> None:
         self._in_force = self.crawl.remembered, self.crawl.steering
         self.network.configure(self.crawl.options)
-        self.frontier.requeuer.apply_options()
+        self.frontier.requeuer.start_scans()
 
     def _is_busy(self) -> bool:
         return bool(self.frontier.back_queues.table or self._tasks)

@@ -18,8 +18,8 @@ class CookiesMiddleware(StockCookies):
     def process_request(
         self, request: Request, spider: Spider | None = None
     ) -> Request | Response | None:
-        if ours := crawl_request_of(request):
-            host, jar = ours.host, self.jars[request.meta.get("cookiejar")]
+        if attempt := crawl_request_of(request):
+            host, jar = attempt.host, self.jars[request.meta.get("cookiejar")]
             if not cookies_for(jar, host.name):
                 for fields in host.stats.cookies.get(_jar_name(request), []):
                     jar.set_cookie(Cookie(**fields, rest={}))
@@ -29,10 +29,10 @@ class CookiesMiddleware(StockCookies):
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
         result = super().process_response(request, response)
-        if ours := crawl_request_of(request):
-            host, jar = ours.host, self.jars[request.meta.get("cookiejar")]
+        if attempt := crawl_request_of(request):
+            host, jar = attempt.host, self.jars[request.meta.get("cookiejar")]
             cookies = [_fields(cookie) for cookie in cookies_for(jar, host.name)]
-            worker = Lifecycle.of(self.crawler).runner.worker_of(ours)
+            worker = Lifecycle.of(self.crawler).runner.worker_of(attempt)
             if worker and (cookies or host.stats.cookies):
                 host.stats.cookies[_jar_name(request)] = cookies
                 worker.transaction.save_host(host)

@@ -15,24 +15,24 @@ from webcrawl.worker.worker import Worker
 class ResponseMiddleware(Component):
     """Calls `handle`. Once the URL has an outcome, the response goes no further."""
 
-    def handle(self, worker: Worker, request: CrawlRequest, response: Exchange) -> None:
+    def handle(self, worker: Worker, attempt: CrawlRequest, response: Exchange) -> None:
         raise NotImplementedError
 
     def process_response(self, request: Request, response: Response) -> Response:
-        ours = crawl_request_of(request)
-        if ours is None or ours.record is None or ours.response is None:
+        attempt = crawl_request_of(request)
+        if attempt is None or attempt.record is None or attempt.response is None:
             return response  # as for robots.txt: whoever asked for it reads it
-        if worker := self.runner.worker_of(ours):
-            with worker.guard(ours):
-                self.handle(worker, ours, ours.response)
-        if ours.has_outcome or not (worker and worker.is_alive):
-            raise ignored(request, ours)
+        if worker := self.runner.worker_of(attempt):
+            with worker.guard(attempt):
+                self.handle(worker, attempt, attempt.response)
+        if attempt.has_outcome or not (worker and worker.is_alive):
+            raise ignored(request, attempt)
         return response
 
 
-def ignored(request: Request, ours: CrawlRequest) -> IgnoreRequest:
+def ignored(request: Request, attempt: CrawlRequest) -> IgnoreRequest:
     """The exception that ends a request. Its errback hears only of a final failure."""
-    assert ours.record
-    if ours.record.state not in (State.DEAD, State.REFUSED):
+    assert attempt.record
+    if attempt.record.state not in (State.DEAD, State.REFUSED):
         request.errback = None
-    return IgnoreRequest(f"{ours.record.reason.phrase}: {ours.record.meta.detail}")
+    return IgnoreRequest(f"{attempt.record.reason.phrase}: {attempt.record.meta.detail}")

@@ -16,18 +16,18 @@ from webcrawl.worker.worker import Worker
 class DecodingMiddleware(ResponseMiddleware):
     """A body that is damaged, too large or unwanted becomes a failure, for the retry middleware."""
 
-    def handle(self, worker: Worker, request: CrawlRequest, response: Exchange) -> None:
+    def handle(self, worker: Worker, attempt: CrawlRequest, response: Exchange) -> None:
         try:
-            if not request.failure:
-                decode(worker.crawl, worker.frontier, request, response)
+            if not attempt.failure:
+                decode(worker.crawl, worker.frontier, attempt, response)
         except FetchFailed as failure:
-            request.failure = failure
+            attempt.failure = failure
 
     def process_response(self, request: Request, response: Response) -> Response:
-        response, ours = super().process_response(request, response), crawl_request_of(request)
-        if not (ours and ours.media_type):
+        response, attempt = super().process_response(request, response), crawl_request_of(request)
+        if not (attempt and attempt.is_decoded):
             return response
         response.headers.pop("Content-Encoding", None)
-        is_html = ours.media_type in HTML_TYPES
-        kind = HtmlResponse if is_html else responsetypes.from_mimetype(ours.media_type)
-        return response.replace(cls=kind, body=ours.body)
+        is_html = attempt.media_type in HTML_TYPES
+        kind = HtmlResponse if is_html else responsetypes.from_mimetype(attempt.media_type)
+        return response.replace(cls=kind, body=attempt.body)

@@ -31,23 +31,23 @@ class PolitenessMiddleware(Component):
     """Leaves the `response` or the `failure` on the CrawlRequest, for the middleware above."""
 
     def process_response(self, request: Request, response: Response) -> Response:
-        ours = crawl_request_of(request)
-        if ours and not ours.refusal and (worker := self.runner.worker_of(ours)):
+        attempt = crawl_request_of(request)
+        if attempt and not attempt.refusal and (worker := self.runner.worker_of(attempt)):
             worker.frontier.finished(
-                ours, ours.response or exchange_for(ours.url, request, response)
+                attempt, attempt.response or exchange_for(attempt.url, request, response)
             )
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        ours = crawl_request_of(request)
-        if not (ours and ours.in_flight and (worker := self.runner.worker_of(ours))):
+        attempt = crawl_request_of(request)
+        if not (attempt and attempt.in_flight and (worker := self.runner.worker_of(attempt))):
             return
         if isinstance(exception, Abandoned):
-            ours.has_outcome = True  # the store queues it again when its host is released
+            attempt.has_outcome = True  # the store queues it again when its host is released
         elif isinstance(exception, FetchFailed):
-            worker.frontier.finished(ours, exception)
+            worker.frontier.finished(attempt, exception)
         elif self.lifecycle.is_addon:
-            worker.frontier.finished(ours, failure_for(exception))
+            worker.frontier.finished(attempt, failure_for(exception))
         else:  # another middleware raised it
             detail = str(exception) or type(exception).__name__
-            worker.frontier.finished(ours, FetchFailed(Reason.DROPPED, detail))
+            worker.frontier.finished(attempt, FetchFailed(Reason.DROPPED, detail))

@@ -11,8 +11,8 @@ from webcrawl.worker.worker import Worker
 class RedirectMiddleware(ResponseMiddleware):
     """Takes every 3xx. `frontier/redirects.py` makes the next hop."""
 
-    def handle(self, worker: Worker, request: CrawlRequest, response: Exchange) -> None:
-        if (record := request.record) and 300 <= response.status < 400:
+    def handle(self, worker: Worker, attempt: CrawlRequest, response: Exchange) -> None:
+        if (record := attempt.record) and 300 <= response.status < 400:
             if response.protocol != "ftp" and record.kind is not Kind.SITEMAP:
                 worker.transaction.add_capture(record, response, digest_of(response.body), "")
-            worker.frontier.redirect(request, response)
+            worker.frontier.redirect(attempt, response)

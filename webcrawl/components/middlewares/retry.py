@@ -14,21 +14,21 @@ from webcrawl.worker.worker import Worker
 class RetryMiddleware(ResponseMiddleware):
     """Takes error statuses, failed downloads and bodies that could not be decoded."""
 
-    def handle(self, worker: Worker, request: CrawlRequest, response: Exchange | None) -> None:
-        if request.failure:
-            worker.frontier.retry(request, request.failure, worker.crawl.options.max_attempts)
+    def handle(self, worker: Worker, attempt: CrawlRequest, response: Exchange | None) -> None:
+        if attempt.failure:
+            worker.frontier.retry(attempt, attempt.failure)
 
     def process_exception(self, request: Request, exception: Exception) -> Response | None:
-        ours = crawl_request_of(request)
-        if ours is None or ours.record is None or ours.refusal:
+        attempt = crawl_request_of(request)
+        if attempt is None or attempt.record is None or attempt.refusal:
             return None
-        if not ours.has_outcome and (worker := self.runner.worker_of(ours)):
+        if not attempt.has_outcome and (worker := self.runner.worker_of(attempt)):
             # A body that ends early is retried, and on the last attempt kept as it is.
-            is_last = is_last_attempt(ours.record, worker.crawl.options.max_attempts)
-            partial = ours.failure.partial if ours.failure else None
+            is_last = is_last_attempt(attempt.record, worker.crawl.options.max_attempts)
+            partial = attempt.failure.partial if attempt.failure else None
             if partial and (partial.status >= 300 or (is_last and partial.body)):
-                ours.response = partial
+                attempt.response = partial
                 return response_for(request, partial)
-            with worker.guard(ours):
-                self.handle(worker, ours, None)
-        raise ignored(request, ours)
+            with worker.guard(attempt):
+                self.handle(worker, attempt, None)
+        raise ignored(request, attempt)

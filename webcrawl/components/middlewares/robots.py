@@ -27,10 +27,10 @@ class RobotsMiddleware(Component):
     """Checks a request that skipped the scheduler, as a media pipeline's does, and paces it too."""
 
     async def process_request(self, request: Request) -> None:
-        ours = crawl_request_of(request)
-        if ours and (refusal := ours.refusal):
+        attempt = crawl_request_of(request)
+        if attempt and (refusal := attempt.refusal):
             raise _ERRORS.get(refusal.reason, IgnoreRequest)(str(refusal))
-        if ours and ours.in_flight:
+        if attempt and attempt.in_flight:
             return
         request.meta.pop(CRAWL_REQUEST, None)  # copied from a request that has finished
         worker, url = self.runner.worker, resolve(request.url)
@@ -41,9 +41,9 @@ class RobotsMiddleware(Component):
         frontier, options = worker.frontier, worker.crawl.options
         try:
             await frontier.robots.require_permission(url)
-            ours = await frontier.prerequisites.wait_for_turn(url, options.max_size)
+            attempt = await frontier.prerequisites.wait_for_turn(url, options.max_size)
         except (FetchFailed, Abandoned) as error:
             raise IgnoreRequest(str(error)) from error
         if not self.lifecycle.is_addon:
             request.headers.setdefault("User-Agent", options.user_agent_header)
-        request.meta.update({CRAWL_REQUEST: ours, UNSCHEDULED: True})
+        request.meta.update({CRAWL_REQUEST: attempt, UNSCHEDULED: True})
