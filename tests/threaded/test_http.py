@@ -114,10 +114,11 @@ def test_names_are_resolved_and_certificates_checked(web, dns, ca, tmp_path):
     assert crawl(url, HttpFetch(**options, ca_file=tmp_path / "ca.pem"))[0] == [url]
 
 
-def test_the_environments_proxy_is_used(web, tmp_path, monkeypatch):
+@pytest.mark.parametrize("variable", ["http_proxy", "all_proxy"])
+def test_the_environments_proxy_is_used(web, tmp_path, monkeypatch, variable):
     site = web.site()
     with run_tinyproxy(tmp_path, login=("me", "pw")) as proxy:
-        monkeypatch.setenv("http_proxy", proxy.origin.replace("//", "//me:pw@"))
+        monkeypatch.setenv(variable, proxy.origin.replace("//", "//me:pw@"))
         assert crawl(site.page("/"))[0] == [site.url()]
     assert "tinyproxy" in site.log[-1].headers["via"]
 

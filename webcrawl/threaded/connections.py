@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-from concurrent.futures import Future
 
 from cachetools import FIFOCache
 
@@ -16,6 +15,8 @@ _MAX_JARS = 10_000  # nobody takes the jar of a hop that is refused
 
 
 class Connections:
+    """The sockets of one `HttpFetch` in one crawl, and the cookies that its redirects carry."""
+
     def __init__(self, options: Options) -> None:
         self._options = options
         self._network: Network | None = None
@@ -32,10 +33,8 @@ class Connections:
         with self._lock:
             if self._is_closed:
                 raise FetchAborted
-            reply: Future[Exchange] = asyncio.run_coroutine_threadsafe(
-                self._fetch(fetch), self._loop
-            )
-        return reply.result()
+            response = asyncio.run_coroutine_threadsafe(self._fetch(fetch), self._loop)
+        return response.result()
 
     def take_cookies(self, url: str) -> Jar:
         with self._lock:

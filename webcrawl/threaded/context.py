@@ -3,14 +3,10 @@
 import threading
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING
 
-
-class Closable(Protocol):
-    def close(self) -> None: ...
-
-
-C = TypeVar("C", bound=Closable)
+if TYPE_CHECKING:  # a crawl with another fetch function need not load libcurl
+    from webcrawl.threaded.connections import Connections
 
 
 class CrawlEnded(Exception):
@@ -18,28 +14,29 @@ class CrawlEnded(Exception):
 
 
 class CrawlContext:
+    """One call of `Crawler.crawl`, as `HttpFetch` sees it through `current_crawl`."""
+
     def __init__(self, user_agent: str, trusted_origins: frozenset[str]) -> None:
         self.user_agent = user_agent
         self.trusted_origins = trusted_origins  # of seeds written as an address or as localhost
         self._lock = threading.Lock()
-        self._shared: dict[object, Any] = {}
+        self._connections: dict[object, Connections] = {}
         self._is_closed = False
 
-    def shared(self, owner: object, make: Callable[[], C]) -> C:
+    def connections_of(self, owner: object, make: Callable[[], "Connections"]) -> "Connections":
         """Made once for each owner, and closed when the crawl stops."""
         with self._lock:
             if self._is_closed:
                 raise CrawlEnded
-            if owner not in self._shared:
-                self._shared[owner] = make()
-            thing: C = self._shared[owner]
-            return thing
+            if owner not in self._connections:
+                self._connections[owner] = make()
+            return self._connections[owner]
 
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
-        while self._shared:
-            self._shared.popitem()[1].close()
+        while self._connections:
+            self._connections.popitem()[1].close()
 
 
 current_crawl: ContextVar[CrawlContext | None] = ContextVar("current_crawl", default=None)

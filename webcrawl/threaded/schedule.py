@@ -14,7 +14,7 @@ from webcrawl.model.host_state import HostState
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.politeness import MAX_CRAWL_DELAY, MAX_RETRY_AFTER
-from webcrawl.policy.retry import backoff
+from webcrawl.policy.retry import backoff, is_last_attempt
 from webcrawl.policy.robots import Robots
 from webcrawl.policy.urls import host_of
 from webcrawl.threaded.attempts import Failure, Moved, Result
@@ -90,6 +90,8 @@ class Schedule:
         host = self._hosts[record.host]
         self._hosts.finished(host, is_owed_a_turn=is_prerequisite(record))
         self._pages_in_flight -= not is_prerequisite(record)
+        if isinstance(result, Failure) and is_last_attempt(record, self._rules.max_attempts):
+            result = result._replace(is_final=True)
         record.attempts += 1
         if isinstance(result, Failure) and result.retry_after:
             self._snooze_as_asked(host, min(result.retry_after, MAX_RETRY_AFTER), now)
@@ -131,7 +133,7 @@ class Schedule:
             self.pages.record_outcome(record, *stop)
 
     def _retry(self, record: UrlRecord, failure: Failure, now: float) -> bool:
-        if failure.is_final or record.attempts >= self._rules.max_attempts:
+        if failure.is_final:
             return False
         wait = backoff(record.attempts, _FIRST_BACKOFF, _MAX_BACKOFF, self._chance())
         heapq.heappush(self._retries, (now + wait, next(self._retry_numbers), record))
