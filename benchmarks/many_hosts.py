@@ -22,7 +22,7 @@ import trustme
 from benchmarks.made_up_web import PAGE_BYTES, address, article, reply, serving, trusting
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.options import Options
-from webcrawl.report.summary import standing
+from webcrawl.report.effective_status import EffectiveStatuses
 
 _REPLY_SECONDS = 0.1
 _FAULTS = ["refuses", "hangs", "slow", "resets", "errors", "garbage"]
@@ -110,8 +110,9 @@ def main() -> None:
             crawl.kill()
         print(Path(folder, "log").read_text()[-2500:])
         assert crawl.wait() == 0, "the crawl did not end by itself"
-        store = Crawl.find({"out": f"{folder}/crawl"}).store
-        outcomes = Counter(" ".join(standing(store, s)[:2]) for s in store.urls(seeds_only=True))
+        found = Crawl.find({"out": f"{folder}/crawl"})
+        store, statuses = found.store, EffectiveStatuses(found.store, found.steering)
+        outcomes = Counter(" ".join(statuses.of(s)[:2]) for s in store.urls(seeds_only=True))
 
     print(f"{outcomes.total():,} seeds: {dict(outcomes.most_common())}")
     assert outcomes.total() == arguments.hosts

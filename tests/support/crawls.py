@@ -22,8 +22,7 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from webcrawl.crawl.crawl import Crawl
-from webcrawl.policy.urls import host_of, url_key
-from webcrawl.report.summary import standing
+from webcrawl.report.effective_status import EffectiveStatuses, find_url
 
 QUICK = {"delay": 0, "delay_factor": 0, "backoff": 0.05, "backoff_max": 0.4}
 
@@ -96,12 +95,12 @@ class Output:
 
     def standing(self, url):
         """(state, reason, detail) by the store, or None for a URL never seen."""
-        store = self.open().store
+        crawl = self.open()
         try:
-            found = store.find_urls([(host_of(url), url_key(url))])
-            return next((standing(store, record) for record in found.values()), None)
+            record = find_url(crawl.store, url)
+            return record and tuple(EffectiveStatuses(crawl.store, crawl.steering).of(record))
         finally:
-            store.close()
+            crawl.store.close()
 
     def fate(self, url):
         """Such as `dead not_found`."""

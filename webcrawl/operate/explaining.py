@@ -11,7 +11,6 @@ from webcrawl.archive.warc import iso_date
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
-from webcrawl.operate.effective_status import EffectiveStatus, EffectiveStatuses
 from webcrawl.operate.forecast import forecast
 from webcrawl.operate.retrying import NOT_BY_RETRY
 from webcrawl.operate.story import attempts_at, chain_to, history_of
@@ -22,6 +21,7 @@ from webcrawl.policy.robots import product_token
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_HOST
 from webcrawl.policy.traps import trap_shape
 from webcrawl.policy.urls import new_record, origin_of, site_of
+from webcrawl.report.effective_status import EffectiveStatus, EffectiveStatuses
 
 _NOTHING_AGAINST = "If a link led to it, no rule known so far would keep it from being fetched."
 
@@ -62,7 +62,7 @@ def explain(crawl: Crawl, typed: str) -> Explanation:
 
 
 def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
-    status = EffectiveStatuses(crawl).of(record)
+    status = EffectiveStatuses(crawl.store, crawl.steering).of(record)
     sentence, rule, remedy = _verdict(crawl, record, status)
     is_revisited = status.state is State.DEAD and record.due
     if status.state in OUTLOOKS and not is_revisited and status.reason not in NOT_BY_RETRY:

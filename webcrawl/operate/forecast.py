@@ -9,16 +9,18 @@ from webcrawl.frontier.quotas import Quotas
 from webcrawl.frontier.url_filter import filter_urls, is_trusted, refusal_detail
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
-from webcrawl.operate.effective_status import EffectiveStatus, EffectiveStatuses
 from webcrawl.policy.addresses import AddressGuard, parse_address
 from webcrawl.policy.urls import origin_of
+from webcrawl.report.effective_status import EffectiveStatus, EffectiveStatuses
 
 
 def forecast(crawl: Crawl, record: UrlRecord) -> EffectiveStatus | None:
     """None if nothing is against the URL. The frontier's own filter and preconditions decide."""
     if refused := filter_urls(crawl, [record])[0]:
         return EffectiveStatus(State.REFUSED, refused, refusal_detail(record, refused))
-    if (status := EffectiveStatuses(crawl).of(record)).state is not State.QUEUED:
+    if (
+        status := EffectiveStatuses(crawl.store, crawl.steering).of(record)
+    ).state is not State.QUEUED:
         return status
     guard = AddressGuard(crawl.options.allow_networks)
     is_private = parse_address(record.host) and not guard.allows(record.host)

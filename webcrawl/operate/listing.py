@@ -5,10 +5,9 @@ from typing import Any
 
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
-from webcrawl.operate.effective_status import PENDING, STEERED, EffectiveStatuses
 from webcrawl.operate.subjects import is_under
 from webcrawl.policy.urls import site_of
-from webcrawl.report.summary import final_record
+from webcrawl.report.effective_status import PENDING, STEERED, EffectiveStatuses, final_record
 
 COLUMNS = ("url", "state", "reason", "detail", "depth", "attempts", "fetched_at", "target")
 
@@ -22,7 +21,11 @@ def list_urls(
     seeds: bool = False,
 ) -> Iterator[dict[str, Any]]:
     """A seed's outcome is that of the end of its redirects, which is then its `target`."""
-    store, statuses, names = crawl.store, EffectiveStatuses(crawl), list(hosts)
+    store, statuses, names = (
+        crawl.store,
+        EffectiveStatuses(crawl.store, crawl.steering),
+        list(hosts),
+    )
     # The store's filters know nothing of parked hosts and redirects, so they only narrow.
     may_be_pending = not {State.QUEUED, State.PARKED, State.REFUSED}.isdisjoint(states)
     is_of_hosts = not {*STEERED, *store.counts().parked_hosts}.isdisjoint(reasons)

@@ -20,15 +20,15 @@ from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.model.url_meta import Capture
-from webcrawl.operate.effective_status import EffectiveStatuses
 from webcrawl.operate.reading import locator_for, stream_at
-from webcrawl.operate.subjects import as_time, find_typed, find_url
+from webcrawl.operate.subjects import as_time, find_typed
 from webcrawl.policy.urls import resolve_header
+from webcrawl.report.effective_status import MAX_FOLLOWED, EffectiveStatuses, find_url
+from webcrawl.report.wording import with_detail
 
 if TYPE_CHECKING:
     from webcrawl.extract.page import Page
 
-_MAX_HOPS = 25
 _LARGEST_BODY = 1 << 32  # it was held to max_size when it was fetched
 
 
@@ -82,7 +82,7 @@ class Archive:
     def get(self, typed: str, at: str | date | None = None) -> StoredPage:
         latest = None if at is None else iso_date(as_time(at, day_means=time.max))
         url, record = typed, find_typed(self._crawl.store, typed)
-        for _ in range(_MAX_HOPS):
+        for _ in range(MAX_FOLLOWED):
             if record is None:
                 raise NotStored(f"nothing is stored for {url}: the crawl has not seen it")
             captures = [c for c in record.meta.captures if c.status < 400]
@@ -108,8 +108,9 @@ class Archive:
         return location and resolve_header(location, record.url)
 
     def _why(self, record: UrlRecord) -> str:
-        state, reason, detail = EffectiveStatuses(self._crawl).of(record)
-        return f"{state}, {reason.phrase}" + (f" ({detail})" if detail else "")
+        statuses = EffectiveStatuses(self._crawl.store, self._crawl.steering)
+        state, reason, detail = statuses.of(record)
+        return with_detail(f"{state}, {reason.phrase}", detail)
 
     def page(self, record: UrlRecord, capture: Capture) -> StoredPage:
         response = holder = self._read(capture).exchange()

@@ -5,7 +5,7 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.model.url_meta import Visits
-from webcrawl.report.wording import counted, span
+from webcrawl.report.wording import counted, span, with_detail
 
 _LONGEST_CHAIN = 100
 
@@ -38,10 +38,7 @@ def _how(parent: UrlRecord | None, record: UrlRecord) -> str:
 
 def attempts_at(record: UrlRecord) -> list[dict[str, str]]:
     failed = [
-        {
-            "date": iso_date(at),
-            "outcome": reason.phrase + (f" ({detail})" if detail else ""),
-        }
+        {"date": iso_date(at), "outcome": with_detail(reason.phrase, detail)}
         for at, reason, detail in record.meta.failures
     ]
     stored = [

@@ -8,7 +8,8 @@ from datetime import UTC, date, datetime, time
 from webcrawl.model import CrawlError
 from webcrawl.model.records import UrlRecord
 from webcrawl.options import values
-from webcrawl.policy.urls import host_of, resolve, url_id
+from webcrawl.policy.urls import host_of, resolve
+from webcrawl.report.effective_status import find_url
 from webcrawl.store.protocol import Store
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
@@ -28,10 +29,6 @@ def spellings(text: str) -> list[str]:
     if not text.startswith("/") and (urls := [url for url in map(resolve, written) if url]):
         return urls
     raise CrawlError(f"{text!r} is not an http, https or ftp URL")
-
-
-def find_url(store: Store, url: str) -> UrlRecord | None:
-    return next(iter(store.find_urls([url_id(url)]).values()), None)
 
 
 def find_typed(store: Store, text: str) -> UrlRecord | None:

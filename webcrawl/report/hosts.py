@@ -1,15 +1,15 @@
 """The hosts worth showing, and what each waits for."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 
+from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import HostRecord, WorkerRecord
 from webcrawl.options import Options
-from webcrawl.policy.politeness import is_past_pause, pause_after
-from webcrawl.policy.robots import Robots
+from webcrawl.policy.politeness import is_past_pause
 from webcrawl.policy.steering import Steering
+from webcrawl.report.wording import with_detail
 from webcrawl.store.protocol import Counts, Store
 
 _BUSIEST = 10
@@ -19,11 +19,13 @@ _PARKED_FOR_EACH_REASON = 3
 
 @dataclass(frozen=True)
 class HostRow:
+    """One host in a status: its backlog, what it waits for, and its pace."""
+
     host: str
     urls: int  # queued, or waiting for a retry
     waits_for: str
     parked: Reason | None
-    next_in: float  # seconds until it may be asked again
+    next_in: float  # seconds until the host may be asked again
     seconds_each: float  # at best, at its present pace
 
 
@@ -54,32 +56,23 @@ def _backlog(host: HostRecord) -> int:
     return host.queued + host.waiting
 
 
-@lru_cache(64)  # a dashboard asks again every two seconds
-def _crawl_delay(robots: str, user_agent: str) -> float:
-    return (Robots(robots, user_agent).crawl_delay or 0.0) if "delay" in robots.lower() else 0.0
-
-
 def _row(host: HostRecord, wait: str | None, options: Options, now: float) -> HostRow:
-    override = options.override_for(host.name)
-    delay = options.delay if override.delay is None else override.delay
-    texts = (rules.robots for rules in (host.rules or {}).values())
-    crawl_delay = max((_crawl_delay(text, options.user_agent) for text in texts), default=0.0)
-    duration = host.state.last_duration
-    pause = pause_after(duration, delay, crawl_delay, options.delay_factor)
+    queue = HostQueue(host, options, now)  # the pace as a worker would work it out
     if host.parked:
         detail = host.state.detail
-        wait = host.parked.phrase + (f" ({detail})" if detail and detail != host.name else "")
+        wait = with_detail(host.parked.phrase, detail if detail != host.name else "")
     elif wait is None:
-        wait = _wait_of_free_host(host, now, pause, is_crawl_delay=crawl_delay > delay)
-    seconds_each = (pause + duration) / (override.connections or options.host_connections)
+        wait = _wait_of_free_host(host, queue, now)
+    pause = max(queue.pause, queue.excessive_delay or 0.0)
+    seconds_each = (pause + host.state.last_duration) / queue.connections
     next_in = max(host.next_at - now, 0.0)
     return HostRow(host.name, _backlog(host), wait, host.parked, next_in, seconds_each)
 
 
-def _wait_of_free_host(host: HostRecord, now: float, pause: float, *, is_crawl_delay: bool) -> str:
+def _wait_of_free_host(host: HostRecord, queue: HostQueue, now: float) -> str:
     if host.next_at <= now:
         return "a free worker" if host.queued else "a retry"
-    if not is_past_pause(host.next_at, host.state.last_end, pause):
-        return "Crawl-delay" if is_crawl_delay else "the delay"
+    if not is_past_pause(host.next_at, host.state.last_end, queue.pause):
+        return "Crawl-delay" if queue.crawl_delay > queue.delay else "the delay"
     causes = [health.reason for health in host.state.health.values() if health.failures]
     return f"back-off: {Reason(causes[0]).phrase}" if causes else "back-off"

@@ -5,7 +5,7 @@ import os
 import sys
 from collections import Counter, deque
 
-from webcrawl.model.reasons import State
+from webcrawl.model.reasons import Reason, State
 from webcrawl.report.wording import counted
 from webcrawl.store.protocol import Counts, Store
 
@@ -17,19 +17,30 @@ _RATE_SECONDS = 10.0
 _ERASE_LINE = "\r\x1b[K"
 
 
-def urls_by_state(counts: Counts) -> Counter[State]:
+def urls_by_reason(counts: Counts) -> Counter[tuple[State, Reason]]:
     """With the URLs of parked hosts counted as parked, and leased ones as queued."""
+    urls: Counter[tuple[State, Reason]] = Counter()
+    for (state, reason), number in counts.urls.items():
+        urls[State.QUEUED if state is State.LEASED else state, reason] += number
+    # The store can't tell which reasons a parked host's URLs had, so they come off the largest.
+    for (state, parked_for), number in counts.held_back.items():
+        urls[State.PARKED, parked_for] += number
+        for key, present in urls.most_common():
+            if key[0] is state:
+                urls[key] -= min(present, number)
+                number -= min(present, number)
+    return +urls
+
+
+def urls_by_state(counts: Counts) -> Counter[State]:
     states: Counter[State] = Counter()
-    for (state, _), urls in counts.urls.items():
-        states[State.QUEUED if state is State.LEASED else state] += urls
-    for (state, _), urls in counts.held_back.items():
-        states[state] -= urls
-        states[State.PARKED] += urls
+    for (state, _), urls in urls_by_reason(counts).items():
+        states[state] += urls
     return states
 
 
 class Progress(logging.Filter):
-    """As a filter on the log's handlers, it erases the live line before each message."""
+    """Shows a crawl's progress. As a log filter, erases the live line before each message."""
 
     def __init__(self, store: Store) -> None:
         super().__init__()

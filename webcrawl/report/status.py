@@ -10,8 +10,8 @@ from webcrawl.model.records import WorkerRecord
 from webcrawl.options import Options
 from webcrawl.policy.steering import Steering
 from webcrawl.report.hosts import HostRow, busiest_hosts, parked_hosts
-from webcrawl.report.progress import urls_by_state
-from webcrawl.store.protocol import Counts, Store
+from webcrawl.report.progress import urls_by_reason, urls_by_state
+from webcrawl.store.protocol import Store
 
 _SILENT_SECONDS = 10.0  # a worker reports every second
 RATES = ("pages", "requests", "failures", "bytes")
@@ -21,6 +21,8 @@ STATES = tuple(state for state in State if state is not State.LEASED)
 
 @dataclass(frozen=True)
 class ReasonRow:
+    """How many URLs are in one state for one reason."""
+
     state: State
     reason: Reason
     urls: int
@@ -29,6 +31,8 @@ class ReasonRow:
 
 @dataclass(frozen=True)
 class WorkerRow:
+    """One worker, as of its last heartbeat."""
+
     name: str
     machine: str
     pid: int
@@ -42,6 +46,8 @@ class WorkerRow:
 
 @dataclass(frozen=True)
 class Status:
+    """What `webcrawl status` and the dashboard show. Its fields are those of the JSON."""
+
     at: float
     phase: str  # running, paused, stopped or finished
     totals: dict[str, int]
@@ -51,7 +57,7 @@ class Status:
     outage: bool  # of our own network
     states: dict[State, int]
     reasons: list[ReasonRow]
-    waits: dict[str, int]  # held hosts, by what they wait for
+    waits: dict[str, int]  # leased hosts, by what they wait for
     hosts: list[HostRow]
     parked_hosts: dict[Reason, int]
     workers: list[WorkerRow]
@@ -66,6 +72,7 @@ def read_status(store: Store, options: Options, steering: Steering) -> Status:
     living = [worker for worker in workers if is_alive(worker, now)]
     reports = [worker.report for worker in living]
     states = urls_by_state(counts)
+    reasons = [ReasonRow(*key, n, key[1].phrase) for key, n in urls_by_reason(counts).most_common()]
     left = states[State.QUEUED] + states[State.WAITING]
     totals = {name: counts.stats.get(name, 0) for name in _TOTALS}
     rates = {name: sum(r.rates.get(name, 0.0) for r in reports) for name in RATES}
@@ -85,7 +92,7 @@ def read_status(store: Store, options: Options, steering: Steering) -> Status:
         free_disk=min(disks) if disks else _free_disk(Path(options.out)),
         outage=any(report.outage for report in reports),
         states={state: states[state] for state in STATES},
-        reasons=_reasons(counts),
+        reasons=sorted(reasons, key=lambda row: STATES.index(row.state)),
         waits=dict(sum((Counter(r.waits) for r in reports), Counter()).most_common()),
         hosts=hosts + parked_hosts(store, counts, options),
         parked_hosts=counts.parked_hosts,
@@ -118,21 +125,6 @@ def time_left(
     if seconds is not None and pages_left is not None and rates["pages"]:
         return min(seconds, max(pages_left, 0) / rates["pages"])
     return seconds
-
-
-def _reasons(counts: Counts) -> list[ReasonRow]:
-    """The store can't tell which reasons a parked host's URLs had, so they come off the largest."""
-    urls: Counter[tuple[State, Reason]] = Counter()
-    for (state, reason), number in counts.urls.items():
-        urls[State.QUEUED if state is State.LEASED else state, reason] += number
-    for (state, parked_for), number in counts.held_back.items():
-        urls[State.PARKED, parked_for] += number
-        for key, present in urls.most_common():
-            if key[0] is state:
-                urls[key] -= min(present, number)
-                number -= min(present, number)
-    rows = [ReasonRow(*key, number, key[1].phrase) for key, number in urls.most_common() if number]
-    return sorted(rows, key=lambda row: STATES.index(row.state))
 
 
 def _worker_row(worker: WorkerRecord, now: float) -> WorkerRow:

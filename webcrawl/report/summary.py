@@ -1,26 +1,27 @@
 """The closing summary: what was saved and where, what was not and why, and how to go on."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import UrlRecord
 from webcrawl.options import Options
-from webcrawl.policy.scope import ADOPTED_SITE_PAGES, PrefixSource, site_prefix
-from webcrawl.policy.urls import site_of, url_id
-from webcrawl.report.progress import urls_by_state
-from webcrawl.report.wording import counted, printable, span
+from webcrawl.policy.scope import ADOPTED_SITE_PAGES, PrefixSource, site_limit, site_prefix
+from webcrawl.policy.steering import Steering
+from webcrawl.policy.urls import site_of
+from webcrawl.report.effective_status import EffectiveStatuses, final_record
+from webcrawl.report.progress import urls_by_reason, urls_by_state
+from webcrawl.report.wording import counted, printable, span, with_detail
 from webcrawl.store.protocol import Counts, Store
 
 _NAMED = 5
-_MAX_HOPS = 25
 _ENDINGS = {
     "finished": "Finished in {time}.",
     "max_pages": "Stopped at max_pages={options.max_pages} after {time}.",
     "max_time": "Stopped at max_time after {time}.",
 }
-REMEDIES = {
+_REMEDIES = {
     Reason.OUT_OF_SCOPE: "see scope",
     Reason.TRAP: "allow_traps lifts this",
     Reason.PRIVATE_ADDRESS: "allow_networks opens it",
@@ -48,60 +49,40 @@ def summary(store: Store, options: Options, ending: str, seconds: float, pages_b
     return "\n".join(map(printable, lines))
 
 
-def final_record(store: Store, record: UrlRecord) -> UrlRecord:
-    """Where a URL's redirects end, as far as they have been followed."""
-    for _ in range(_MAX_HOPS):
-        if not (target := record.meta.target):
-            break
-        found = store.find_urls([url_id(target)])
-        if not found:
-            break
-        [record] = found.values()
-    return record
-
-
-def standing(store: Store, record: UrlRecord) -> tuple[State, Reason, str]:
-    """State, reason and detail. A URL that waits for a parked host is parked."""
-    if record.state in (State.QUEUED, State.WAITING):
-        host = store.find_host(record.host)
-        if host and host.parked:
-            return State.PARKED, host.parked, host.state.detail
-    return record.state, record.reason, record.meta.detail
-
-
 def _saved(store: Store, counts: Counts, options: Options, pages_before: int) -> Iterator[str]:
-    pages, out = counts.stats.get("pages", 0), Path(options.out)
-    if not pages:
+    stats, out = Counter(counts.stats), Path(options.out)
+    if not (pages := stats["pages"]):
         yield "Nothing was saved."
+        statuses = EffectiveStatuses(store, Steering(store.read_values()))
         for seed in islice(store.urls(seeds_only=True), _NAMED):
             last = final_record(store, seed)
-            state, reason, detail = standing(store, last)
+            state, reason, detail = statuses.of(last)
             led = f" led to {last.url}" if last is not seed else ""
             why = "not reached yet" if state is State.QUEUED else reason.phrase
-            yield f"  {seed.url}{led}: {why}{f' ({detail})' if detail else ''}"
+            yield f"  {seed.url}{led}: {with_detail(why, detail)}"
         return
     line = f"Saved {counted(pages, 'page')} in {out / 'warc'}"
-    if options.text or counts.stats.get("documents"):
-        line += f" and {counted(counts.stats.get('documents', 0), 'text')} in {out / 'text'}"
+    if options.text or stats["documents"]:
+        line += f" and {counted(stats['documents'], 'text')} in {out / 'text'}"
     yield line + (
         f" ({counted(pages - pages_before, 'page')} in this run)." if pages_before else "."
     )
-    for (state, reason), urls in _commonest_first(counts):
+    for (state, reason), urls in Counter(counts.urls).most_common():
         if state is State.DONE and reason not in (Reason.SAVED, Reason.TEXT_OFF):
             yield _row(urls, reason)
-    changed, unchanged = (counts.stats.get(name, 0) for name in ("changed", "unchanged"))
+    changed, unchanged = stats["changed"], stats["unchanged"]
     if changed or unchanged:
         yield f"Revisits so far: {changed:,} found a change, and {unchanged:,} none."
-    rendered, failed = (counts.stats.get(name, 0) for name in ("rendered", "render_failures"))
+    rendered, failed = stats["rendered"], stats["render_failures"]
     if rendered or failed:
         yield f"Rendered {counted(rendered, 'page')}" + (f"; {failed:,} failed." if failed else ".")
     signals = [
-        (name.partition(" ")[2], n) for name, n in counts.stats.items() if n and "opt_out " in name
+        f"{name.removeprefix('opt_out ')} {n:,}"
+        for name, n in stats.items()
+        if n and "opt_out " in name
     ]
     if signals:
-        yield (
-            "Opt-outs from AI training: " + ", ".join(f"{name} {n:,}" for name, n in signals) + "."
-        )
+        yield f"Opt-outs from AI training: {', '.join(signals)}."
 
 
 def _not_saved(counts: Counts) -> Iterator[str]:
@@ -111,8 +92,9 @@ def _not_saved(counts: Counts) -> Iterator[str]:
         State.WAITING: "Due for a retry later:",
         State.PARKED: "Parked until the next run:",
     }
+    commonest_first = Counter(counts.urls).most_common()
     for state, title in titles.items():
-        if rows := [_row(n, why) for (s, why), n in _commonest_first(counts) if s is state]:
+        if rows := [_row(n, why) for (s, why), n in commonest_first if s is state]:
             yield from (title, *rows)
 
 
@@ -134,16 +116,16 @@ def _parked(store: Store, counts: Counts) -> Iterator[str]:
 
 
 def _how_to_go_on(counts: Counts, ending: str) -> Iterator[str]:
-    states = urls_by_state(counts)
+    states, urls = urls_by_state(counts), urls_by_reason(counts)
     if left := states[State.QUEUED] + states[State.WAITING]:
         change = " with a higher max_pages, or none" if ending == "max_pages" else ""
         yield f"{counted(left, 'URL')} left. To go on, run the same command again{change}."
-    elif states[State.PARKED] > sum(_parked_for(counts, reason) for reason in _HELD_BY_A_RULE):
+    elif states[State.PARKED] > sum(urls[State.PARKED, reason] for reason in _HELD_BY_A_RULE):
         yield "To try the parked URLs again, run the same command again."
 
 
 def _how_to_pass_site_limits(store: Store, counts: Counts, options: Options) -> Iterator[str]:
-    if not _parked_for(counts, Reason.SITE_BUDGET):
+    if not urls_by_reason(counts)[State.PARKED, Reason.SITE_BUDGET]:
         return
     hosts = {host.name for host in store.parked_hosts(Reason.SITE_BUDGET)}
     if counts.urls.get((State.PARKED, Reason.SITE_BUDGET)):  # a recrawl parks URLs, not hosts
@@ -165,22 +147,12 @@ def _how_to_pass_site_limits(store: Store, counts: Counts, options: Options) -> 
 
 
 def _held_to_the_adopted_limit(store: Store, sites: set[str], options: Options) -> list[str]:
-    limit = options.max_pages_per_site
-    if options.scope == "web" or (limit is not None and limit < ADOPTED_SITE_PAGES):
+    limit = site_limit(options.max_pages_per_site, is_adopted=True)
+    if options.scope == "web" or limit != ADOPTED_SITE_PAGES:
         return []
     prefixes = store.prefixes([site_prefix(site) for site in sites])
     return sorted(site for site in sites if prefixes.get(site_prefix(site)) == PrefixSource.ADOPTED)
 
 
-def _parked_for(counts: Counts, reason: Reason) -> int:
-    with_their_hosts = sum(n for (_, why), n in counts.held_back.items() if why is reason)
-    return with_their_hosts + counts.urls.get((State.PARKED, reason), 0)
-
-
-def _commonest_first(counts: Counts) -> list[tuple[tuple[State, Reason], int]]:
-    return sorted(counts.urls.items(), key=lambda item: -item[1])
-
-
 def _row(number: int, reason: Reason) -> str:
-    remedy = f" ({REMEDIES[reason]})" if reason in REMEDIES else ""
-    return f"{number:>9,}  {reason.phrase}{remedy}"
+    return f"{number:>9,}  {with_detail(reason.phrase, _REMEDIES.get(reason, ''))}"

@@ -45,3 +45,7 @@ def columns(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[s
         for row in rows
     )
     return [("  " + "  ".join(cells)).rstrip() for cells in aligned]
+
+
+def with_detail(phrase: str, detail: str) -> str:
+    return f"{phrase} ({detail})" if detail else phrase
