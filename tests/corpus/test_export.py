@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tests.support.crawls import Crawls, wait_until
 from tests.support.web import Reply, Web, html, prose
-from webcrawl.corpus.columns import COLUMNS, as_row
+from webcrawl.corpus.formats import COLUMNS, as_row
 from webcrawl.policy.steering import BLOCKED_PATTERN
 from webcrawl.store.protocol import Batch, Revision
 

@@ -13,7 +13,7 @@ from tests.support.crawls import Crawls, wait_until
 from tests.support.graphs import tree
 from tests.support.servers import require
 from tests.support.web import Web
-from webcrawl.dashboard.history import POINTS, History
+from webcrawl.dashboard.source import POINTS, History
 
 MARKUP = "<img src=x onerror=document.title='owned'>"
 ALERTS = Path(__file__).parents[2] / "docs/alerts.yml"

@@ -56,6 +56,17 @@ def test_the_readme_leads_to_every_page():
     assert set(PAGES) - {file for file, _ in links(readme)} == {readme}
 
 
+class Parsed(Exception):
+    pass
+
+
+class DryParser(Parser):
+    """Stops a command once its words are parsed."""
+
+    def parse(self):
+        raise Parsed(super().parse())
+
+
 def test_every_command_shown_has_real_flags_and_values():
     shown = (line for page in PAGES for line in commands(page.read_text()))
     ours = [shlex.split(line)[1:] for line in shown if line.startswith("webcrawl ")]
@@ -63,9 +74,10 @@ def test_every_command_shown_has_real_flags_and_values():
     assert ours
     for name, *words in ours:
         assert name in COMMANDS
-        parser = Parser(prog=f"webcrawl {name}")
-        import_module(f"webcrawl.cli.{name}").configure(parser)
-        arguments = parser.parse(list(takewhile(lambda word: word not in (">", "|"), words)))
+        run = getattr(import_module(f"webcrawl.cli.{COMMANDS[name][0]}"), f"run_{name}")
+        with pytest.raises(Parsed) as parsed:
+            run(DryParser(list(takewhile(lambda word: word not in (">", "|"), words))))
+        [arguments] = parsed.value.args
         Options.parse({k: v for k, v in options_given(arguments).items() if v is not None})
 
 

@@ -4,11 +4,11 @@ import io
 import pytest
 
 from webcrawl.model.records import WorkerRecord, WorkerReport
+from webcrawl.operate.listing import COLUMNS, write_csv
 from webcrawl.options import Options
 from webcrawl.policy.steering import Steering
 from webcrawl.report.hosts import HostRow
 from webcrawl.report.status import read_status, time_left
-from webcrawl.report.tables import write_csv
 from webcrawl.store.sqlite import SqliteStore
 
 SLOW_HOST = HostRow("example.org", 101, "Crawl-delay", None, next_in=5, seconds_each=30)
@@ -49,7 +49,9 @@ def test_a_worker_that_falls_silent_no_longer_counts(tmp_path):
 def test_a_cell_from_the_web_is_no_formula(cell):
     stream = io.StringIO()
 
-    write_csv([{"detail": cell, "depth": 1}], ["detail", "depth"], stream)
+    write_csv([dict.fromkeys(COLUMNS) | {"detail": cell, "depth": 1}], stream)
 
-    [_, (written, depth)] = csv.reader(io.StringIO(stream.getvalue()))
+    [row] = csv.DictReader(io.StringIO(stream.getvalue()))
+    assert list(row) == list(COLUMNS)
+    written, depth = row["detail"], row["depth"]
     assert written[0] in "'\\a" and written.endswith(cell[-2:]) and depth == "1"

@@ -1,51 +1,60 @@
 """Command-line parsing, with errors of one line."""
 
+import argparse
 import os
-from argparse import (
-    SUPPRESS,
-    ArgumentParser,
-    ArgumentTypeError,
-    Namespace,
-    RawDescriptionHelpFormatter,
-)
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import StrEnum
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS
 from webcrawl.report.wording import printable
 
-E = TypeVar("E", bound=StrEnum)
-
 _USAGE_ERROR = 2
 _MAX_WORKERS = 512
 
 
-class Parser(ArgumentParser):
-    def __init__(self, **settings: Any) -> None:
+class Parser(argparse.ArgumentParser):
+    """The words that one command was given. The command adds its flags, then calls `parse`."""
+
+    def __init__(self, words: list[str], **settings: Any) -> None:
+        self._words = words
         super().__init__(
-            allow_abbrev=False, formatter_class=RawDescriptionHelpFormatter, **settings
+            allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **settings
         )
 
     def add_options(self, names: Iterable[str]) -> None:
         """Flags for rows of the option table. One that isn't given is absent from the result."""
         for name in names:
             definition = DEFINITIONS[name]
-            meaning = f"{definition.meaning} (default: {definition.default or 'none'})".replace(
-                "%", "%%"
-            )
-            flag = f"--{name.replace('_', '-')}"
-            self.add_argument(flag, dest=name, default=SUPPRESS, metavar="X", help=meaning)
+            meaning = f"{definition.meaning} (default: {definition.default or 'none'})"
+            flag, meaning = f"--{name.replace('_', '-')}", meaning.replace("%", "%%")
+            self.add_argument(flag, dest=name, default=argparse.SUPPRESS, metavar="X", help=meaning)
+
+    def add_names(self, flag: str, choices: Iterable[StrEnum], meaning: str) -> None:
+        """A flag that takes any of these names, separated by commas, and may be repeated."""
+        by_name = {choice.value: choice for choice in choices}
+
+        def member(name: str) -> StrEnum:
+            if name in by_name:
+                return by_name[name]
+            nearest = get_close_matches(name, by_name, n=1)
+            hint = f"did you mean {nearest[0]}?" if nearest else f"one of {', '.join(by_name)}"
+            raise argparse.ArgumentTypeError(f"unknown name {name!r}; {hint}")
+
+        def members(text: str) -> list[StrEnum]:
+            return [member(name) for name in text.lower().replace("-", "_").split(",")]
+
+        self.add_argument(flag, type=members, action="extend", default=[], help=meaning)
 
     def add_workers(self, default: str) -> None:
-        """`worker_count` reads its value."""
+        """`worker_count` reads the flag's value."""
         meaning = f"Processes on this machine, or auto for one a core (default: {default})"
         self.add_argument("--workers", default=default, metavar="N", help=meaning)
 
-    def parse(self, words: list[str]) -> Namespace:
-        arguments, unknown = self.parse_known_intermixed_args(words)
+    def parse(self) -> argparse.Namespace:
+        arguments, unknown = self.parse_known_intermixed_args(self._words)
         if unknown:
             word = next((word for word in unknown if word.startswith("-")), unknown[0])
             self.reject(word.partition("=")[0], self._option_string_actions, "option")
@@ -59,24 +68,8 @@ class Parser(ArgumentParser):
         self.exit(_USAGE_ERROR, f"{self.prog}: {printable(message)}\n")
 
 
-def options_given(arguments: Namespace) -> dict[str, str]:
+def options_given(arguments: argparse.Namespace) -> dict[str, str]:
     return {name: text for name, text in vars(arguments).items() if name in DEFINITIONS}
-
-
-def members_of(choices: Iterable[E]) -> Callable[[str], list[E]]:
-    """The type of a flag that takes names separated by commas."""
-    by_name = {choice.value: choice for choice in choices}
-
-    def parse(text: str) -> list[E]:
-        names = text.lower().replace("-", "_").split(",")
-        for name in names:
-            if name not in by_name:
-                nearest = get_close_matches(name, by_name, n=1)
-                hint = f"did you mean {nearest[0]}?" if nearest else f"one of {', '.join(by_name)}"
-                raise ArgumentTypeError(f"unknown name {name!r}; {hint}")
-        return [by_name[name] for name in names]
-
-    return parse
 
 
 def worker_count(text: str) -> int:

@@ -1,14 +1,17 @@
-"""A worker process as its supervisor sees it. The two exchange lines of JSON over a socket.
+"""The two ends of the socket on which a supervisor and a worker exchange lines of JSON.
 
 To the worker: `{"options": ...}` once, then `{"stop": reason}`.
 From the worker: `{"log": ...}`, `{"begun": true}` and `{"ending": reason}`.
 """
 
 import json
+import logging
+import os
 import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,8 +19,10 @@ from typing import Any
 
 
 class Child:
+    """A worker process, as its supervisor sees it."""
+
     def __init__(self, early_deaths: int = 0) -> None:
-        self.early_deaths = early_deaths  # in a row, of those that it replaces
+        self.early_deaths = early_deaths  # in a row, of the workers that this one replaces
         self.has_options = False
         self.is_first = False
         self.begun_at: float | None = None
@@ -43,11 +48,11 @@ class Child:
         return time.monotonic() - self.begun_at if self.begun_at else 0.0
 
     def tell(self, **message: Any) -> None:
-        with suppress(OSError):  # it has died, and `messages` will show that
+        with suppress(OSError):  # the worker has died, and `messages` will show that
             self._socket.sendall(json.dumps(message).encode() + b"\n")
 
     def messages(self) -> Iterator[dict[str, Any]]:
-        """Call when it is readable. Once it has ended, `process.returncode` is set."""
+        """Call when readable. Once the worker has ended, `process.returncode` is set."""
         data = b""
         with suppress(ConnectionError):
             data = self._socket.recv(1 << 16)
@@ -60,3 +65,28 @@ class Child:
         self.process.kill()
         self.process.wait()
         self._socket.close()
+
+
+class Channel(logging.Handler):
+    """The worker's end of the socket. As its only log handler, passes on every message."""
+
+    def __init__(self, descriptor: int) -> None:
+        super().__init__()
+        os.set_inheritable(descriptor, False)
+        self._socket = socket.socket(fileno=descriptor)
+        self._lines = self._socket.makefile("rb")
+        self._sending = threading.Lock()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.tell(log=self.format(record), level=record.levelno, source=record.name)
+
+    def tell(self, **message: Any) -> None:
+        with self._sending, suppress(OSError):
+            self._socket.sendall(json.dumps(message).encode() + b"\n")
+
+    def listen(self) -> dict[str, Any]:
+        """The next order. If the supervisor is gone, this worker ends as if killed with it."""
+        with suppress(OSError, ValueError):
+            order: dict[str, Any] = json.loads(self._lines.readline())
+            return order
+        os._exit(1)

@@ -1,7 +1,6 @@
 """`webcrawl crawl`: the spider `web`, from any folder."""
 
 import logging
-from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser, options_given, worker_count
 from webcrawl.cli.restart import restart_after_a_crash, restarted_from
@@ -11,15 +10,14 @@ from webcrawl.options import DEFINITIONS
 logger = logging.getLogger(__name__)
 
 
-def configure(parser: Parser) -> None:
+def run_crawl(parser: Parser) -> int:
     parser.usage = "%(prog)s [SEEDS ...] [options]"
     parser.epilog = "example:\n  webcrawl crawl seeds.txt --out crawl --max-pages 1000"
     parser.add_argument("words", nargs="*", metavar="SEEDS", help="seed files, URLs or domains")
     parser.add_options(DEFINITIONS)
     parser.add_workers(default="1")
+    arguments = parser.parse()
 
-
-def run(arguments: Namespace) -> int:
     crashed_run = restarted_from()
     tune_before_imports()
     from webcrawl.cli.process import project_settings, run_spider

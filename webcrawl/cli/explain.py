@@ -1,25 +1,20 @@
-"""`webcrawl explain`"""
+"""`webcrawl explain`: print how one URL was found, where it stands, and why."""
 
-from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
 
 from webcrawl.cli.arguments import Parser
-from webcrawl.cli.operating import configure_common, found_crawl, show
+from webcrawl.cli.operating import found_crawl, parse_common, show
 from webcrawl.operate.explaining import Explanation, explain
 from webcrawl.report.wording import columns
 
 
-def configure(parser: Parser) -> None:
+def run_explain(parser: Parser) -> None:
     parser.add_argument("url", metavar="URL", help="in any spelling, seen or not")
-    configure_common(parser, "explain https://example.org/missing-page")
-
-
-def run(arguments: Namespace) -> int:
+    arguments = parse_common(parser, "explain https://example.org/missing-page")
     with found_crawl(arguments) as crawl:
         found = explain(crawl, arguments.url)
     show(arguments, asdict(found), _lines(found))
-    return 0
 
 
 def _lines(found: Explanation) -> Iterator[str]:

@@ -1,11 +1,10 @@
-"""`webcrawl get`"""
+"""`webcrawl get`: print one URL's stored body, headers or text."""
 
 import logging
 import sys
-from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser
-from webcrawl.cli.operating import configure_common, found_crawl, show
+from webcrawl.cli.operating import found_crawl, parse_common, show
 from webcrawl.operate.lookup import Archive, NotStored, StoredPage
 from webcrawl.report.wording import printable_lines
 
@@ -14,7 +13,7 @@ logger = logging.getLogger(__name__)
 _DESCRIBED = ("url", "status", "headers", "fetched_at", "warc", "opt_outs", "truncated")
 
 
-def configure(parser: Parser) -> None:
+def run_get(parser: Parser) -> None:
     parser.add_argument("url", metavar="URL", help="in any spelling; redirects are followed")
     part = parser.add_mutually_exclusive_group()
     part.add_argument("--headers", action="store_true", help="the status line and headers instead")
@@ -23,14 +22,12 @@ def configure(parser: Parser) -> None:
     parser.add_argument(
         "--at", metavar="DATE", help="the newest capture up to then (ISO 8601, UTC)"
     )
-    configure_common(
+    arguments = parse_common(
         parser,
         "get https://example.org/ > page.html",
         "get example.org/news --text --at 2026-05-01",
     )
 
-
-def run(arguments: Namespace) -> int:
     with found_crawl(arguments) as crawl:
         page = Archive(crawl).get(arguments.url, arguments.at)
     if arguments.json:
@@ -43,7 +40,6 @@ def run(arguments: Namespace) -> int:
         _write(_text_of(page).encode() + b"\n")
     else:
         _write(page.head if arguments.headers else page.body)
-    return 0
 
 
 def _text_of(page: StoredPage) -> str:

@@ -1,4 +1,4 @@
-"""The `webcrawl` command. Each subcommand is a module with `configure` and `run`."""
+"""The `webcrawl` command. Each subcommand is a function `run_NAME`, which is given a `Parser`."""
 
 import logging
 import os
@@ -12,25 +12,25 @@ from webcrawl.model import CrawlError
 from webcrawl.report.wording import printable
 from webcrawl.store.protocol import StoreUnavailable
 
-# Only the one that runs is imported, so that those that read start fast.
+# Each command's module and purpose. Only that module is imported, so those that read start fast.
 COMMANDS = {
-    "crawl": "Start or resume a crawl",
-    "status": "Show progress, errors, and what the crawl waits for",
-    "get": "Print a URL's stored body",
-    "explain": "Say how a URL was found, where it stands, and why",
-    "list": "List URLs by state, host or reason, or the outcome of each seed",
-    "add": "Add seeds",
-    "block": "Stop crawling a site or pattern",
-    "unblock": "Lift a block",
-    "pause": "Pause the crawl or a host",
-    "resume": "Lift a pause",
-    "set": "Change an option",
-    "retry": "Queue dead, parked or cut URLs again",
-    "verify": "Check the files, indexes and store against one another",
-    "changes": "List the pages that are new, changed or gone since a date",
-    "export": "Write the newest text of each page as Parquet or JSON Lines",
-    "reextract": "Make the text again from the archive",
-    "dashboard": "Serve a live page and /metrics on loopback",
+    "crawl": ("crawl", "Start or resume a crawl"),
+    "status": ("reports", "Show progress, errors, and what the crawl waits for"),
+    "get": ("get", "Print a URL's stored body"),
+    "explain": ("explain", "Say how a URL was found, where it stands, and why"),
+    "list": ("reports", "List URLs by state, host or reason, or the outcome of each seed"),
+    "add": ("enqueueing", "Add seeds"),
+    "block": ("steering", "Stop crawling a site or pattern"),
+    "unblock": ("steering", "Lift a block"),
+    "pause": ("steering", "Pause the crawl or a host"),
+    "resume": ("steering", "Lift a pause"),
+    "set": ("steering", "Change an option"),
+    "retry": ("enqueueing", "Queue dead, parked or cut URLs again"),
+    "verify": ("verify", "Check the files, indexes and store against one another"),
+    "changes": ("reports", "List the pages that are new, changed or gone since a date"),
+    "export": ("corpus", "Write the newest text of each page as Parquet or JSON Lines"),
+    "reextract": ("corpus", "Make the text again from the archive"),
+    "dashboard": ("dashboard", "Serve a live page and /metrics on loopback"),
 }
 _INTERRUPTED = 130
 
@@ -54,21 +54,19 @@ def main() -> NoReturn:
 def _run(words: list[str]) -> int:
     if not words or words[0] not in COMMANDS:
         _explain_commands(words)
-    name, purpose = words[0], COMMANDS[words[0]]
-    module = import_module(f"webcrawl.cli.{name}")
-    parser = Parser(prog=f"webcrawl {name}", description=f"{purpose}.")
-    module.configure(parser)
-    status: int = module.run(parser.parse(words[1:]))
-    return status
+    name, (module, purpose) = words[0], COMMANDS[words[0]]
+    run = getattr(import_module(f"webcrawl.cli.{module}"), f"run_{name}")
+    return run(Parser(words[1:], prog=f"webcrawl {name}", description=f"{purpose}.")) or 0
 
 
 def _explain_commands(words: list[str]) -> NoReturn:
-    listed = "\n".join(f"  {name:<11}{purpose}" for name, purpose in COMMANDS.items())
+    listed = "\n".join(f"  {name:<11}{purpose}" for name, (_, purpose) in COMMANDS.items())
     parser = Parser(
+        words[:1] or ["--help"],
         prog="webcrawl",
         description="A polite, crash-safe crawler that leaves a WARC archive and clean text.",
         epilog=f"commands:\n{listed}\n\nexample:\n  webcrawl crawl https://example.org/",
     )
     parser.add_argument("--version", action="version", version=f"webcrawl {__version__}")
     parser.add_argument("command", metavar="COMMAND", help="see below; each has --help")
-    parser.reject(parser.parse(words[:1] or ["--help"]).command, COMMANDS, "command")
+    parser.reject(parser.parse().command, COMMANDS, "command")

@@ -7,18 +7,17 @@ from contextlib import closing, contextmanager
 
 from webcrawl.cli.arguments import Parser, options_given
 from webcrawl.crawl.crawl import Crawl
-from webcrawl.operate.presence import wait_for_workers
-from webcrawl.report.wording import counted, printable
+from webcrawl.report.wording import printable
 from webcrawl.threaded.folder import refuse_crawlers_folder
 
 
-def configure_common(parser: Parser, *examples: str, has_json: bool = True) -> None:
-    parser.epilog = "\n  webcrawl ".join(
-        ["example:" if len(examples) == 1 else "examples:", *examples]
-    )
+def parse_common(parser: Parser, *examples: str, has_json: bool = True) -> Namespace:
+    """Add the examples and the flags that every operating command has, then parse."""
+    parser.epilog = "\n  webcrawl ".join(["examples:" if examples[1:] else "example:", *examples])
     parser.add_options(["out", "store"])
     if has_json:
         parser.add_argument("--json", action="store_true", help="print JSON")
+    return parser.parse()
 
 
 @contextmanager
@@ -43,17 +42,3 @@ def show(arguments: Namespace, data: object, lines: Iterable[str]) -> None:
     else:
         for line in lines:
             print(printable(line))
-
-
-def show_change(
-    arguments: Namespace, crawl: Crawl, data: dict[str, object], lines: list[str]
-) -> None:
-    """Returns once the workers have the change."""
-    told, late = wait_for_workers(crawl.store)
-    if late:
-        effect = f"{counted(late, 'worker')} did not answer, and will obey on waking."
-    elif told:
-        effect = f"In effect on {counted(told, 'worker')}."
-    else:
-        effect = "No worker is running; this holds from the next run."
-    show(arguments, data | {"workers": told, "late_workers": late}, [*lines, effect])

@@ -1,14 +1,21 @@
 """Running the spider in this process, with no Scrapy project around it."""
 
+import asyncio
 import logging
 import os
-from collections.abc import Callable, Mapping
+import signal
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
 
+from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
+from webcrawl.cli.child import Channel
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.tuning import tune_after_imports
+from webcrawl.components.upload import Upload
 from webcrawl.model import CrawlError
 from webcrawl.spiders.web import WebSpider
 
@@ -26,21 +33,17 @@ def project_settings() -> Settings:
     return settings
 
 
-def run_spider(
-    settings: Settings,
-    arguments: Mapping[str, str],
-    control: Callable[[Crawler], None] | None = None,
-) -> int:
-    """Returns the exit status. Whoever takes `control` also takes over the stop signals."""
+def run_spider(settings: Settings, given: Mapping[str, str], channel: Channel | None = None) -> int:
+    """Returns the exit status. A supervisor on `channel` takes over the stop signals."""
     settings.set("LOG_INSTALL_ROOT_HANDLER", False)
     settings.set("DOWNLOADER_STATS", False, "addon")  # this command shows none of Scrapy's stats
     for handler in logging.getLogger().handlers:
         handler.addFilter(_is_for_the_user)
     process = AsyncCrawlerProcess(settings)
     logging.getLogger("scrapy").setLevel(logging.WARNING)
-    process.crawl(WebSpider, **arguments)
-    if control:
-        control(*process.crawlers)
+    process.crawl(WebSpider, **given)
+    # Kept in a variable, since Scrapy's signals hold their receivers only weakly.
+    control = channel and _Control(next(iter(process.crawlers)), channel)
     tune_after_imports()
     process.start(install_signal_handlers=control is None)
     return int(process.bootstrap_failed or Lifecycle.any_failed)
@@ -48,3 +51,38 @@ def run_spider(
 
 def _is_for_the_user(record: logging.LogRecord) -> bool:
     return record.name.startswith("webcrawl") or record.levelno >= logging.WARNING
+
+
+class _Control:
+    """Lets the supervisor stop the crawler, and tells the supervisor how the crawler fares."""
+
+    def __init__(self, crawler: Crawler, channel: Channel) -> None:
+        self._crawler = crawler
+        self._channel = channel
+        crawler.signals.connect(self._begin, signals.engine_started)
+
+    def _begin(self) -> None:
+        self._crawler.signals.connect(self._end, signals.engine_stopped)
+        self._runner = Lifecycle.of(self._crawler).runner
+        loop = asyncio.get_running_loop()
+
+        def obey() -> None:
+            while True:
+                reason = self._channel.listen()["stop"]
+                with suppress(RuntimeError):  # the loop has closed
+                    loop.call_soon_threadsafe(self._stop, reason)
+
+        threading.Thread(target=obey, daemon=True).start()
+        # A service manager signals the whole group; stopping twice does no harm.
+        signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(self._stop, "shutdown"))
+        self._channel.tell(begun=True)
+
+    def _stop(self, reason: str) -> None:
+        was_ending = self._runner.stop_reason is not None
+        self._runner.stop(reason)
+        if was_ending and reason == "shutdown" and (upload := self._crawler.get_extension(Upload)):
+            upload.hurry()
+
+    def _end(self) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        self._channel.tell(ending="error" if self._runner.failure else self._runner.stop_reason)

@@ -1,6 +1,6 @@
 """`--workers N`: starts the workers, replaces those that die, and speaks for them all.
 
-It takes no part in the crawl: workers agree through the store, as they do across machines.
+The supervisor takes no part in the crawl: workers agree through the store, as across machines.
 """
 
 import logging
@@ -11,8 +11,9 @@ from collections.abc import Mapping
 from contextlib import closing, suppress
 from typing import Any
 
+from cachetools import TTLCache
+
 from webcrawl.cli.child import Child
-from webcrawl.cli.repeats import Repeats
 from webcrawl.components.crawl_options import for_restart
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.membership import clear_up
@@ -28,14 +29,16 @@ _TICK_SECONDS = 0.25
 _EARLY_SECONDS = 5.0  # a death within this, with no page saved meanwhile, is an early one
 _MAX_EARLY_DEATHS = 8
 _STOP_SECONDS = 20.0  # after a signal; then a worker is killed, which loses nothing
+_QUIET_SECONDS = 20.0  # before a message may be printed again
+_REMEMBERED = 1000
 
 
 class Supervisor:
-    """The parent process. It prints the workers' messages, the progress and one summary."""
+    """The parent process, which prints the workers' messages, the progress and one summary."""
 
     def __init__(self, given: Mapping[str, str], workers: int) -> None:
         for handler in logging.getLogger().handlers:
-            handler.addFilter(Repeats())
+            handler.addFilter(_Repeats())
         self._crawl = Crawl.open(given)
         self._options = for_restart(given)
         self._workers = workers
@@ -174,3 +177,14 @@ class Supervisor:
 
 def _how_it_ended(status: int) -> str:
     return f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+
+
+class _Repeats(logging.Filter):
+    """Keeps a notice that every worker gives from being printed once for each."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._printed: TTLCache[str, logging.LogRecord] = TTLCache(_REMEMBERED, _QUIET_SECONDS)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        return self._printed.setdefault(record.getMessage(), record) is record

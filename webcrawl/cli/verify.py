@@ -1,65 +1,59 @@
-"""`webcrawl verify`"""
+"""`webcrawl verify`: check a crawl's files, repair them if asked, and print the findings."""
 
-import sys
-import time
-from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 
 from webcrawl.cli.arguments import Parser
-from webcrawl.cli.operating import configure_common, found_crawl, show
+from webcrawl.cli.operating import found_crawl, parse_common, show
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.operate.inventory import Inventory
 from webcrawl.operate.verifying import Findings, Verifier
+from webcrawl.report.progress import ProgressLine
 from webcrawl.report.wording import counted, size
 
 
-def configure(parser: Parser) -> None:
+def run_verify(parser: Parser) -> int:
     meaning = "replace damaged files and queue their lost pages; the crawl must be stopped"
     parser.add_argument("--repair", action="store_true", help=meaning)
     meaning = "a machine whose disk is gone for good, so that its files count as missing"
     parser.add_argument("--lost", action="append", default=[], metavar="MACHINE", help=meaning)
-    configure_common(parser, "verify", "verify --repair")
+    arguments = parse_common(parser, "verify", "verify --repair")
 
+    with found_crawl(arguments) as crawl, ExitStack() as inventories:
 
-def run(arguments: Namespace) -> int:
-    with found_crawl(arguments) as crawl:
+        def check() -> tuple[Inventory, Findings]:
+            inventory = inventories.enter_context(closing(Inventory()))
+            with closing(ProgressLine()) as progress:
+                return inventory, Verifier(crawl, inventory, progress, arguments.lost).run()
+
         if arguments.repair:
-            _repair(crawl, arguments)
+            show(arguments, *_repair(crawl, check))
             return 0
-        with _checked(crawl, arguments) as (_, findings):
-            advice = ["To mend this, stop the crawl and run `webcrawl verify --repair`."]
-            lines = [*_lines(findings), *(advice if findings.faults else [])]
-    show(arguments, _report(findings), lines)
+        _, findings = check()
+    advice = ["To mend this, stop the crawl and run `webcrawl verify --repair`."]
+    show(arguments, _report(findings), [*_lines(findings), *(advice if findings.faults else [])])
     return int(bool(findings.faults))
 
 
-@contextmanager
-def _checked(crawl: Crawl, arguments: Namespace) -> Iterator[tuple[Inventory, Findings]]:
-    with closing(Inventory()) as inventory:
-        with closing(_Meter()) as meter:
-            findings = Verifier(crawl, inventory, meter.update, arguments.lost).run()
-        yield inventory, findings
-
-
-def _repair(crawl: Crawl, arguments: Namespace) -> None:
+def _repair(
+    crawl: Crawl, check: Callable[[], tuple[Inventory, Findings]]
+) -> tuple[dict[str, object], list[str]]:
     from webcrawl.operate import mending  # slow to import
 
     mending.require_standstill(crawl)
-    with ExitStack() as stack:
-        inventory, findings = stack.enter_context(_checked(crawl, arguments))
-        lines, report = list(_lines(findings)), _report(findings)
-        if mending.fall_back_on_bucket(crawl, findings):
-            lines.append("Damaged copies of uploaded files were set aside for the bucket's.")
-            inventory, findings = stack.enter_context(_checked(crawl, arguments))
-        if findings.faults:
-            mending.require_standstill(crawl)  # a check can take hours
-            mender = mending.Mender(crawl, inventory, findings)
-            mender.run()
-            report |= {"repaired": mender.counts, "obsolete": mender.obsolete}
-            lines += _repairs(mender.counts, mender.obsolete, mending.SET_ASIDE)
-    show(arguments, report, lines)
+    inventory, findings = check()
+    report, lines = _report(findings), list(_lines(findings))
+    if mending.fall_back_on_bucket(crawl, findings):
+        lines.append("Damaged copies of uploaded files were set aside for the bucket's.")
+        inventory, findings = check()
+    if findings.faults:
+        mending.require_standstill(crawl)  # a check can take hours
+        mender = mending.Mender(crawl, inventory, findings)
+        mender.run()
+        report |= {"repaired": mender.counts, "obsolete": mender.obsolete}
+        lines += _repairs(mender.counts, mender.obsolete, mending.SET_ASIDE)
+    return report, lines
 
 
 def _report(findings: Findings) -> dict[str, object]:
@@ -96,23 +90,3 @@ def _repairs(counts: Counter[str], obsolete: list[str], folder: str) -> Iterator
     yield from (f"No longer part of the crawl, and yours to delete: {url}" for url in obsolete)
     if counts["queued"]:
         yield f"Queued {counted(counts['queued'], 'URL')} again; `webcrawl crawl` fetches them."
-
-
-class _Meter:
-    """Live on a terminal, and now and then in a log."""
-
-    def __init__(self) -> None:
-        self._is_live = sys.stderr.isatty()
-        self._interval = 0.2 if self._is_live else 30.0
-        self._next_at = time.monotonic() + self._interval
-
-    def update(self, done: int, total: int) -> None:
-        if time.monotonic() >= self._next_at:
-            self._next_at = time.monotonic() + self._interval
-            line = f"Read {size(done)} of {size(total)} ({min(done / max(total, 1), 1):.0%})"
-            sys.stderr.write(f"\r\x1b[K{line}" if self._is_live else f"{line}\n")
-            sys.stderr.flush()
-
-    def close(self) -> None:
-        if self._is_live:
-            sys.stderr.write("\r\x1b[K")

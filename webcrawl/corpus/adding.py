@@ -10,7 +10,7 @@ from typing import NamedTuple
 from webcrawl.archive.documents import document_line
 from webcrawl.corpus.remaking import document_for
 from webcrawl.corpus.rereading import Reading, Rereader, Unread
-from webcrawl.corpus.survey import Survey, batches, newest_body
+from webcrawl.corpus.survey import Survey, newest_body
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.membership import Membership
 from webcrawl.crawl.transaction import Transaction
@@ -18,6 +18,7 @@ from webcrawl.extract.duplicates import ContentEntry, Match, closest_match
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord, WorkerReport
 from webcrawl.model.url_meta import Location
+from webcrawl.operate.reading import batches
 from webcrawl.processing.content_seen import as_indexed, note_duplicate, still_has_text
 from webcrawl.store.protocol import IndexedContent, Revision
 
@@ -35,13 +36,9 @@ class Candidate(NamedTuple):
 
     @property
     def entry(self) -> ContentEntry:
-        """By its text alone: its body was compared when it was fetched."""
+        """The content entry of the text alone, as the body was compared when it was fetched."""
         entry, page = self.reading.entry, self.reading.page
         return entry._replace(body="") if entry.text else ContentEntry.of(entry.url, "", page)
-
-    @property
-    def fingerprints(self) -> list[int]:
-        return self.entry.fingerprints()
 
 
 class NewDocuments:
@@ -83,13 +80,13 @@ class NewDocuments:
             self._membership = Membership(self._crawl, self._writer)
             self._membership.join()
         self._beat()
-        answers = store.claim(self._writer, [candidate.fingerprints for candidate in candidates])
+        answers = store.claim(self._writer, [each.entry.fingerprints() for each in candidates])
         fresh = store.find_urls([candidate.record.id for candidate in candidates])
         for candidate, answer in zip(candidates, answers, strict=True):
             if answer is None:
                 lost.append(candidate)
                 continue
-            batch.unclaimed += candidate.fingerprints
+            batch.unclaimed += candidate.entry.fingerprints()
             record = fresh[candidate.record.id]
             is_as_it_was = (record.state, record.reason) == (State.DONE, candidate.record.reason)
             if is_as_it_was and record.meta.visits and newest_body(record) == candidate.place:
@@ -114,13 +111,12 @@ class NewDocuments:
             counts["duplicates"] += 1
             return match.reason
         kept = reading.entry._replace(text=entry.text, signature=entry.signature, bands=entry.bands)
-        batch.indexed.append(IndexedContent(candidate.fingerprints, kept.to_json()))
+        batch.indexed.append(IndexedContent(entry.fingerprints(), kept.to_json()))
         record.meta.document = candidate.place
-        # It is written already if a crawl took the URL as an earlier run committed it.
+        # The document is written already if a crawl took the URL as an earlier run committed.
         if not self._survey.is_written(candidate.place):
-            self._transaction.archive.add_line(
-                document_line(document_for(record, candidate.place, reading))
-            )
+            document = document_for(record, candidate.place, reading)
+            self._transaction.archive.add_line(document_line(document))
             batch.stats["documents"] += 1
             counts["added"] += 1
         return Reason.SAVED

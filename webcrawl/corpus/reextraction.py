@@ -13,7 +13,7 @@ from webcrawl.crawl.membership import clear_up
 from webcrawl.extract.maintext import TextStyle
 from webcrawl.extract.pool import ExtractorPool
 from webcrawl.model import CrawlError
-from webcrawl.operate.writers import new_writer
+from webcrawl.operate.presence import new_writer
 from webcrawl.store.protocol import Fenced
 
 _COUNTS = ("remade", "added", "duplicates", "unreadable", "left")

@@ -14,12 +14,13 @@ from webcrawl.archive.documents import document_line, new_document
 from webcrawl.archive.replacement import note_replaced
 from webcrawl.archive.writer import ArchiveWriter
 from webcrawl.corpus.rereading import Reading, Rereader, Source, Unread
-from webcrawl.corpus.survey import Survey, batches
+from webcrawl.corpus.survey import Survey
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import Location
+from webcrawl.operate.reading import batches
 from webcrawl.policy.urls import url_id
 from webcrawl.store import redis_address
 from webcrawl.store.protocol import Batch, Revision

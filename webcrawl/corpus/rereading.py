@@ -2,22 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from webcrawl.archive.locator import FileLocator
-from webcrawl.archive.reader import CAPTURE_TYPES, Damage, Record, records
+from webcrawl.archive.reader import CAPTURE_TYPES, Damage
 from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress
 from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.extract.maintext import TextStyle
 from webcrawl.extract.page import Needs, Page, extract
 from webcrawl.extract.pool import ExtractorPool, Unreadable
 from webcrawl.model.records import FileRecord
-from webcrawl.operate.reading import stream_at
+from webcrawl.operate.reading import LARGEST_BODY, read_capture
 
 T = TypeVar("T")
-
-_MAX_BODY = 1 << 31  # it passed the limit of its day, which may have been higher than today's
 
 
 class Source(NamedTuple):
@@ -63,24 +60,18 @@ class Rereader(NamedTuple):
 def _reread(locator: FileLocator, style: TextStyle, source: Source) -> Reading | Unread:
     """Raises CrawlError if the file is out of reach."""
     try:
-        with stream_at(locator, source.file, source.offset) as stream:
-            found = records(stream, source.file.length - source.offset)
-            capture = next(found)[1]
-            rendered = _conversion_of(capture, (record for _, record in found))
+        capture, rendered = read_capture(locator, source.file, source.offset)
         if capture.type not in CAPTURE_TYPES:
             raise Damage(f"it is a {capture.type} record")
         exchange = capture.exchange()
-        body = decompress(exchange.body, exchange.content_encoding, _MAX_BODY)
-    except (Damage, BadEncoding, BodyTooLarge, StopIteration):
+        body = decompress(exchange.body, exchange.content_encoding, LARGEST_BODY)
+    except (Damage, BadEncoding, BodyTooLarge):
         return Unread(f"{source.file.name} is damaged at byte {source.offset:,}")
     fields = capture.fields
     content_type, media_type = exchange.content_type, fields.get("WARC-Identified-Payload-Type", "")
     if rendered:
-        body, content_type, media_type = (
-            rendered.block,
-            rendered.fields["Content-Type"],
-            "text/html",
-        )
+        body = rendered.block
+        content_type, media_type = rendered.fields["Content-Type"], "text/html"
 
     def read(style: TextStyle) -> Page:
         return extract(capture.url, body, content_type, media_type, Needs(links=False, style=style))
@@ -90,12 +81,3 @@ def _reread(locator: FileLocator, style: TextStyle, source: Source) -> Reading |
     entry = ContentEntry.of(capture.url, fields["WARC-Payload-Digest"], plain)
     entry = entry._replace(date=fields["WARC-Date"], record_id=fields["WARC-Record-ID"])
     return Reading(page, entry, bool(exchange.cut))
-
-
-def _conversion_of(capture: Record, following: Iterator[Record]) -> Record | None:
-    """A rendered page stands right after its response."""
-    for record in islice(following, 1):
-        refers_to = record.fields.get("WARC-Refers-To")
-        if record.type == "conversion" and refers_to == capture.fields["WARC-Record-ID"]:
-            return record
-    return None

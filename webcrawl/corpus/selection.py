@@ -8,11 +8,11 @@ from typing import Any
 from msgspec.structs import asdict
 
 from webcrawl.archive.reader import documents
-from webcrawl.corpus.columns import as_row
-from webcrawl.corpus.survey import batches, text_shards
+from webcrawl.corpus.formats import as_row
+from webcrawl.corpus.survey import text_shards
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.records import UrlRecord
-from webcrawl.operate.reading import locator_for
+from webcrawl.operate.reading import batches, locator_for
 from webcrawl.operate.subjects import is_under
 from webcrawl.policy.urls import url_id
 
@@ -34,6 +34,8 @@ _LOOKUP_SIZE = 200
 
 @dataclass(frozen=True, slots=True)
 class Filters:
+    """The flags of `export` that drop documents."""
+
     opt_outs: str = "honour"
     site: tuple[str, ...] = ()  # each with its subdomains
     language: tuple[str, ...] = ()

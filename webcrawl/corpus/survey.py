@@ -4,8 +4,7 @@ import logging
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from webcrawl.archive.locator import Missing
 from webcrawl.archive.reader import Damage, documents
@@ -14,21 +13,13 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.model.url_meta import Location
-from webcrawl.operate.reading import locator_for
+from webcrawl.operate.reading import batches, locator_for
 from webcrawl.report.wording import printable
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
-
 _LOOKUP_SIZE = 500
 _MAX_WARNINGS = 10
-
-
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    items = iter(items)
-    while batch := list(islice(items, size)):
-        yield batch
 
 
 def text_shards(files: Iterable[FileRecord]) -> list[FileRecord]:

@@ -1,8 +1,8 @@
 """A status in Prometheus's format. No label grows with the hosts or URLs of a crawl."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from webcrawl.report.status import Status
@@ -19,18 +19,13 @@ _COUNTERS = {
 }
 
 
-def exposition(status: Status) -> bytes:
-    return generate_latest(_Collector(status))
-
-
-class _Collector:
+class Metrics(NamedTuple):
     """Presents one status to prometheus_client as metric families."""
 
-    def __init__(self, status: Status) -> None:
-        self._status = status
+    status: Status
 
     def collect(self) -> Iterator[Metric]:
-        status = self._status
+        status = self.status
         for total, (name, meaning) in _COUNTERS.items():
             yield CounterMetricFamily(f"webcrawl_{name}", meaning, status.totals[total])
         living = [worker for worker in status.workers if worker.is_alive]

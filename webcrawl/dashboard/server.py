@@ -10,7 +10,9 @@ from socketserver import TCPServer
 from typing import Any
 from urllib.parse import parse_qs
 
-from webcrawl.dashboard import metrics
+from prometheus_client import generate_latest
+
+from webcrawl.dashboard.metrics import CONTENT_TYPE, Metrics
 from webcrawl.dashboard.source import Source
 from webcrawl.model import CrawlError
 from webcrawl.store.protocol import StoreUnavailable
@@ -90,7 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
             body = files("webcrawl.dashboard").joinpath(name).read_bytes()
             return HTTPStatus.OK, f"{media_type}; charset=utf-8", body
         if path == "/metrics":
-            return HTTPStatus.OK, metrics.CONTENT_TYPE, metrics.exposition(source.status())
+            return HTTPStatus.OK, CONTENT_TYPE, generate_latest(Metrics(source.status()))
         if path == "/overview":
             return HTTPStatus.OK, _JSON, json.dumps(source.overview()).encode()
         if path == "/explain":

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.frontier.front_queues import FrontQueues
@@ -13,6 +12,7 @@ from webcrawl.frontier.url_filter import filter_urls
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.operate.presence import wait_for_workers
+from webcrawl.operate.reading import batches
 from webcrawl.operate.retrying import requeue
 from webcrawl.policy.scope import PrefixSource, seed_prefixes
 from webcrawl.policy.urls import site_of
@@ -29,10 +29,9 @@ def add_seeds(crawl: Crawl, seeds: str) -> Counter[str]:
     """Counts the seeds that were `added`, `known`, `blocked` or `skipped`, and the URLs that they
     `brought_in` to the scope."""
     counts: Counter[str] = Counter()
-    records = _records(seeds, counts)
     sites: set[str] = set()
-    while step := list({record.id: record for record in islice(records, _STEP)}.values()):
-        _commit(crawl, step, counts)
+    for step in batches(_records(seeds, counts), _STEP):
+        _commit(crawl, list({record.id: record for record in step}.values()), counts)
         sites.update(site_of(record.host) for record in step)
         if len(sites) >= _SITES_PER_LOOK:
             counts["brought_in"] += _requeue_refused(crawl, sites)

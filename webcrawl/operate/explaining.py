@@ -9,14 +9,20 @@ from msgspec import to_builtins
 
 from webcrawl.archive.warc import iso_date
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.frontier.front_queues import FrontQueues
+from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.frontier.outcomes import Outcome
+from webcrawl.frontier.preconditions import Candidate, Logins, verdicts
+from webcrawl.frontier.quotas import Quotas
+from webcrawl.frontier.url_filter import filter_urls, is_trusted, refusal_detail
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import UrlRecord
-from webcrawl.operate.forecast import forecast
+from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.operate.retrying import NOT_BY_RETRY
 from webcrawl.operate.story import attempts_at, chain_to, history_of
 from webcrawl.operate.subjects import find_typed, spellings
 from webcrawl.operate.verdicts import OUTLOOKS, VERDICTS, WAITS
 from webcrawl.options import DEFINITIONS
+from webcrawl.policy.addresses import AddressGuard, parse_address
 from webcrawl.policy.robots import product_token
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_HOST
 from webcrawl.policy.traps import trap_shape
@@ -48,10 +54,10 @@ class Explanation:
 
 def explain(crawl: Crawl, typed: str) -> Explanation:
     if record := find_typed(crawl.store, typed):
-        return explain_record(crawl, record)
+        return _explain_seen(crawl, record)
     record = new_record(spellings(typed)[0], Reason.LINK, 1)
     found = Explanation(record.url, seen=False, sentence="The crawl has never seen it.")
-    if status := forecast(crawl, record):
+    if status := _forecast(crawl, record):
         sentence, found.rule, found.remedy = _verdict(crawl, record, status)
         found.reason = status.reason
         found.sentence += f" If a link led to it, it would be {status.state}. {sentence}"
@@ -61,7 +67,7 @@ def explain(crawl: Crawl, typed: str) -> Explanation:
     return found
 
 
-def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
+def _explain_seen(crawl: Crawl, record: UrlRecord) -> Explanation:
     status = EffectiveStatuses(crawl.store, crawl.steering).of(record)
     sentence, rule, remedy = _verdict(crawl, record, status)
     is_revisited = status.state is State.DEAD and record.due
@@ -143,13 +149,31 @@ def _what_holds_the_queue(crawl: Crawl, record: UrlRecord) -> tuple[str, str]:
     limit = crawl.options.max_pages
     if crawl.steering.is_paused:
         return "the crawl is paused", "webcrawl resume"
-    if (
-        record.is_new_page
-        and limit is not None
-        and crawl.store.counts().stats.get("pages", 0) >= limit
-    ):
+    is_spent = limit is not None and crawl.store.counts().stats.get("pages", 0) >= limit
+    if record.is_new_page and is_spent:
         return f"max_pages={limit} is reached", "crawl again with a higher max_pages, or none"
-    if status := forecast(crawl, record):
+    if status := _forecast(crawl, record):
         sentence, rule, remedy = _verdict(crawl, record, status)
         return f"at its turn it will be {status.state}. {sentence} ({rule})", remedy
     return "", ""
+
+
+def _forecast(crawl: Crawl, record: UrlRecord) -> EffectiveStatus | None:
+    """What the frontier's URL filter and preconditions would hold against the URL at its turn."""
+    if refused := filter_urls(crawl, [record])[0]:
+        return EffectiveStatus(State.REFUSED, refused, refusal_detail(record, refused))
+    if (
+        status := EffectiveStatuses(crawl.store, crawl.steering).of(record)
+    ).state is not State.QUEUED:
+        return status
+    guard = AddressGuard(crawl.options.allow_networks)
+    is_private = parse_address(record.host) and not guard.allows(record.host)
+    if is_private and not is_trusted(crawl, record.url):
+        return EffectiveStatus(State.REFUSED, Reason.PRIVATE_ADDRESS, record.host)
+    stored, now = crawl.store.find_host(record.host) or HostRecord(record.host), crawl.now()
+    host = HostQueue(stored, crawl.options, now)
+    context = crawl, FrontQueues(crawl, {}), Quotas(crawl, ""), Logins()
+    for verdict in verdicts(Candidate(record, origin_of(record.url), host, now, *context)):
+        if isinstance(verdict, Outcome) and verdict.state is State.REFUSED:  # the rest only delay
+            return EffectiveStatus(*verdict[:3])
+    return None

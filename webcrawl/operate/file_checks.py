@@ -10,6 +10,8 @@ from webcrawl.policy.urls import url_key
 
 
 class Metered:
+    """A stream that reports how many bytes are read from it."""
+
     def __init__(self, stream: Readable, advance: Callable[[int], None]) -> None:
         self._stream = stream
         self._advance = advance
@@ -40,10 +42,8 @@ def sound_captures(
         if record.type in CAPTURE_TYPES:
             index.append(line_for(record, name, offset, length))
             original = record.fields.get("WARC-Refers-To-Target-URI")
-            copy_of, digest = (
-                url_key(original) if original else None,
-                record.fields["WARC-Payload-Digest"],
-            )
+            copy_of = url_key(original) if original else None
+            digest = record.fields["WARC-Payload-Digest"]
             yield name, offset, length, url_key(record.url), digest, copy_of
     _check_end(stream, file, count)
 

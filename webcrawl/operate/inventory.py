@@ -1,7 +1,7 @@
 """What the files hold and what the store says they hold, side by side in a scratch database.
 
 It lives on disk, so that checking a crawl of any size takes little memory. A capture is
-identified by its `file` (a base name, as in the store's facts) and `offset`.
+identified by its `file` (a base name, as in a URL's meta) and `offset`.
 """
 
 import sqlite3
@@ -59,6 +59,8 @@ _HAS_NO_TEXT = f"""
 
 
 class Inventory:
+    """The scratch database of one check, which a repair then works from."""
+
     def __init__(self) -> None:
         self._db = sqlite3.connect("")  # a temporary file, removed on closing
         self._db.executescript(_SCHEMA)

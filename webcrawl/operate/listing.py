@@ -1,41 +1,38 @@
-"""Rows of URLs, streamed from the store."""
+"""The rows of `webcrawl list`, streamed from the store to a table, JSON Lines or CSV."""
 
-from collections.abc import Collection, Iterator
-from typing import Any
+import csv
+import json
+from collections.abc import Iterator
+from typing import Any, TextIO
 
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
 from webcrawl.operate.subjects import is_under
 from webcrawl.policy.urls import site_of
 from webcrawl.report.effective_status import PENDING, STEERED, EffectiveStatuses, final_record
+from webcrawl.report.wording import printable
+
+Rows = Iterator[dict[str, Any]]
 
 COLUMNS = ("url", "state", "reason", "detail", "depth", "attempts", "fetched_at", "target")
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def list_urls(
-    crawl: Crawl,
-    *,
-    states: Collection[State] = (),
-    reasons: Collection[Reason] = (),
-    hosts: Collection[str] = (),
-    seeds: bool = False,
-) -> Iterator[dict[str, Any]]:
+    crawl: Crawl, states: list[State], reasons: list[Reason], hosts: list[str], *, seeds: bool
+) -> Rows:
     """A seed's outcome is that of the end of its redirects, which is then its `target`."""
-    store, statuses, names = (
-        crawl.store,
-        EffectiveStatuses(crawl.store, crawl.steering),
-        list(hosts),
-    )
+    store, statuses = crawl.store, EffectiveStatuses(crawl.store, crawl.steering)
     # The store's filters know nothing of parked hosts and redirects, so they only narrow.
     may_be_pending = not {State.QUEUED, State.PARKED, State.REFUSED}.isdisjoint(states)
     is_of_hosts = not {*STEERED, *store.counts().parked_hosts}.isdisjoint(reasons)
     for record in store.urls(
         states=() if seeds else {*states, *(PENDING if may_be_pending else ())},
         reasons=() if seeds or is_of_hosts else reasons,
-        sites={site_of(name) for name in names},
+        sites=set(map(site_of, hosts)),
         seeds_only=seeds,
     ):
-        if names and not is_under(record.host, names):
+        if hosts and not is_under(record.host, hosts):
             continue
         last = final_record(store, record) if seeds else record
         state, reason, detail = statuses.of(last)
@@ -46,3 +43,34 @@ def list_urls(
         target = record.meta.target if last is record else last.url
         cells = record.url, state, reason, detail, record.depth, last.attempts, fetched_at, target
         yield dict(zip(COLUMNS, cells, strict=True))
+
+
+def write_table(rows: Rows, stream: TextIO) -> None:
+    if stream.isatty():
+        stream.write(f"{'STATE':<9}{'REASON':<20}URL\n")
+    for row in rows:
+        line = f"{row['state']:<9}{row['reason']:<20}{row['url']}"
+        line += f"  -> {row['target']}" if row["target"] else ""
+        line += f"  ({row['detail']})" if row["detail"] else ""
+        stream.write(printable(line) + "\n")
+
+
+def write_json_lines(rows: Rows, stream: TextIO) -> None:
+    stream.writelines(json.dumps(row) + "\n" for row in rows)
+
+
+def write_csv(rows: Rows, stream: TextIO) -> None:
+    # Quoted, since some spreadsheets also start a cell at a semicolon.
+    writer = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    stream.write(",".join(COLUMNS) + "\n")
+    writer.writerows([_inert(row[name]) for name in COLUMNS] for row in rows)
+
+
+def _inert(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+WRITERS = {"table": write_table, "jsonl": write_json_lines, "csv": write_csv}

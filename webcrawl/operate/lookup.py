@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from webcrawl.archive.files import writer_of
 from webcrawl.archive.locator import Missing
-from webcrawl.archive.reader import Damage, Record, records, unpack_record
+from webcrawl.archive.reader import Damage, Record, unpack_record
 from webcrawl.archive.warc import iso_date
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.extract.compression import decompress
@@ -20,7 +20,7 @@ from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.model.url_meta import Capture
-from webcrawl.operate.reading import locator_for, stream_at
+from webcrawl.operate.reading import LARGEST_BODY, locator_for, read_capture
 from webcrawl.operate.subjects import as_time, find_typed
 from webcrawl.policy.urls import resolve_header
 from webcrawl.report.effective_status import MAX_FOLLOWED, EffectiveStatuses, find_url
@@ -28,8 +28,6 @@ from webcrawl.report.wording import with_detail
 
 if TYPE_CHECKING:
     from webcrawl.extract.page import Page
-
-_LARGEST_BODY = 1 << 32  # it was held to max_size when it was fetched
 
 
 class NotStored(CrawlError, LookupError):
@@ -52,7 +50,7 @@ class StoredPage:
     rendered: bytes | None = field(default=None, repr=False)  # the HTML after its scripts ran
 
     def read(self) -> "Page":
-        """Its main `text`, and in `about` its title, language and the like."""
+        """The main `text`, and in `about` its title, language and the like."""
         from webcrawl.extract.page import Needs, extract  # slow to import
 
         body, content_type = self.body, Exchange(self.url, self.status, self.headers).content_type
@@ -90,10 +88,7 @@ class Archive:
             if capture and (capture.status < 300 or capture.copy_of):
                 return self.page(record, capture)
             if not (target := self._target(record, capture, captures)):
-                is_later = captures and not capture
-                why = (
-                    f"it was first stored at {captures[0].date}" if is_later else self._why(record)
-                )
+                why = self._why(record, None if capture else captures)
                 raise NotStored(f"nothing is stored for {record.url}: {why}")
             url, record = target, find_url(self._crawl.store, target)
         raise NotStored(f"nothing is stored for {typed}: its redirects do not end")
@@ -107,7 +102,9 @@ class Archive:
         location = self._read(capture).exchange().header("location") if capture else None
         return location and resolve_header(location, record.url)
 
-    def _why(self, record: UrlRecord) -> str:
+    def _why(self, record: UrlRecord, later: list[Capture] | None) -> str:
+        if later:
+            return f"it was first stored at {later[0].date}"
         statuses = EffectiveStatuses(self._crawl.store, self._crawl.steering)
         state, reason, detail = statuses.of(record)
         return with_detail(f"{state}, {reason.phrase}", detail)
@@ -118,22 +115,23 @@ class Archive:
         if capture.copy_of:
             source = self._original(capture)
             holder = self._read(source).exchange()
-            if response.status == 304:  # its head describes no body
+            if response.status == 304:  # a 304's head describes no body
                 response = holder
-        page = StoredPage(
+        rendered = None
+        if record.meta.render:
+            _, rendered = read_capture(self._locator, self._file(source), source.offset)
+        return StoredPage(
             url=record.url,
             status=response.status,
             headers=response.headers,
             head=response.response_head,
-            body=decompress(holder.body, holder.content_encoding, _LARGEST_BODY),
+            body=decompress(holder.body, holder.content_encoding, LARGEST_BODY),
             fetched_at=capture.date,
             warc=asdict(source.location),
             opt_outs=list(record.meta.opt_outs),
             truncated=bool(holder.cut),
+            rendered=rendered.block if rendered else None,
         )
-        if not record.meta.render:
-            return page
-        return replace(page, rendered=self._conversion_after(source))
 
     def _original(self, copy: Capture) -> Capture:
         original = find_url(self._crawl.store, copy.copy_of or "")
@@ -149,12 +147,6 @@ class Archive:
             return unpack_record(self._locator.read(file, capture.offset, capture.length))
         except Damage as damage:
             raise Damage(f"{file.name} is damaged: {damage}; see webcrawl verify") from None
-
-    def _conversion_after(self, capture: Capture) -> bytes | None:
-        file, end = self._file(capture), capture.offset + capture.length
-        with stream_at(self._locator, file, end) as rest:
-            following = next((record for _, record in records(rest, file.length - end)), None)
-        return following.block if following and following.type == "conversion" else None
 
     def _file(self, capture: Capture) -> FileRecord:
         name = f"warc/{capture.file}"

@@ -12,6 +12,7 @@ from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import Location
 from webcrawl.operate.presence import as_worker
+from webcrawl.operate.reading import batches
 from webcrawl.policy.scope import page_quotas
 from webcrawl.policy.urls import site_of, url_key
 from webcrawl.store.protocol import Batch, IndexedContent, Revision, Store
@@ -42,23 +43,23 @@ def revise(
         if needs_fetch:
             _forget_visits(record, batch)
             queue_afresh(record, front_queues)
-    for start in range(0, len(entries), _CLAIMS_AT_ONCE):
-        batch.unindexed += _stored_entries(crawl.store, entries[start : start + _CLAIMS_AT_ONCE])
+    for step in batches(entries, _CLAIMS_AT_ONCE):
+        batch.unindexed += _stored_entries(crawl.store, step)
     return batch
 
 
 def _forget_visits(record: UrlRecord, batch: Batch) -> None:
     meta = record.meta
-    if meta.visits and meta.visits.reason is not Reason.ASSET:  # it counted as a page
+    if meta.visits and meta.visits.reason is not Reason.ASSET:  # the URL counted as a page
         batch.spent.subtract(page_quotas(site_of(record.host)))
         batch.stats.subtract(["pages", *(f"opt_out {signal}" for signal in meta.opt_outs)])
     meta.visits = meta.target = meta.duplicate_of = meta.render = None
     meta.detail, meta.opt_outs = "", ()
-    meta.is_listed = True  # it was fetched once, so no learned trap rule applies
+    meta.is_listed = True  # the URL was fetched once, so no learned trap rule applies
 
 
 def _stored_entries(store: Store, lost: list[ContentEntry]) -> list[IndexedContent]:
-    """Else a later page would be taken for a copy of one that is no longer there."""
+    """The content entries to remove, or a later page would pass for a copy of a lost one."""
     fingerprints = {fingerprint for entry in lost for fingerprint in entry.fingerprints()}
     with as_worker(store, "verify") as worker:
         answers = store.claim(worker, [[fingerprint] for fingerprint in fingerprints])

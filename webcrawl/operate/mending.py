@@ -23,10 +23,10 @@ from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.operate.inventory import Inventory
 from webcrawl.operate.lookup import Archive
 from webcrawl.operate.losses import revise
+from webcrawl.operate.presence import new_writer
 from webcrawl.operate.reading import locator_for
 from webcrawl.operate.salvage import Salvage
 from webcrawl.operate.verifying import Findings
-from webcrawl.operate.writers import new_writer
 from webcrawl.store.protocol import Batch, Revision
 
 SET_ASIDE = "replaced"  # a folder in `out`
@@ -99,9 +99,8 @@ class Mender:
         moved = self._salvage.copy_captures(old, offsets) if old and offsets else {}
         if len(moved) < len(offsets):
             raise CrawlError(f"warc/{name} has changed since it was checked; run this again")
-        batch = revise(
-            self._crawl, list(store.find_urls(inventory.urls_in(name)).values()), name, moved
-        )
+        records = list(store.find_urls(inventory.urls_in(name)).values())
+        batch = revise(self._crawl, records, name, moved)
         self.counts["queued"] += sum(
             state is not State.QUEUED and record.state is State.QUEUED
             for state, _, record in batch.revisions

@@ -1,10 +1,13 @@
-"""A command among the workers: waiting for them, and being one for a moment."""
+"""A command among the workers: waiting for them, and for a moment being a worker or a writer."""
 
 import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from webcrawl.archive.locks import WriterLock
+from webcrawl.crawl.crawl import Crawl, make_folders
+from webcrawl.crawl.membership import clear_up_after
 from webcrawl.model.records import WorkerRecord, WorkerReport
 from webcrawl.report.status import crawling_workers, is_alive
 from webcrawl.store.protocol import Store
@@ -40,3 +43,17 @@ def as_worker(store: Store, command: str) -> Iterator[str]:
         yield name
     finally:
         store.retire(name)
+
+
+@contextmanager
+def new_writer(crawl: Crawl) -> Iterator[str]:
+    """A writer's name. In the end what it committed is sealed, and the rest removed.
+
+    The writer has a lock like a worker's, so after a kill the next run does that.
+    """
+    make_folders(crawl.out)  # on Redis, a command may be the first to write on this machine
+    lock = WriterLock.for_new_writer(crawl.out, crawl.store.crawl_id)
+    try:
+        yield lock.writer
+    finally:
+        clear_up_after(crawl, lock)

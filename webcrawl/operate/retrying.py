@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
 
 from msgspec.structs import replace
 
@@ -14,6 +13,7 @@ from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.operate.presence import POLL_SECONDS, as_worker
+from webcrawl.operate.reading import batches
 from webcrawl.operate.subjects import find_typed, is_under
 from webcrawl.policy.health import recover
 from webcrawl.policy.urls import site_of
@@ -31,16 +31,10 @@ NOT_BY_RETRY = {
 }
 _SET_ASIDE = (State.DEAD, State.PARKED, State.REFUSED)
 _STEP = 2000
-_HANDOVER_SECONDS = 40.0  # its holder first waits for replies
+_HANDOVER_SECONDS = 40.0  # a host's holder first waits for responses
 
 
-def retry(
-    crawl: Crawl,
-    *,
-    urls: Collection[str] = (),
-    hosts: Collection[str] = (),
-    reasons: Collection[Reason] = (),
-) -> Counter[str]:
+def retry(crawl: Crawl, urls: list[str], hosts: list[str], reasons: list[Reason]) -> Counter[str]:
     """Counts the `urls` queued, the `hosts` revived, and the URLs that a rule `still_refuses`."""
     for reason in NOT_BY_RETRY.keys() & reasons:
         raise CrawlError(f"retry does not lift {reason}: {NOT_BY_RETRY[reason]}")
@@ -51,18 +45,16 @@ def retry(
         _requeue(crawl, [record for record in named if record.state in _SET_ASIDE], counts)
     if urls and not hosts and not reasons:
         return counts
-    names = list(hosts)
     parked = (
         host.name
         for reason in crawl.store.counts().parked_hosts.keys() - NOT_BY_RETRY.keys()
         if not reasons or reason in reasons
         for host in crawl.store.parked_hosts(reason)
-        if not names or is_under(host.name, names)
+        if not hosts or is_under(host.name, hosts)
     )
-    while some_hosts := list(islice(parked, _STEP)):
+    for some_hosts in batches(parked, _STEP):
         _revive(crawl, some_hosts, counts)
-    records = _chosen(crawl, names, reasons)
-    while step := list(islice(records, _STEP)):
+    for step in batches(_chosen(crawl, hosts, reasons), _STEP):
         _revive(crawl, {record.host for record in step}, counts)
         _requeue(crawl, step, counts)
     return counts
@@ -86,18 +78,15 @@ def _chosen(crawl: Crawl, hosts: list[str], reasons: Collection[Reason]) -> Iter
     states = _SET_ASIDE if reasons or hosts else (State.DEAD, State.PARKED)
     for record in crawl.store.urls(states=states, reasons=reasons, sites=set(map(site_of, hosts))):
         is_meant = reasons or record.state is not State.REFUSED or record.reason is Reason.TRAP
-        if (
-            is_meant
-            and record.reason not in NOT_BY_RETRY
-            and (not hosts or is_under(record.host, hosts))
-        ):
+        is_of_hosts = not hosts or is_under(record.host, hosts)
+        if is_meant and is_of_hosts and record.reason not in NOT_BY_RETRY:
             yield record
 
 
 def _requeue(crawl: Crawl, records: list[UrlRecord], counts: Counter[str]) -> None:
     for record in records:
         if record.reason is Reason.TRAP:
-            record.meta.is_listed = True  # exempts it from a learned cut, like a sitemap's entry
+            record.meta.is_listed = True  # like a sitemap's entry, exempt from a learned cut
     queued = requeue(crawl, records)
     counts.update(urls=queued, still_refuses=len(records) - queued)
 

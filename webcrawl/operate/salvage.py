@@ -18,7 +18,7 @@ from webcrawl.model.hooks import Hook
 from webcrawl.model.records import FileRecord
 from webcrawl.model.url_meta import Location
 from webcrawl.operate.file_checks import line_for
-from webcrawl.operate.reading import locator_for
+from webcrawl.operate.reading import batches, locator_for
 from webcrawl.store.protocol import Batch
 
 _UNREADABLE = (Damage, Missing, Elsewhere, NoSuchObject)
@@ -71,8 +71,8 @@ class Salvage:
             yield from documents(stream, shard.length)
 
     def write_documents(self, kept: Iterable[dict[str, Any]]) -> int:
-        shard, lines = None, map(document_line, kept)
-        while step := list(itertools.islice(lines, _DOCUMENTS_PER_MEMBER)):
+        shard = None
+        for step in batches(map(document_line, kept), _DOCUMENTS_PER_MEMBER):
             shard = shard or self._new(f"text/{self._new_name()}.jsonl.gz")
             shard.append(warc.gzip_member(b"".join(step)), len(step))
         return shard.records if shard else 0

@@ -4,7 +4,7 @@ The crawl may be running, or killed and not yet resumed: only what was committed
 began is judged.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,14 +21,15 @@ from webcrawl.operate import file_checks
 from webcrawl.operate.inventory import Inventory
 from webcrawl.operate.reading import locator_for
 from webcrawl.policy.urls import url_key
-from webcrawl.report.wording import counted
+from webcrawl.report.progress import ProgressLine
+from webcrawl.report.wording import counted, size
 from webcrawl.store.protocol import Store
-
-Progress = Callable[[int, int], None]  # bytes read, of how many
 
 
 @dataclass
 class Findings:
+    """What one check found wrong, by file name."""
+
     files: dict[str, FileRecord]
     faults: dict[str, str] = field(default_factory=dict)  # the first of each file
     unreadable: set[str] = field(default_factory=set)  # those damaged or missing in themselves
@@ -40,8 +41,10 @@ class Findings:
 
 
 class Verifier:
+    """Reads every committed file into the inventory, and compares that with the store."""
+
     def __init__(
-        self, crawl: Crawl, inventory: Inventory, progress: Progress, gone: Collection[str] = ()
+        self, crawl: Crawl, inventory: Inventory, progress: ProgressLine, gone: Collection[str]
     ) -> None:
         """`gone` names machines, or their folders, whose files count as missing."""
         self._crawl = crawl
@@ -60,8 +63,8 @@ class Verifier:
             if file.name.endswith(".warc.gz"):
                 self._check_warc(file)
             elif file.name.startswith("text/"):
-                with self._reading(file):
-                    self._check_shard(file)
+                with self._noting_faults(file), self._open(file) as stream:
+                    self._inventory.add("texts", file_checks.sound_documents(stream, file))
         named: set[str] = set()
         self._inventory.add("noted", (row for url in store.urls() for row in _noted(url, named)))
         known = {file.name for file in store.files()}
@@ -76,34 +79,29 @@ class Verifier:
         return findings
 
     def _check_warc(self, file: FileRecord) -> None:
-        findings = self._findings
+        findings, inventory = self._findings, self._inventory
         expected: list[bytes] = []
-        with self._reading(file), self._locator.open(file) as stream:
-            metered = file_checks.Metered(stream, self._advance)
-            self._inventory.add("found", file_checks.sound_captures(metered, file, expected))
+        with self._noting_faults(file), self._open(file) as stream:
+            inventory.add("found", file_checks.sound_captures(stream, file, expected))
         name = index_path_name(file.name)
         if file.name in findings.elsewhere:
             findings.elsewhere[name] = file.machine
             return
-        self._inventory.add("checked", [(Path(file.name).name, file.length)])
-        if name not in findings.files:
+        inventory.add("checked", [(Path(file.name).name, file.length)])
+        if not (index := findings.files.get(name)):
             self._fault(name, "has no record in the store")
-        else:
-            with (
-                self._reading(findings.files[name]),
-                self._locator.open(findings.files[name]) as stream,
-            ):
-                if file.name not in findings.unreadable:
-                    metered = file_checks.Metered(stream, self._advance)
-                    file_checks.check_index(metered, findings.files[name], expected)
-
-    def _check_shard(self, file: FileRecord) -> None:
-        with self._locator.open(file) as stream:
-            metered = file_checks.Metered(stream, self._advance)
-            self._inventory.add("texts", file_checks.sound_documents(metered, file))
+            return
+        with self._noting_faults(index), self._open(index) as stream:
+            if file.name not in findings.unreadable:
+                file_checks.check_index(stream, index, expected)
 
     @contextmanager
-    def _reading(self, file: FileRecord) -> Iterator[None]:
+    def _open(self, file: FileRecord) -> Iterator[file_checks.Metered]:
+        with self._locator.open(file) as stream:
+            yield file_checks.Metered(stream, self._advance)
+
+    @contextmanager
+    def _noting_faults(self, file: FileRecord) -> Iterator[None]:
         try:
             yield
             return
@@ -141,16 +139,17 @@ class Verifier:
                 findings.textless.append(name)
                 findings.lost_texts += count
                 if not is_explained:
-                    self._fault(
-                        f"warc/{name}", f"has {counted(count, 'page')} whose text is in no shard"
-                    )
+                    pages = counted(count, "page")
+                    self._fault(f"warc/{name}", f"has {pages} whose text is in no shard")
 
     def _fault(self, name: str, what: str) -> None:
         self._findings.faults.setdefault(name, f"{name} {what}")
 
-    def _advance(self, size: int) -> None:
-        self._read += size
-        self._progress(self._read, self._total)
+    def _advance(self, length: int) -> None:
+        self._read += length
+        done, total = self._read, self._total
+        share = min(done / max(total, 1), 1)
+        self._progress.show(lambda: f"Read {size(done)} of {size(total)} ({share:.0%})")
 
 
 def _committed_files(store: Store) -> dict[str, FileRecord]:

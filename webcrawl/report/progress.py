@@ -3,7 +3,9 @@
 import logging
 import os
 import sys
+import time
 from collections import Counter, deque
+from collections.abc import Callable
 
 from webcrawl.model.reasons import Reason, State
 from webcrawl.report.wording import counted
@@ -11,6 +13,7 @@ from webcrawl.store.protocol import Counts, Store
 
 logger = logging.getLogger(__name__)
 
+_LIVE_SECONDS = 0.2
 _FIRST_LOG_SECONDS = 5.0
 _LOG_SECONDS = 30.0
 _RATE_SECONDS = 10.0
@@ -39,30 +42,28 @@ def urls_by_state(counts: Counts) -> Counter[State]:
     return states
 
 
-class Progress(logging.Filter):
-    """Shows a crawl's progress. As a log filter, erases the live line before each message."""
+class ProgressLine(logging.Filter):
+    """Where progress is shown. As a log filter, erases the live line before each message."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, first_log_seconds: float = _LOG_SECONDS) -> None:
         super().__init__()
-        self._store = store
         self._is_live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._is_shown = False
-        self._log_at = store.now() + _FIRST_LOG_SECONDS
-        self._samples = deque([(store.now(), store.counts().stats.get("pages", 0))])
+        self._next_at = time.monotonic() + (_LIVE_SECONDS if self._is_live else first_log_seconds)
         for handler in logging.getLogger().handlers:
             handler.addFilter(self)
 
-    def update(self) -> None:
-        """Call about once a second."""
-        now = self._store.now()
+    def show(self, line: Callable[[], str]) -> None:
+        """`line` is called only when a new one is due."""
+        if (now := time.monotonic()) < self._next_at:
+            return
+        self._next_at = now + (_LIVE_SECONDS if self._is_live else _LOG_SECONDS)
         if self._is_live:
             columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-            sys.stderr.write(_ERASE_LINE + self._line(now)[: columns - 1])
-            sys.stderr.flush()
+            print(_ERASE_LINE + line()[: columns - 1], end="", file=sys.stderr, flush=True)
             self._is_shown = True
-        elif now >= self._log_at:
-            self._log_at = now + _LOG_SECONDS
-            logger.info("%s", self._line(now))
+        else:
+            logger.info("%s", line())
 
     def close(self) -> None:
         self._erase()
@@ -78,8 +79,21 @@ class Progress(logging.Filter):
             sys.stderr.write(_ERASE_LINE)
             self._is_shown = False
 
-    def _line(self, now: float) -> str:
-        counts = self._store.counts()
+
+class Progress(ProgressLine):
+    """A running crawl's progress: its pages, rate, queue and errors, and what it waits for."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._samples = deque([(store.now(), store.counts().stats.get("pages", 0))])
+        super().__init__(_FIRST_LOG_SECONDS)
+
+    def update(self) -> None:
+        """Call about once a second."""
+        self.show(self._line)
+
+    def _line(self) -> str:
+        now, counts = self._store.now(), self._store.counts()
         pages, states = counts.stats.get("pages", 0), urls_by_state(counts)
         while len(self._samples) > 1 and self._samples[1][0] < now - _RATE_SECONDS:
             self._samples.popleft()

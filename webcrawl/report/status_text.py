@@ -15,7 +15,8 @@ _PHASES = {
 
 
 def status_lines(status: Status) -> Iterator[str]:
-    yield _heading(status)
+    left = status.seconds_left and f" About {span(status.seconds_left)} left for what is queued."
+    yield _PHASES[status.phase] + (left or "")
     if status.outage:
         yield "Our own network seems to be down."
     yield from ("", *_figures(status))
@@ -29,13 +30,6 @@ def status_lines(status: Status) -> Iterator[str]:
         if subjects:
             more = f" and {len(subjects) - 10:,} more" if len(subjects) > 10 else ""
             yield from ("", f"{title}: {', '.join(subjects[:10])}{more}")
-
-
-def _heading(status: Status) -> str:
-    heading = _PHASES[status.phase]
-    if status.seconds_left:
-        return f"{heading} About {span(status.seconds_left)} left for what is queued."
-    return heading
 
 
 def _figures(status: Status) -> list[str]:

@@ -41,11 +41,7 @@ Line = tuple[int, str]
 
 
 class DamagedFile(Exception):
-    """A seed file could not be read beyond some line."""
-
-    def __init__(self, number: int, problem: str) -> None:
-        super().__init__(problem)
-        self.number = number
+    """A seed file could not be read to its end. `args` are a line's number and the problem."""
 
 
 def read_lines(path: Path) -> Generator[Line, None, None]:

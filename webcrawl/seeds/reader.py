@@ -123,7 +123,8 @@ def _read_file(path: Path, layout: Layout) -> Iterator[Seed | BadLine]:
                 problem = seed if text else "no URL or domain in this row"
                 yield BadLine(number, shown(text or cell_text(cells[0])), problem)
     except DamagedFile as damage:
-        yield BadLine(damage.number, "", f"the file {damage}")
+        number, problem = damage.args
+        yield BadLine(number, "", f"the file {problem}")
 
 
 def _seed_cell(cells: list[str], layout: Layout) -> str:

@@ -1,5 +1,5 @@
 """`Crawler`: the frontier, policy and store, for a caller's own fetch function on threads.
 
 `schedule` decides, with `pages`, `origins` and `hosts`; they do no I/O and are given the time.
-`crew` runs the threads, and the thread that called `crawl` writes to the `folder`.
+`fetcher_threads` fetch, and the thread that called `crawl` writes to the `folder`.
 """

@@ -81,5 +81,5 @@ def _bytes_of(text: object) -> bytes:
 def _told(error: Exception) -> str:
     try:
         return str(error)[:_MAX_ERROR_CHARS].encode(errors="backslashreplace").decode()
-    except Exception:  # its own __str__ is broken
+    except Exception:  # the error's own __str__ is broken
         return ""

@@ -1,16 +1,15 @@
-"""The Crawler class."""
+"""`Crawler`, the public class: checks its arguments, and runs a schedule on fetcher threads."""
 
 import inspect
 import os
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.urls import is_literal_host, origin_of
 from webcrawl.threaded.attempts import FetchFunction
-from webcrawl.threaded.context import CrawlContext, current_crawl
+from webcrawl.threaded.context import CrawlContext
 from webcrawl.threaded.fetcher_threads import Change, FetcherThreads
 from webcrawl.threaded.pages import Outcome
 from webcrawl.threaded.rules import Rules, require, require_count
@@ -41,6 +40,9 @@ class Crawler:
     ) -> None:
         require(_takes_a_url(fetch_fn), "fetch_fn", "a function of one URL, not async", fetch_fn)
         self._fetch_fn = fetch_fn
+        # A fetch function that gives its name to servers obeys the rules for that name.
+        if user_agent == "*" and isinstance(name := getattr(fetch_fn, "user_agent", None), str):
+            user_agent = name
         self._rules = Rules(
             max_workers,
             rate_per_sec,
@@ -51,9 +53,6 @@ class Crawler:
             max_depth,
             host_connections,
         )
-        # A fetch function that gives its name to servers obeys the rules for that name.
-        if user_agent == "*" and isinstance(name := getattr(fetch_fn, "user_agent", None), str):
-            self._rules = replace(self._rules, user_agent=name)
         self._folder = None if folder is None else _checked_folder(folder)
         self.outcomes: dict[str, Outcome] = {}
 
@@ -88,14 +87,10 @@ class Crawler:
         save: Callable[[list[Change]], None] | None,
     ) -> None:
         trusted = frozenset(origin_of(seed.url) for seed in seeds if is_literal_host(seed.host))
-        context = CrawlContext(self._rules.user_agent, trusted)
-        token = current_crawl.set(context)
+        threads = FetcherThreads(schedule, self._fetch_fn, self._rules, save)
         try:
-            FetcherThreads(schedule, self._fetch_fn, self._rules, save).run(
-                abort_fetches=context.close
-            )
+            threads.run(CrawlContext(self._rules.user_agent, trusted))
         finally:
-            current_crawl.reset(token)
             self.outcomes = schedule.pages.outcomes()
 
 

@@ -16,7 +16,7 @@ class Redirect(Exception):
 
 
 class RetryAfter(Exception):
-    """A failure after which the whole host rests for `seconds`."""
+    """A failure after which the whole host is snoozed for `seconds`."""
 
     def __init__(self, seconds: float, message: str = "") -> None:
         self.seconds = float(seconds)

@@ -1,4 +1,4 @@
-"""The threads. They share a schedule under one lock, which is never held during a fetch or a wait.
+"""The fetcher threads. They share a schedule under one lock, never held during a fetch or wait.
 
 Idle threads sleep until they are told of work. One of them also keeps the time for whatever is due
 next, and a thread that takes a request wakes one more, so a burst of work fans out with no herd.
@@ -14,6 +14,7 @@ from queue import SimpleQueue
 
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.threaded.attempts import Failure, FetchFunction, Result, attempt
+from webcrawl.threaded.context import CrawlContext, current_crawl
 from webcrawl.threaded.rules import Rules
 from webcrawl.threaded.schedule import Schedule
 
@@ -21,6 +22,8 @@ Change = UrlRecord | HostRecord
 
 
 class FetcherThreads:
+    """Runs a schedule to its end. The calling thread saves what the fetcher threads change."""
+
     def __init__(
         self,
         schedule: Schedule,
@@ -42,14 +45,14 @@ class FetcherThreads:
         # The calling thread waits here, since Ctrl-C can't leave this queue half locked.
         self._news: SimpleQueue[None] = SimpleQueue()
 
-    def run(self, abort_fetches: Callable[[], None]) -> None:
+    def run(self, crawl: CrawlContext) -> None:
         """However this ends, the threads have ended, and what they fetched is saved."""
         try:
             self._collect_changes()
             self._flush()
             with self._lock:  # no fetch begins before all threads have
                 for number in range(self._rules.max_workers):
-                    self._start_thread(f"webcrawl-{number}")
+                    self._start_thread(f"webcrawl-{number}", crawl)
             while not self._is_stopped:
                 self._news.get()
                 while not self._news.empty():
@@ -57,7 +60,7 @@ class FetcherThreads:
                 self._flush()
         finally:
             self._stop()
-            abort_fetches()
+            crawl.close()  # aborts the fetches under way
             for thread in self._threads:
                 thread.join()
             self._collect_changes()
@@ -65,10 +68,13 @@ class FetcherThreads:
         if self._fault:
             raise self._fault
 
-    def _start_thread(self, name: str) -> None:
-        # A daemon, so that a second Ctrl-C gets the process out of a fetch that hangs.
+    def _start_thread(self, name: str, crawl: CrawlContext) -> None:
         context = contextvars.copy_context()
-        thread = threading.Thread(target=context.run, args=[self._labour], name=name, daemon=True)
+        context.run(current_crawl.set, crawl)
+        # A daemon, so that a second Ctrl-C gets the process out of a fetch that hangs.
+        thread = threading.Thread(
+            target=context.run, args=[self._fetch_all], name=name, daemon=True
+        )
         thread.start()
         self._threads.append(thread)
 
@@ -83,23 +89,23 @@ class FetcherThreads:
             self._save(changes)
             del self._unsaved[: len(changes)]
 
-    def _labour(self) -> None:
+    def _fetch_all(self) -> None:
         try:
             with self._lock:
                 record = self._next()
             while record:
                 result = attempt(self._fetch_fn, record, self._rules.user_agent)
                 with self._lock:
-                    self._land(record, result)
+                    self._finished(record, result)
                     record = self._next()
         except BaseException as fault:  # such as SystemExit from the fetch function
             self._fault = self._fault or fault
         finally:
             self._stop()
 
-    def _land(self, record: UrlRecord, result: Result) -> None:
+    def _finished(self, record: UrlRecord, result: Result) -> None:
         if self._is_stopped and isinstance(result, Failure) and not result.retry_after:
-            return  # the stop may have caused it, so it costs no attempt
+            return  # the stop may have caused the failure, so it costs no attempt
         self._schedule.finished(record, result, time.monotonic())
         self._collect_changes()
         self._news.put(None)

@@ -55,7 +55,7 @@ class Hosts:
         else:
             host.urls.append(record)
         if len(host.urls) == 1:
-            self.snooze(host, now)  # it joins at the back of the ready queue
+            self.snooze(host, now)  # the host joins the back of the ready queue
 
     def snooze(self, host: Host, until: float) -> None:
         host.next_at = max(host.next_at, until)

@@ -11,6 +11,8 @@ _SCOPES = (None, *SCOPES)
 
 @dataclass(frozen=True, slots=True)
 class Rules:
+    """The limits of one Crawler. A bad value raises ValueError."""
+
     max_workers: int
     rate_per_sec: float
     max_attempts: int = 4

@@ -95,7 +95,7 @@ class Schedule:
         record.attempts += 1
         if isinstance(result, Failure) and result.retry_after:
             self._snooze_as_asked(host, min(result.retry_after, MAX_RETRY_AFTER), now)
-            self._note(host)
+            self._note_pause(host)
         if is_prerequisite(record):
             self._prerequisite_finished(record, result, now)
         elif isinstance(result, Failure):
@@ -163,7 +163,7 @@ class Schedule:
             host.obey(self._rules.default_crawl_delay if asked is None else asked)
             if host.delay:
                 self._hosts.snooze(host, now + host.delay)
-                self._note(host)
+                self._note_pause(host)
         self._queue(self._origins.learn(origin, robots), now)
 
     def _snooze_as_asked(self, host: Host, seconds: float, now: float) -> None:
@@ -176,6 +176,6 @@ class Schedule:
         while host.urls:
             self._make_ready(host.urls.popleft(), now)
 
-    def _note(self, host: Host) -> None:
+    def _note_pause(self, host: Host) -> None:
         state = HostState(delay=float(host.delay))
         self.changed_hosts.append(HostRecord(host.name, host.next_at, state=state))

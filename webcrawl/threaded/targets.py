@@ -15,6 +15,8 @@ _MEANT_AS_URL = re.compile(r"\s*(?:https?|ftp):", re.IGNORECASE)
 
 
 class Target(NamedTuple):
+    """A URL or plain name, with the host and key that identify it."""
+
     url: str
     host: str
     key: int

@@ -1,22 +1,23 @@
-"""`webcrawl export`"""
+"""The commands that work on a crawl's text: export and reextract."""
 
 import re
-from argparse import ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError
 from pathlib import Path
-from typing import Any
 
 from webcrawl.archive.warc import iso_date
-from webcrawl.cli.arguments import Parser
-from webcrawl.cli.operating import configure_common, found_crawl, show
+from webcrawl.cli.arguments import Parser, worker_count
+from webcrawl.cli.operating import found_crawl, parse_common, show
 from webcrawl.corpus.export import export
 from webcrawl.corpus.formats import WRITERS
+from webcrawl.corpus.reextraction import reextract
 from webcrawl.corpus.selection import DROPS, Filters
+from webcrawl.extract.maintext import TextStyle
 from webcrawl.model import CrawlError
 from webcrawl.operate.subjects import as_time, require_host
 from webcrawl.report.wording import counted
 
 
-def configure(parser: Parser) -> None:
+def run_export(parser: Parser) -> None:
     add = parser.add_argument
     add("target", nargs="?", metavar="FILE", help="(default: OUT/export/corpus.parquet)")
     add("--format", choices=list(WRITERS), help="(default: by the ending of FILE)")
@@ -32,10 +33,8 @@ def configure(parser: Parser) -> None:
         choices=["honour", "record"],
         help="honour drops documents that refuse AI training (default: as the crawl does)",
     )
-    configure_common(parser, "export corpus.parquet --language en --min-words 50")
+    arguments = parse_common(parser, "export corpus.parquet --language en --min-words 50")
 
-
-def run(arguments: Namespace) -> int:
     least, most = arguments.min_words, arguments.max_words
     if least is not None and most is not None and least > most:
         raise CrawlError(f"--min-words {least} is more than --max-words {most}")
@@ -53,8 +52,33 @@ def run(arguments: Namespace) -> int:
         )
         given = arguments.target or f"{Path(crawl.options.out, 'export')}/"
         report = export(crawl, *_target_and_format(given, arguments.format), filters)
-    show(arguments, report, _lines(report))
-    return 0
+    written = counted(report["documents"], "document")
+    lines = [f"Wrote {written} to {report['file']}, and a data card to {report['card']}."]
+    lines += [f"  {n:,} dropped. {DROPS[name]}." for name, n in report["dropped"].items()]
+    if waiting := report["without_text"].get("text_off"):
+        lines.append(f"Run `webcrawl reextract` for the text of {counted(waiting, 'more page')}.")
+    show(arguments, report, lines)
+
+
+def run_reextract(parser: Parser) -> int:
+    parser.add_argument("--alt-text", action="store_true", help="Keep images' alt text")
+    parser.add_argument("--markdown", action="store_true", help="Write the text as Markdown")
+    parser.add_workers(default="auto")
+    arguments = parse_common(parser, "reextract --markdown")
+
+    workers = worker_count(arguments.workers)
+    style = TextStyle(alt_text=arguments.alt_text, markdown=arguments.markdown)
+    with found_crawl(arguments) as crawl:
+        counts = reextract(crawl, style, workers)
+    lines = [f"Made {counted(counts['remade'], 'document')} again, and {counts['added']:,} new."]
+    remarks = {
+        "duplicates": "Left out {} with the text of another.",
+        "unreadable": "Could not read {}; any old text of theirs is kept.",
+        "left": "Left {} in files that are still open; run this again when the crawl has stopped.",
+    }
+    lines += [text.format(counted(counts[n], "page")) for n, text in remarks.items() if counts[n]]
+    show(arguments, counts, lines)
+    return 1 if counts["unreadable"] else 0
 
 
 def _target_and_format(given: str, asked: str | None) -> tuple[Path, str]:
@@ -71,15 +95,6 @@ def _target_and_format(given: str, asked: str | None) -> tuple[Path, str]:
     raise CrawlError(
         f"{target} must end in .parquet, .jsonl or .jsonl.gz, unless --format is given"
     )
-
-
-def _lines(report: dict[str, Any]) -> list[str]:
-    written = counted(report["documents"], "document")
-    lines = [f"Wrote {written} to {report['file']}, and a data card to {report['card']}."]
-    lines += [f"  {n:,} dropped. {DROPS[name]}." for name, n in report["dropped"].items()]
-    if waiting := report["without_text"].get("text_off"):
-        lines.append(f"Run `webcrawl reextract` for the text of {counted(waiting, 'more page')}.")
-    return lines
 
 
 def _languages(text: str) -> list[str]:

@@ -1,0 +1,59 @@
+"""The commands that report on a whole crawl: status, list and changes."""
+
+import json
+import sys
+from dataclasses import asdict
+
+from webcrawl.archive.warc import iso_date
+from webcrawl.cli.arguments import Parser
+from webcrawl.cli.operating import found_crawl, parse_common, show
+from webcrawl.model.reasons import Reason
+from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.operate.listing import WRITERS, list_urls
+from webcrawl.operate.subjects import as_time, require_host
+from webcrawl.report.status import STATES, read_status
+from webcrawl.report.status_text import status_lines
+from webcrawl.report.wording import printable
+
+
+def run_status(parser: Parser) -> None:
+    arguments = parse_common(parser, "status --out crawl")
+    with found_crawl(arguments) as crawl:
+        status = read_status(crawl.store, crawl.options, crawl.steering)
+    show(arguments, asdict(status), status_lines(status))
+
+
+def run_list(parser: Parser) -> None:
+    parser.add_names("--state", STATES, f"any of {','.join(STATES)}")
+    meaning = "any of the reasons that status shows, such as robots,not_found"
+    parser.add_names("--reason", Reason, meaning)
+    parser.add_argument("--host", action="append", default=[], help="with its subdomains")
+    parser.add_argument("--seeds", action="store_true", help="the outcome of each seed")
+    parser.add_argument("--format", choices=WRITERS, default="table", help="--json means jsonl")
+    arguments = parse_common(parser, "list --state dead", "list --seeds --format csv > seeds.csv")
+
+    hosts = [require_host(host) for host in arguments.host]
+    with found_crawl(arguments) as crawl:
+        rows = list_urls(crawl, arguments.state, arguments.reason, hosts, seeds=arguments.seeds)
+        WRITERS["jsonl" if arguments.json else arguments.format](rows, sys.stdout)
+
+
+def run_changes(parser: Parser) -> None:
+    parser.add_argument("--since", required=True, metavar="DATE", help="ISO 8601; UTC by default")
+    arguments = parse_common(parser, "changes --since 2026-05-01")
+    since = as_time(arguments.since)
+    with found_crawl(arguments) as crawl:
+        for record in crawl.store.urls():
+            if change := _change_of(record, since):
+                row = {"change": change[0], "at": iso_date(change[1]), "url": record.url}
+                line = f"{row['change']:8} {row['at']}  {printable(record.url)}"
+                print(json.dumps(row) if arguments.json else line)
+
+
+def _change_of(record: UrlRecord, since: float) -> tuple[str, float] | None:
+    if record.kind is not Kind.PAGE or not (visits := record.meta.visits):
+        return None
+    events = (
+        {"gone": visits.gone} if visits.gone else {"new": visits.first, "changed": visits.changed}
+    )
+    return next(((name, at) for name, at in events.items() if at and at >= since), None)
