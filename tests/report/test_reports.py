@@ -7,8 +7,7 @@ from webcrawl.model.records import WorkerRecord, WorkerReport
 from webcrawl.operate.listing import COLUMNS, write_csv
 from webcrawl.options import Options
 from webcrawl.policy.steering import Steering
-from webcrawl.report.hosts import HostRow
-from webcrawl.report.status import read_status, time_left
+from webcrawl.report.status import HostRow, read_status, time_left
 from webcrawl.store.sqlite import SqliteStore
 
 SLOW_HOST = HostRow("example.org", 101, "Crawl-delay", None, next_in=5, seconds_each=30)

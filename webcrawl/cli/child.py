@@ -12,7 +12,6 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -42,10 +41,6 @@ class Child:
 
     def fileno(self) -> int:
         return self._socket.fileno()
-
-    @property
-    def seconds_at_work(self) -> float:
-        return time.monotonic() - self.begun_at if self.begun_at else 0.0
 
     def tell(self, **message: Any) -> None:
         with suppress(OSError):  # the worker has died, and `messages` will show that

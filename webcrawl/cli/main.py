@@ -17,7 +17,7 @@ COMMANDS = {
     "crawl": ("crawl", "Start or resume a crawl"),
     "status": ("reports", "Show progress, errors, and what the crawl waits for"),
     "get": ("get", "Print a URL's stored body"),
-    "explain": ("explain", "Say how a URL was found, where it stands, and why"),
+    "explain": ("reports", "Say how a URL was found, where it stands, and why"),
     "list": ("reports", "List URLs by state, host or reason, or the outcome of each seed"),
     "add": ("enqueueing", "Add seeds"),
     "block": ("steering", "Stop crawling a site or pattern"),
@@ -30,7 +30,7 @@ COMMANDS = {
     "changes": ("reports", "List the pages that are new, changed or gone since a date"),
     "export": ("corpus", "Write the newest text of each page as Parquet or JSON Lines"),
     "reextract": ("corpus", "Make the text again from the archive"),
-    "dashboard": ("dashboard", "Serve a live page and /metrics on loopback"),
+    "dashboard": ("reports", "Serve a live page and /metrics on loopback"),
 }
 _INTERRUPTED = 130
 

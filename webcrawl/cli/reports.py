@@ -1,11 +1,12 @@
-"""The commands that report on a whole crawl: status, list and changes."""
+"""The commands that report on a crawl: status, list, changes, explain and dashboard."""
 
 import json
 import sys
+from contextlib import closing, suppress
 from dataclasses import asdict
 
 from webcrawl.archive.warc import iso_date
-from webcrawl.cli.arguments import Parser
+from webcrawl.cli.arguments import Parser, options_given
 from webcrawl.cli.operating import found_crawl, parse_common, show
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
@@ -13,7 +14,7 @@ from webcrawl.operate.listing import WRITERS, list_urls
 from webcrawl.operate.subjects import as_time, require_host
 from webcrawl.report.status import STATES, read_status
 from webcrawl.report.status_text import status_lines
-from webcrawl.report.wording import printable
+from webcrawl.report.wording import columns, printable
 
 
 def run_status(parser: Parser) -> None:
@@ -48,6 +49,46 @@ def run_changes(parser: Parser) -> None:
                 row = {"change": change[0], "at": iso_date(change[1]), "url": record.url}
                 line = f"{row['change']:8} {row['at']}  {printable(record.url)}"
                 print(json.dumps(row) if arguments.json else line)
+
+
+def run_explain(parser: Parser) -> None:
+    from webcrawl.operate.explaining import explain  # slow to import
+
+    parser.add_argument("url", metavar="URL", help="in any spelling, seen or not")
+    arguments = parse_common(parser, "explain https://example.org/missing-page")
+    with found_crawl(arguments) as crawl:
+        found = explain(crawl, arguments.url)
+    fields = {
+        "state": f"{found.state} ({found.reason})" if found.seen else "never seen",
+        "rule": found.rule,
+        "to change": found.remedy,
+        "depth": found.depth,
+        "priority": found.priority,
+        "history": found.history,
+        "due": found.due,
+    }
+    rows = [[name, str(value)] for name, value in fields.items() if value not in ("", None)]
+    lines = [found.url, found.sentence, "", *columns(rows)]
+    if found.chain:
+        lines += ["", "Found by", *columns([[step["how"], step["url"]] for step in found.chain])]
+    if found.attempts:
+        lines += ["", "Attempts", *columns([[a["date"], a["outcome"]] for a in found.attempts])]
+    show(arguments, asdict(found), lines)
+
+
+def run_dashboard(parser: Parser) -> None:
+    from webcrawl.dashboard.server import Dashboard  # slow to import
+    from webcrawl.dashboard.source import Source
+
+    parser.add_argument("--port", type=int, default=8642, help="0 for any (default: %(default)s)")
+    arguments = parse_common(parser, "dashboard --out crawl", has_json=False)
+    with (
+        closing(Source(options_given(arguments))) as source,
+        Dashboard(source, arguments.port) as server,
+        suppress(KeyboardInterrupt),
+    ):
+        print(f"Serving {server.url} and {server.url}metrics until Ctrl-C.", flush=True)
+        server.serve_forever()
 
 
 def _change_of(record: UrlRecord, since: float) -> tuple[str, float] | None:

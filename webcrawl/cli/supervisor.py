@@ -37,8 +37,10 @@ class Supervisor:
     """The parent process, which prints the workers' messages, the progress and one summary."""
 
     def __init__(self, given: Mapping[str, str], workers: int) -> None:
+        # A notice that every worker gives is printed once, and not once for each.
+        printed: TTLCache[str, logging.LogRecord] = TTLCache(_REMEMBERED, _QUIET_SECONDS)
         for handler in logging.getLogger().handlers:
-            handler.addFilter(_Repeats())
+            handler.addFilter(lambda new: printed.setdefault(new.getMessage(), new) is new)
         self._crawl = Crawl.open(given)
         self._options = for_restart(given)
         self._workers = workers
@@ -112,8 +114,8 @@ class Supervisor:
         for child in self._children:
             if now >= self._kill_at:
                 child.process.kill()
-            # One worker begins alone. Only it finds the store as the last run left it, so only
-            # its notices about the seeds are true.
+            # One worker begins alone. Only that one finds the store as the last run left it, so
+            # only its notices about the seeds are true.
             may_begin = self._begun_at or not any(c.has_options for c in self._children)
             if may_begin and not child.has_options and not self._stop_reason:
                 child.has_options, child.is_first = True, not self._begun_at
@@ -140,10 +142,11 @@ class Supervisor:
             self._replace(child)
 
     def _replace(self, child: Child) -> None:
-        how = _how_it_ended(child.process.returncode)
-        was_of_use = child.begun_at and self._saved_at > child.begun_at
-        is_early = child.seconds_at_work < _EARLY_SECONDS and not was_of_use
-        deaths = child.early_deaths + 1 if is_early else 0
+        status = child.process.returncode
+        how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+        begun, now = child.begun_at, time.monotonic()
+        was_at_work = begun and (now - begun >= _EARLY_SECONDS or self._saved_at > begun)
+        deaths = 0 if was_at_work else child.early_deaths + 1
         if deaths < _MAX_EARLY_DEATHS:
             logger.warning("Worker process %d %s; starting another.", child.process.pid, how)
             self._start(deaths)
@@ -173,18 +176,3 @@ class Supervisor:
     def _on_signal(self, *_: object) -> None:
         is_first = self._kill_at == float("inf")
         self._kill_at = time.monotonic() + (_STOP_SECONDS if is_first else 0)
-
-
-def _how_it_ended(status: int) -> str:
-    return f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-
-
-class _Repeats(logging.Filter):
-    """Keeps a notice that every worker gives from being printed once for each."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._printed: TTLCache[str, logging.LogRecord] = TTLCache(_REMEMBERED, _QUIET_SECONDS)
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        return self._printed.setdefault(record.getMessage(), record) is record

@@ -52,7 +52,14 @@ def _repair(
         mender = mending.Mender(crawl, inventory, findings)
         mender.run()
         report |= {"repaired": mender.counts, "obsolete": mender.obsolete}
-        lines += _repairs(mender.counts, mender.obsolete, mending.SET_ASIDE)
+        counts = mender.counts
+        lines.append(
+            f"Repaired. Texts made again: {counts['texts']:,}. Indexes made again: "
+            f"{counts['indexes']:,}. Files moved to {mending.SET_ASIDE}/: {counts['files']:,}."
+        )
+        lines += [f"No longer part of the crawl, and yours to delete: {u}" for u in mender.obsolete]
+        if queued := counts["queued"]:
+            lines.append(f"Queued {counted(queued, 'URL')} again; `webcrawl crawl` fetches them.")
     return report, lines
 
 
@@ -80,13 +87,3 @@ def _lines(findings: Findings) -> Iterator[str]:
         f"{len(findings.faults):,} at fault. {counted(findings.lost_captures, 'capture')} lost, "
         f"and {counted(findings.lost_texts, 'text')} of other pages."
     )
-
-
-def _repairs(counts: Counter[str], obsolete: list[str], folder: str) -> Iterator[str]:
-    yield (
-        f"Repaired. Texts made again: {counts['texts']:,}. Indexes made again: "
-        f"{counts['indexes']:,}. Files moved to {folder}/: {counts['files']:,}."
-    )
-    yield from (f"No longer part of the crawl, and yours to delete: {url}" for url in obsolete)
-    if counts["queued"]:
-        yield f"Queued {counted(counts['queued'], 'URL')} again; `webcrawl crawl` fetches them."

@@ -21,7 +21,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import Location
 from webcrawl.operate.reading import batches
-from webcrawl.policy.urls import url_id
+from webcrawl.report.effective_status import find_url
 from webcrawl.store import redis_address
 from webcrawl.store.protocol import Batch, Revision
 
@@ -63,19 +63,17 @@ def _remade(crawl: Crawl, survey: Survey, rereader: Rereader, switch: Batch) -> 
             yield old
         elif reading.page.text:
             yield old | {"text": reading.page.text} | reading.page.about
-        else:  # such as a page whose only text was its images' alt text
-            found = crawl.store.find_urls([url_id(old["url"])])
-            for record in found.values():
-                switch.revisions += _without_text(record, Location(**old["warc"]))
+        elif record := find_url(crawl.store, old["url"]):  # such as one with only alt text
+            switch.revisions += _without_text(record, Location(**old["warc"]))
 
-    lost = ((page, survey.source_of(page[1])) for page in survey.lost_documents())
-    for (record, place), reading in rereader.reread(lost):
+    lost = ((pair, survey.source_of(pair[1])) for pair in survey.lost_documents())
+    for (page, place), reading in rereader.reread(lost):
         if isinstance(reading, Unread):
             survey.note_unread(reading)
         elif reading.page.text:
-            yield document_for(record, place, reading)
+            yield document_for(page, place, reading)
         else:
-            switch.revisions += _without_text(record, place)
+            switch.revisions += _without_text(page, place)
 
 
 def _without_text(record: UrlRecord, place: Location) -> list[Revision]:

@@ -4,9 +4,9 @@ import json
 import re
 import sys
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
-from socketserver import TCPServer
+from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -39,8 +39,10 @@ _HEADERS = {
 _JSON = "application/json"
 
 
-class Dashboard(ThreadingHTTPServer):
-    """Serves one crawl's live page and `/metrics`."""
+class Dashboard(ThreadingTCPServer):
+    """Serves one crawl's live page and `/metrics`. An HTTPServer would ask DNS for our name."""
+
+    allow_reuse_address = daemon_threads = True
 
     def __init__(self, source: Source, port: int) -> None:
         self.source = source
@@ -50,9 +52,6 @@ class Dashboard(ThreadingHTTPServer):
             cause = getattr(error, "strerror", error)
             raise CrawlError(f"cannot listen on port {port}: {cause}; see --port") from None
         self.url = f"http://{ADDRESS}:{self.server_address[1]}/"
-
-    def server_bind(self) -> None:
-        TCPServer.server_bind(self)  # HTTPServer's own asks DNS for our name
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):

@@ -103,6 +103,6 @@ class Source:
         self._crawl.reload()
         found, title = explain(self._crawl, url), None
         if found.captures:
-            with suppress(CrawlError):  # its file may be on another machine
+            with suppress(CrawlError):  # the page's file may be on another machine
                 title = Archive(self._crawl).get(found.url).read().about.get("title")
         return asdict(found) | {"title": title}

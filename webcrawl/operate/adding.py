@@ -5,19 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.requeue import LIFTED_BY_A_SEED, scan_refused
 from webcrawl.frontier.seeds import seed_record
-from webcrawl.frontier.url_filter import filter_urls
-from webcrawl.model.reasons import Reason, State
+from webcrawl.frontier.url_filter import UrlFilter
+from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 from webcrawl.operate.presence import wait_for_workers
 from webcrawl.operate.reading import batches
 from webcrawl.operate.retrying import requeue
-from webcrawl.policy.scope import PrefixSource, seed_prefixes
 from webcrawl.policy.urls import site_of
 from webcrawl.seeds.reader import BadLine, read_seeds
-from webcrawl.store.protocol import Batch
 
 logger = logging.getLogger(__name__)
 
@@ -57,18 +56,15 @@ def _records(seeds: str, counts: Counter[str]) -> Iterator[UrlRecord]:
 
 
 def _commit(crawl: Crawl, records: list[UrlRecord], counts: Counter[str]) -> None:
-    prefixes: dict[str, int] = {
-        name: PrefixSource.SEED for r in records for name in seed_prefixes(r.url)
-    }
-    front_queues = FrontQueues(crawl, {})
+    transaction = Transaction(crawl, worker="")
+    url_filter = UrlFilter(transaction, FrontQueues(crawl, {}))
     known = crawl.store.find_urls([record.id for record in records])
-    for record, refused in zip(records, filter_urls(crawl, records, prefixes), strict=True):
-        record.priority = front_queues.priority(record)
-        if refused:
-            record.state, record.reason = State.REFUSED, refused
+    for record in records:
+        url_filter.enqueue_seed(record)
         counts["known" if record.id in known and known[record.id].seed else "added"] += 1
         counts["blocked"] += crawl.steering.blocks(record.url, record.host)
-    crawl.store.commit(None, Batch(links=records, prefixes=prefixes))
+    url_filter.before_commit(has_peers=False)
+    crawl.store.commit(None, transaction.batch)
 
 
 def _requeue_refused(crawl: Crawl, sites: set[str]) -> int:

@@ -29,6 +29,8 @@ from webcrawl.policy.traps import trap_shape
 from webcrawl.policy.urls import new_record, origin_of, site_of
 from webcrawl.report.effective_status import EffectiveStatus, EffectiveStatuses
 
+# For each hold on a host: the prefix of its shared value, and the command that lifts it.
+_HOST_HOLDS = {Reason.BLOCKED: (BLOCKED_HOST, "unblock"), Reason.PAUSED: (PAUSED_HOST, "resume")}
 _NOTHING_AGAINST = "If a link led to it, no rule known so far would keep it from being fetched."
 
 
@@ -43,13 +45,13 @@ class Explanation:
     sentence: str = ""
     rule: str = ""
     remedy: str = ""
-    chain: list[dict[str, str]] = field(default_factory=list)  # from its seed: `how` and `url`
+    chain: list[dict[str, str]] = field(default_factory=list)  # from the seed: `how` and `url`
     attempts: list[dict[str, str]] = field(default_factory=list)  # `date` and `outcome`
     captures: list[dict[str, Any]] = field(default_factory=list)
     depth: int | None = None
     priority: int | None = None
-    due: str | None = None  # its next retry or visit
-    history: str = ""  # of its visits
+    due: str | None = None  # the next retry or visit
+    history: str = ""  # of the visits
 
 
 def explain(crawl: Crawl, typed: str) -> Explanation:
@@ -77,7 +79,7 @@ def _explain_seen(crawl: Crawl, record: UrlRecord) -> Explanation:
         remedy = ""
     elif status.state is State.QUEUED:
         rule, remedy = _what_holds_the_queue(crawl, record)
-        if not sentence.endswith(WAITS):  # the reason is that of its last fetch
+        if not sentence.endswith(WAITS):  # the reason is that of the last fetch
             sentence += " It is about to be fetched again."
     elif status.state is State.DONE and crawl.steering.blocks(record.url, record.host):
         sentence += " It has since been blocked, so export leaves it out."
@@ -85,22 +87,13 @@ def _explain_seen(crawl: Crawl, record: UrlRecord) -> Explanation:
         sentence += f" Text may be missing: {status.detail}."
     if render := record.meta.render:
         sentence += " It was rendered." if render == "rendered" else f" Rendering failed: {render}."
-    return Explanation(
-        record.url,
-        True,
-        status.state,
-        status.reason,
-        sentence,
-        rule,
-        remedy,
-        chain=chain_to(crawl, record),
-        attempts=attempts_at(record),
-        captures=to_builtins(list(record.meta.captures)),
-        depth=record.depth,
-        priority=record.priority,
-        due=iso_date(record.due) if record.due else None,
-        history=history_of(record.meta.visits),
-    )
+    found = Explanation(record.url, True, status.state, status.reason, sentence, rule, remedy)
+    found.chain, found.attempts = chain_to(crawl, record), attempts_at(record)
+    found.captures = to_builtins(list(record.meta.captures))
+    found.depth, found.priority = record.depth, record.priority
+    found.due = iso_date(record.due) if record.due else None
+    found.history = history_of(record.meta.visits)
+    return found
 
 
 def _verdict(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[str, str, str]:
@@ -132,9 +125,7 @@ def _verdict(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[
 def _steering_words(crawl: Crawl, record: UrlRecord) -> dict[str, str]:
     if hold := crawl.steering.hold_on(record.host):
         reason, subject = hold
-        prefix, undo = (
-            (BLOCKED_HOST, "unblock") if reason is Reason.BLOCKED else (PAUSED_HOST, "resume")
-        )
+        prefix, undo = _HOST_HOLDS[reason]
     elif pattern := crawl.steering.pattern_against(record.url):
         prefix, undo, subject = BLOCKED_PATTERN, "unblock --pattern", pattern
     else:
@@ -162,9 +153,8 @@ def _forecast(crawl: Crawl, record: UrlRecord) -> EffectiveStatus | None:
     """What the frontier's URL filter and preconditions would hold against the URL at its turn."""
     if refused := filter_urls(crawl, [record])[0]:
         return EffectiveStatus(State.REFUSED, refused, refusal_detail(record, refused))
-    if (
-        status := EffectiveStatuses(crawl.store, crawl.steering).of(record)
-    ).state is not State.QUEUED:
+    status = EffectiveStatuses(crawl.store, crawl.steering).of(record)
+    if status.state is not State.QUEUED:
         return status
     guard = AddressGuard(crawl.options.allow_networks)
     is_private = parse_address(record.host) and not guard.allows(record.host)

@@ -13,7 +13,6 @@ from webcrawl.store import redis_address
 T = TypeVar("T")
 
 LARGEST_BODY = 1 << 32  # an archived body passed the max_size of its day, not today's
-_READ_AHEAD_BYTES = 1 << 18
 
 
 def locator_for(crawl: Crawl) -> FileLocator:
@@ -45,12 +44,8 @@ class _Ranges:
         self._locator = locator
         self._file = file
         self._position = offset
-        self._buffer = b""
 
     def read(self, size: int, /) -> bytes:
-        if not self._buffer and (left := self._file.length - self._position) > 0:
-            length = min(_READ_AHEAD_BYTES, left)
-            self._buffer = self._locator.read(self._file, self._position, length)
-            self._position += len(self._buffer)
-        data, self._buffer = self._buffer[:size], self._buffer[size:]
+        data = self._locator.read(self._file, self._position, size)
+        self._position += len(data)
         return data

@@ -59,7 +59,7 @@ class Salvage:
         return moved
 
     def index_again(self, file: FileRecord) -> None:
-        """Under the same name, as it is the same index."""
+        """Write a WARC file's index anew, under the same name."""
         name = index_path_name(file.name)
         index = self._new(name, file.writer)
         for (offset, length, _), record in self._records(file):

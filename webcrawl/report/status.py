@@ -3,17 +3,23 @@
 import shutil
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
+from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import WorkerRecord
+from webcrawl.model.records import HostRecord, WorkerRecord
 from webcrawl.options import Options
+from webcrawl.policy.politeness import is_past_pause
 from webcrawl.policy.steering import Steering
-from webcrawl.report.hosts import HostRow, busiest_hosts, parked_hosts
 from webcrawl.report.progress import urls_by_reason, urls_by_state
-from webcrawl.store.protocol import Store
+from webcrawl.report.wording import with_detail
+from webcrawl.store.protocol import Counts, Store
 
 _SILENT_SECONDS = 10.0  # a worker reports every second
+_BUSIEST_HOSTS = 10
+_CANDIDATE_HOSTS = 36
+_PARKED_FOR_EACH_REASON = 3
 RATES = ("pages", "requests", "failures", "bytes")
 _TOTALS = (*RATES, "documents", "changed", "unchanged")
 STATES = tuple(state for state in State if state is not State.LEASED)
@@ -27,6 +33,18 @@ class ReasonRow:
     reason: Reason
     urls: int
     meaning: str
+
+
+@dataclass(frozen=True)
+class HostRow:
+    """One host in a status: its backlog, what it waits for, and its pace."""
+
+    host: str
+    urls: int  # queued, or waiting for a retry
+    waits_for: str
+    parked: Reason | None
+    next_in: float  # seconds until the host may be asked again
+    seconds_each: float  # at best, at its present pace
 
 
 @dataclass(frozen=True)
@@ -76,25 +94,27 @@ def read_status(store: Store, options: Options, steering: Steering) -> Status:
     left = states[State.QUEUED] + states[State.WAITING]
     totals = {name: counts.stats.get(name, 0) for name in _TOTALS}
     rates = {name: sum(r.rates.get(name, 0.0) for r in reports) for name in RATES}
-    hosts = busiest_hosts(store, living, options, steering)
+    hosts = _busiest_hosts(store, living, options, steering)
     if living:
         phase = "paused" if steering.is_paused else "running"
     else:
         phase = "stopped" if left or workers else "finished"
     pages_left = None if options.max_pages is None else options.max_pages - totals["pages"]
     disks = [report.free_disk for report in reports if report.free_disk is not None]
+    if not disks and Path(options.out).is_dir():
+        disks = [shutil.disk_usage(options.out).free]
     return Status(
         at=now,
         phase=phase,
         totals=totals,
         rates=rates,
         seconds_left=time_left(left, pages_left, rates, hosts) if phase == "running" else None,
-        free_disk=min(disks) if disks else _free_disk(Path(options.out)),
+        free_disk=min(disks, default=None),
         outage=any(report.outage for report in reports),
         states={state: states[state] for state in STATES},
         reasons=sorted(reasons, key=lambda row: STATES.index(row.state)),
         waits=dict(sum((Counter(r.waits) for r in reports), Counter()).most_common()),
-        hosts=hosts + parked_hosts(store, counts, options),
+        hosts=hosts + _parked_hosts(store, counts, options),
         parked_hosts=counts.parked_hosts,
         workers=[_worker_row(worker, now) for worker in workers],
         blocked=[*sorted(steering.blocked_hosts), *(p.pattern for p in steering.blocked_patterns)],
@@ -142,5 +162,50 @@ def _worker_row(worker: WorkerRecord, now: float) -> WorkerRow:
     )
 
 
-def _free_disk(out: Path) -> int | None:
-    return shutil.disk_usage(out).free if out.is_dir() else None
+def _busiest_hosts(
+    store: Store, workers: list[WorkerRecord], options: Options, steering: Steering
+) -> list[HostRow]:
+    """Among those that the workers name. The store keeps no ranking, which each link would pay."""
+    reported = [list(worker.report.busiest.items()) for worker in workers]
+    ranked = sorted((rank, name) for names in reported for rank, (name, _) in enumerate(names))
+    waits = {name: wait for names in reported for name, wait in names if wait}
+    names = islice(dict.fromkeys(name for _, name in ranked), _CANDIDATE_HOSTS)
+    hosts = [host for host in map(store.find_host, names) if host and not host.parked]
+    hosts = sorted(filter(_backlog, hosts), key=_backlog, reverse=True)[:_BUSIEST_HOSTS]
+    if steering.is_paused:
+        waits = {host.name: "resume" for host in hosts}
+    return [_host_row(host, waits.get(host.name), options, store.now()) for host in hosts]
+
+
+def _parked_hosts(store: Store, counts: Counts, options: Options) -> list[HostRow]:
+    return [
+        _host_row(host, None, options, store.now())
+        for reason in counts.parked_hosts
+        for host in islice(store.parked_hosts(reason), _PARKED_FOR_EACH_REASON)
+    ]
+
+
+def _backlog(host: HostRecord) -> int:
+    return host.queued + host.waiting
+
+
+def _host_row(host: HostRecord, wait: str | None, options: Options, now: float) -> HostRow:
+    queue = HostQueue(host, options, now)  # the pace as a worker would work it out
+    if host.parked:
+        detail = host.state.detail
+        wait = with_detail(host.parked.phrase, detail if detail != host.name else "")
+    elif wait is None:
+        wait = _wait_of_free_host(host, queue, now)
+    pause = max(queue.pause, queue.excessive_delay or 0.0)
+    seconds_each = (pause + host.state.last_duration) / queue.connections
+    next_in = max(host.next_at - now, 0.0)
+    return HostRow(host.name, _backlog(host), wait, host.parked, next_in, seconds_each)
+
+
+def _wait_of_free_host(host: HostRecord, queue: HostQueue, now: float) -> str:
+    if host.next_at <= now:
+        return "a free worker" if host.queued else "a retry"
+    if not is_past_pause(host.next_at, host.state.last_end, queue.pause):
+        return "Crawl-delay" if queue.crawl_delay > queue.delay else "the delay"
+    causes = [health.reason for health in host.state.health.values() if health.failures]
+    return f"back-off: {Reason(causes[0]).phrase}" if causes else "back-off"

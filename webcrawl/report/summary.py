@@ -132,7 +132,11 @@ def _how_to_pass_site_limits(store: Store, counts: Counts, options: Options) -> 
         parked = store.urls(states=[State.PARKED], reasons=[Reason.SITE_BUDGET])
         hosts.update(record.host for record in parked)
     sites = set(map(site_of, hosts))
-    adopted = _held_to_the_adopted_limit(store, sites, options)
+    adopted = []  # the sites that the lower limit of an adopted site holds back
+    limit = site_limit(options.max_pages_per_site, is_adopted=True)
+    if options.scope != "web" and limit == ADOPTED_SITE_PAGES:
+        prefixes = store.prefixes([site_prefix(site) for site in sites])
+        adopted = sorted(s for s in sites if prefixes.get(site_prefix(s)) == PrefixSource.ADOPTED)
     if len(adopted) < len(sites):
         yield (
             f"To go past max_pages_per_site={options.max_pages_per_site}, "
@@ -144,14 +148,6 @@ def _how_to_pass_site_limits(store: Store, counts: Counts, options: Options) -> 
             f"A site that a seed only redirects to stops at {ADOPTED_SITE_PAGES:,} pages. "
             f"To go on, make it a seed: {', '.join(adopted[:_NAMED])}{more}."
         )
-
-
-def _held_to_the_adopted_limit(store: Store, sites: set[str], options: Options) -> list[str]:
-    limit = site_limit(options.max_pages_per_site, is_adopted=True)
-    if options.scope == "web" or limit != ADOPTED_SITE_PAGES:
-        return []
-    prefixes = store.prefixes([site_prefix(site) for site in sites])
-    return sorted(site for site in sites if prefixes.get(site_prefix(site)) == PrefixSource.ADOPTED)
 
 
 def _row(number: int, reason: Reason) -> str:

@@ -18,7 +18,7 @@ _COMMA_BEFORE_URL = re.compile(r"[,;](?=https?://|\Z)")
 class Word(NamedTuple):
     """A part of the `seeds` option that names no file, and so may be a URL or domain."""
 
-    number: int  # its place in the option, from 1
+    number: int  # the word's place in the option, from 1
     text: str
 
 

@@ -28,13 +28,8 @@ class Failure(NamedTuple):
     retry_after: float = 0.0
 
 
-class Moved(NamedTuple):
-    """An attempt that ended in a redirect."""
-
-    target: Target
-
-
-Result = list[Target] | Robots | Moved | Failure
+# A page's links, the target of a redirect, the rules in a robots.txt, or a failure.
+Result = list[Target] | Target | Robots | Failure
 
 
 def attempt(fetch_fn: FetchFunction, record: UrlRecord, user_agent: str) -> Result:
@@ -47,7 +42,7 @@ def attempt(fetch_fn: FetchFunction, record: UrlRecord, user_agent: str) -> Resu
         return [target for link in written if (target := target_of(link, page))]
     except Redirect as redirect:
         if target := target_of(redirect.location, page):
-            return Moved(target)
+            return target
         error = f"{Reason.BAD_REDIRECT.phrase}: {redirect.location!r}"
         return Failure(error[:_MAX_ERROR_CHARS], Reason.BAD_REDIRECT, is_final=True)
     except RetryAfter as wait:

@@ -24,9 +24,8 @@ class Connections:
         self._lock = threading.Lock()
         self._is_closed = False
         self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(
-            target=self._loop.run_forever, name="webcrawl-net", daemon=True
-        )
+        self._closing = asyncio.Event()
+        self._thread = threading.Thread(target=self._run, name="webcrawl-net", daemon=True)
         self._thread.start()
 
     def fetch(self, fetch: Fetch) -> Exchange:
@@ -49,20 +48,16 @@ class Connections:
         """Fetches under way raise FetchAborted."""
         with self._lock:
             self._is_closed = True
-        asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._loop.call_soon_threadsafe(self._closing.set)
         self._thread.join()
-        self._loop.close()
+
+    def _run(self) -> None:
+        """As it closes, the runner cancels whatever is left on the loop."""
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._closing.wait())
+            if self._network:
+                runner.run(self._network.close())
 
     async def _fetch(self, fetch: Fetch) -> Exchange:
         self._network = self._network or Network(self._options)
         return await self._network.fetcher.fetch(fetch)
-
-    async def _close(self) -> None:
-        if self._network:
-            await self._network.close()
-        others = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in others:
-            task.cancel()
-        await asyncio.gather(*others, return_exceptions=True)
-        await self._loop.shutdown_default_executor()

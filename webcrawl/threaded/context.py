@@ -9,10 +9,6 @@ if TYPE_CHECKING:  # a crawl with another fetch function need not load libcurl
     from webcrawl.threaded.connections import Connections
 
 
-class CrawlEnded(Exception):
-    """The crawl is stopping, so nothing more is opened for it."""
-
-
 class CrawlContext:
     """One call of `Crawler.crawl`, as `HttpFetch` sees it through `current_crawl`."""
 
@@ -27,7 +23,7 @@ class CrawlContext:
         """Made once for each owner, and closed when the crawl stops."""
         with self._lock:
             if self._is_closed:
-                raise CrawlEnded
+                raise RuntimeError("the crawl is stopping, so nothing more is opened for it")
             if owner not in self._connections:
                 self._connections[owner] = make()
             return self._connections[owner]

@@ -43,7 +43,7 @@ class Folder:
         urls = list(latest.values())
         hosts = [c for c in changes if isinstance(c, HostRecord)]
         hosts = [replace(host, next_at=host.next_at + self._offset) for host in hosts]
-        # As outcomes they replace the URLs that the store has, and as links they add the rest.
+        # As outcomes the records replace the URLs that the store has; as links they add the rest.
         self._store.commit(None, Batch(outcomes=urls, links=urls, hosts=hosts))
 
 

@@ -17,7 +17,7 @@ from webcrawl.policy.politeness import MAX_CRAWL_DELAY, MAX_RETRY_AFTER
 from webcrawl.policy.retry import backoff, is_last_attempt
 from webcrawl.policy.robots import Robots
 from webcrawl.policy.urls import host_of
-from webcrawl.threaded.attempts import Failure, Moved, Result
+from webcrawl.threaded.attempts import Failure, Result
 from webcrawl.threaded.hosts import Host, Hosts
 from webcrawl.threaded.origins import Origins, Stop, is_prerequisite, next_hop, origin_served
 from webcrawl.threaded.pages import Pages
@@ -102,8 +102,8 @@ class Schedule:
             will_retry = self._retry(record, result, now)
             state = State.QUEUED if will_retry else State.DEAD
             self.pages.record_outcome(record, state, result.reason, result.error)
-        elif isinstance(result, Moved):
-            self._queue(self.pages.redirect(record, result.target), now, first=True)
+        elif isinstance(result, Target):
+            self._queue(self.pages.redirect(record, result), now, first=True)
         elif isinstance(result, list):
             self._queue(self.pages.succeed(record, result), now)
         self._hosts.snooze(host, now + host.delay)
@@ -141,8 +141,8 @@ class Schedule:
         return True
 
     def _prerequisite_finished(self, prerequisite: UrlRecord, result: Result, now: float) -> None:
-        if isinstance(result, Moved):
-            if hop := next_hop(prerequisite, result.target):
+        if isinstance(result, Target):
+            if hop := next_hop(prerequisite, result):
                 self._make_ready(hop, now, first=True)
             else:
                 self._obey(origin_served(prerequisite), _NO_RULES, now)
