@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, WorkerRecord
 from webcrawl.options import Options
@@ -190,22 +189,25 @@ def _backlog(host: HostRecord) -> int:
 
 
 def _host_row(host: HostRecord, wait: str | None, options: Options, now: float) -> HostRow:
+    from webcrawl.frontier.host_queue import HostQueue  # slow to import
+
     queue = HostQueue(host, options, now)  # the pace as a worker would work it out
     if host.parked:
         detail = host.state.detail
         wait = with_detail(host.parked.phrase, detail if detail != host.name else "")
     elif wait is None:
-        wait = _wait_of_free_host(host, queue, now)
+        is_crawl_delay = queue.crawl_delay > queue.delay
+        wait = _wait_of_free_host(host, now, queue.pause, is_crawl_delay=is_crawl_delay)
     pause = max(queue.pause, queue.excessive_delay or 0.0)
     seconds_each = (pause + host.state.last_duration) / queue.connections
     next_in = max(host.next_at - now, 0.0)
     return HostRow(host.name, _backlog(host), wait, host.parked, next_in, seconds_each)
 
 
-def _wait_of_free_host(host: HostRecord, queue: HostQueue, now: float) -> str:
+def _wait_of_free_host(host: HostRecord, now: float, pause: float, *, is_crawl_delay: bool) -> str:
     if host.next_at <= now:
         return "a free worker" if host.queued else "a retry"
-    if not is_past_pause(host.next_at, host.state.last_end, queue.pause):
-        return "Crawl-delay" if queue.crawl_delay > queue.delay else "the delay"
+    if not is_past_pause(host.next_at, host.state.last_end, pause):
+        return "Crawl-delay" if is_crawl_delay else "the delay"
     causes = [health.reason for health in host.state.health.values() if health.failures]
     return f"back-off: {Reason(causes[0]).phrase}" if causes else "back-off"
