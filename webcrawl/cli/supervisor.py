@@ -1,6 +1,6 @@
 """`--workers N`: starts the workers, replaces those that die, and speaks for them all.
 
-It takes no part in the crawl: workers agree through the store, as they do across machines.
+The supervisor takes no part in the crawl: workers agree through the store, as across machines.
 """
 
 import logging
@@ -11,8 +11,9 @@ from collections.abc import Mapping
 from contextlib import closing, suppress
 from typing import Any
 
+from cachetools import TTLCache
+
 from webcrawl.cli.child import Child
-from webcrawl.cli.repeats import Repeats
 from webcrawl.components.crawl_options import for_restart
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.membership import clear_up
@@ -28,14 +29,18 @@ _TICK_SECONDS = 0.25
 _EARLY_SECONDS = 5.0  # a death within this, with no page saved meanwhile, is an early one
 _MAX_EARLY_DEATHS = 8
 _STOP_SECONDS = 20.0  # after a signal; then a worker is killed, which loses nothing
+_QUIET_SECONDS = 20.0  # before a message may be printed again
+_REMEMBERED = 1000
 
 
 class Supervisor:
-    """The parent process. It prints the workers' messages, the progress and one summary."""
+    """The parent process, which prints the workers' messages, the progress and one summary."""
 
     def __init__(self, given: Mapping[str, str], workers: int) -> None:
+        # A notice that every worker gives is printed once, and not once for each.
+        printed: TTLCache[str, logging.LogRecord] = TTLCache(_REMEMBERED, _QUIET_SECONDS)
         for handler in logging.getLogger().handlers:
-            handler.addFilter(Repeats())
+            handler.addFilter(lambda new: printed.setdefault(new.getMessage(), new) is new)
         self._crawl = Crawl.open(given)
         self._options = for_restart(given)
         self._workers = workers
@@ -109,8 +114,8 @@ class Supervisor:
         for child in self._children:
             if now >= self._kill_at:
                 child.process.kill()
-            # One worker begins alone. Only it finds the store as the last run left it, so only
-            # its notices about the seeds are true.
+            # One worker begins alone. Only that one finds the store as the last run left it, so
+            # only its notices about the seeds are true.
             may_begin = self._begun_at or not any(c.has_options for c in self._children)
             if may_begin and not child.has_options and not self._stop_reason:
                 child.has_options, child.is_first = True, not self._begun_at
@@ -137,10 +142,11 @@ class Supervisor:
             self._replace(child)
 
     def _replace(self, child: Child) -> None:
-        how = _how_it_ended(child.process.returncode)
-        was_of_use = child.begun_at and self._saved_at > child.begun_at
-        is_early = child.seconds_at_work < _EARLY_SECONDS and not was_of_use
-        deaths = child.early_deaths + 1 if is_early else 0
+        status = child.process.returncode
+        how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+        begun, now = child.begun_at, time.monotonic()
+        was_at_work = begun and (now - begun >= _EARLY_SECONDS or self._saved_at > begun)
+        deaths = 0 if was_at_work else child.early_deaths + 1
         if deaths < _MAX_EARLY_DEATHS:
             logger.warning("Worker process %d %s; starting another.", child.process.pid, how)
             self._start(deaths)
@@ -170,7 +176,3 @@ class Supervisor:
     def _on_signal(self, *_: object) -> None:
         is_first = self._kill_at == float("inf")
         self._kill_at = time.monotonic() + (_STOP_SECONDS if is_first else 0)
-
-
-def _how_it_ended(status: int) -> str:
-    return f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"

@@ -4,13 +4,15 @@ import json
 import re
 import sys
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
-from socketserver import TCPServer
+from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import parse_qs
 
-from webcrawl.dashboard import metrics
+from prometheus_client import generate_latest
+
+from webcrawl.dashboard.metrics import CONTENT_TYPE, Metrics
 from webcrawl.dashboard.source import Source
 from webcrawl.model import CrawlError
 from webcrawl.store.protocol import StoreUnavailable
@@ -37,8 +39,10 @@ _HEADERS = {
 _JSON = "application/json"
 
 
-class Dashboard(ThreadingHTTPServer):
-    """Serves one crawl's live page and `/metrics`."""
+class Dashboard(ThreadingTCPServer):
+    """Serves one crawl's live page and `/metrics`. An HTTPServer would ask DNS for our name."""
+
+    allow_reuse_address = daemon_threads = True
 
     def __init__(self, source: Source, port: int) -> None:
         self.source = source
@@ -48,9 +52,6 @@ class Dashboard(ThreadingHTTPServer):
             cause = getattr(error, "strerror", error)
             raise CrawlError(f"cannot listen on port {port}: {cause}; see --port") from None
         self.url = f"http://{ADDRESS}:{self.server_address[1]}/"
-
-    def server_bind(self) -> None:
-        TCPServer.server_bind(self)  # HTTPServer's own asks DNS for our name
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):
@@ -90,7 +91,7 @@ class _Handler(BaseHTTPRequestHandler):
             body = files("webcrawl.dashboard").joinpath(name).read_bytes()
             return HTTPStatus.OK, f"{media_type}; charset=utf-8", body
         if path == "/metrics":
-            return HTTPStatus.OK, metrics.CONTENT_TYPE, metrics.exposition(source.status())
+            return HTTPStatus.OK, CONTENT_TYPE, generate_latest(Metrics(source.status()))
         if path == "/overview":
             return HTTPStatus.OK, _JSON, json.dumps(source.overview()).encode()
         if path == "/explain":

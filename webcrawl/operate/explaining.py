@@ -9,20 +9,29 @@ from msgspec import to_builtins
 
 from webcrawl.archive.warc import iso_date
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.frontier.front_queues import FrontQueues
+from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.frontier.outcomes import Outcome
+from webcrawl.frontier.preconditions import Candidate, verdicts
+from webcrawl.frontier.quotas import Quotas
+from webcrawl.frontier.seeds import Logins
+from webcrawl.frontier.url_filter import filter_urls, is_trusted, refusal_detail
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import UrlRecord
-from webcrawl.operate.effective_status import EffectiveStatus, EffectiveStatuses
-from webcrawl.operate.forecast import forecast
+from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.operate.retrying import NOT_BY_RETRY
 from webcrawl.operate.story import attempts_at, chain_to, history_of
 from webcrawl.operate.subjects import find_typed, spellings
 from webcrawl.operate.verdicts import OUTLOOKS, VERDICTS, WAITS
 from webcrawl.options import DEFINITIONS
+from webcrawl.policy.addresses import AddressGuard, parse_address
 from webcrawl.policy.robots import product_token
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_HOST
 from webcrawl.policy.traps import trap_shape
 from webcrawl.policy.urls import new_record, origin_of, site_of
+from webcrawl.report.effective_status import EffectiveStatus, EffectiveStatuses
 
+# For each hold on a host: the prefix of its shared value, and the command that lifts it.
+_HOST_HOLDS = {Reason.BLOCKED: (BLOCKED_HOST, "unblock"), Reason.PAUSED: (PAUSED_HOST, "resume")}
 _NOTHING_AGAINST = "If a link led to it, no rule known so far would keep it from being fetched."
 
 
@@ -37,21 +46,21 @@ class Explanation:
     sentence: str = ""
     rule: str = ""
     remedy: str = ""
-    chain: list[dict[str, str]] = field(default_factory=list)  # from its seed: `how` and `url`
+    chain: list[dict[str, str]] = field(default_factory=list)  # from the seed: `how` and `url`
     attempts: list[dict[str, str]] = field(default_factory=list)  # `date` and `outcome`
     captures: list[dict[str, Any]] = field(default_factory=list)
     depth: int | None = None
     priority: int | None = None
-    due: str | None = None  # its next retry or visit
-    history: str = ""  # of its visits
+    due: str | None = None  # the next retry or visit
+    history: str = ""  # of the visits
 
 
 def explain(crawl: Crawl, typed: str) -> Explanation:
     if record := find_typed(crawl.store, typed):
-        return explain_record(crawl, record)
+        return _explain_seen(crawl, record)
     record = new_record(spellings(typed)[0], Reason.LINK, 1)
     found = Explanation(record.url, seen=False, sentence="The crawl has never seen it.")
-    if status := forecast(crawl, record):
+    if status := _forecast(crawl, record):
         sentence, found.rule, found.remedy = _verdict(crawl, record, status)
         found.reason = status.reason
         found.sentence += f" If a link led to it, it would be {status.state}. {sentence}"
@@ -61,8 +70,8 @@ def explain(crawl: Crawl, typed: str) -> Explanation:
     return found
 
 
-def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
-    status = EffectiveStatuses(crawl).of(record)
+def _explain_seen(crawl: Crawl, record: UrlRecord) -> Explanation:
+    status = EffectiveStatuses(crawl.store, crawl.steering).of(record)
     sentence, rule, remedy = _verdict(crawl, record, status)
     is_revisited = status.state is State.DEAD and record.due
     if status.state in OUTLOOKS and not is_revisited and status.reason not in NOT_BY_RETRY:
@@ -71,7 +80,7 @@ def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
         remedy = ""
     elif status.state is State.QUEUED:
         rule, remedy = _what_holds_the_queue(crawl, record)
-        if not sentence.endswith(WAITS):  # the reason is that of its last fetch
+        if not sentence.endswith(WAITS):  # the reason is that of the last fetch
             sentence += " It is about to be fetched again."
     elif status.state is State.DONE and crawl.steering.blocks(record.url, record.host):
         sentence += " It has since been blocked, so export leaves it out."
@@ -79,22 +88,13 @@ def explain_record(crawl: Crawl, record: UrlRecord) -> Explanation:
         sentence += f" Text may be missing: {status.detail}."
     if render := record.meta.render:
         sentence += " It was rendered." if render == "rendered" else f" Rendering failed: {render}."
-    return Explanation(
-        record.url,
-        True,
-        status.state,
-        status.reason,
-        sentence,
-        rule,
-        remedy,
-        chain=chain_to(crawl, record),
-        attempts=attempts_at(record),
-        captures=to_builtins(list(record.meta.captures)),
-        depth=record.depth,
-        priority=record.priority,
-        due=iso_date(record.due) if record.due else None,
-        history=history_of(record.meta.visits),
-    )
+    found = Explanation(record.url, True, status.state, status.reason, sentence, rule, remedy)
+    found.chain, found.attempts = chain_to(crawl, record), attempts_at(record)
+    found.captures = to_builtins(list(record.meta.captures))
+    found.depth, found.priority = record.depth, record.priority
+    found.due = iso_date(record.due) if record.due else None
+    found.history = history_of(record.meta.visits)
+    return found
 
 
 def _verdict(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[str, str, str]:
@@ -126,9 +126,7 @@ def _verdict(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[
 def _steering_words(crawl: Crawl, record: UrlRecord) -> dict[str, str]:
     if hold := crawl.steering.hold_on(record.host):
         reason, subject = hold
-        prefix, undo = (
-            (BLOCKED_HOST, "unblock") if reason is Reason.BLOCKED else (PAUSED_HOST, "resume")
-        )
+        prefix, undo = _HOST_HOLDS[reason]
     elif pattern := crawl.steering.pattern_against(record.url):
         prefix, undo, subject = BLOCKED_PATTERN, "unblock --pattern", pattern
     else:
@@ -143,13 +141,30 @@ def _what_holds_the_queue(crawl: Crawl, record: UrlRecord) -> tuple[str, str]:
     limit = crawl.options.max_pages
     if crawl.steering.is_paused:
         return "the crawl is paused", "webcrawl resume"
-    if (
-        record.is_new_page
-        and limit is not None
-        and crawl.store.counts().stats.get("pages", 0) >= limit
-    ):
+    is_spent = limit is not None and crawl.store.counts().stats.get("pages", 0) >= limit
+    if record.is_new_page and is_spent:
         return f"max_pages={limit} is reached", "crawl again with a higher max_pages, or none"
-    if status := forecast(crawl, record):
+    if status := _forecast(crawl, record):
         sentence, rule, remedy = _verdict(crawl, record, status)
         return f"at its turn it will be {status.state}. {sentence} ({rule})", remedy
     return "", ""
+
+
+def _forecast(crawl: Crawl, record: UrlRecord) -> EffectiveStatus | None:
+    """What the frontier's URL filter and preconditions would hold against the URL at its turn."""
+    if refused := filter_urls(crawl, [record])[0]:
+        return EffectiveStatus(State.REFUSED, refused, refusal_detail(record, refused))
+    status = EffectiveStatuses(crawl.store, crawl.steering).of(record)
+    if status.state is not State.QUEUED:
+        return status
+    guard = AddressGuard(crawl.options.allow_networks)
+    is_private = parse_address(record.host) and not guard.allows(record.host)
+    if is_private and not is_trusted(crawl, record.url):
+        return EffectiveStatus(State.REFUSED, Reason.PRIVATE_ADDRESS, record.host)
+    stored, now = crawl.store.find_host(record.host) or HostRecord(record.host), crawl.now()
+    host = HostQueue(stored, crawl.options, now)
+    context = crawl, FrontQueues(crawl, {}), Quotas(crawl, ""), Logins()
+    for verdict in verdicts(Candidate(record, origin_of(record.url), host, now, *context)):
+        if isinstance(verdict, Outcome) and verdict.state is State.REFUSED:  # the rest only delay
+            return EffectiveStatus(*verdict[:3])
+    return None

@@ -14,10 +14,10 @@ from webcrawl.model.host_state import HostState
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.politeness import MAX_CRAWL_DELAY, MAX_RETRY_AFTER
-from webcrawl.policy.retry import backoff
+from webcrawl.policy.retry import backoff, is_last_attempt
 from webcrawl.policy.robots import Robots
 from webcrawl.policy.urls import host_of
-from webcrawl.threaded.attempts import Failure, Moved, Result
+from webcrawl.threaded.attempts import Failure, Result
 from webcrawl.threaded.hosts import Host, Hosts
 from webcrawl.threaded.origins import Origins, Stop, is_prerequisite, next_hop, origin_served
 from webcrawl.threaded.pages import Pages
@@ -90,18 +90,20 @@ class Schedule:
         host = self._hosts[record.host]
         self._hosts.finished(host, is_owed_a_turn=is_prerequisite(record))
         self._pages_in_flight -= not is_prerequisite(record)
+        if isinstance(result, Failure) and is_last_attempt(record, self._rules.max_attempts):
+            result = result._replace(is_final=True)
         record.attempts += 1
         if isinstance(result, Failure) and result.retry_after:
             self._snooze_as_asked(host, min(result.retry_after, MAX_RETRY_AFTER), now)
-            self._note(host)
+            self._note_pause(host)
         if is_prerequisite(record):
             self._prerequisite_finished(record, result, now)
         elif isinstance(result, Failure):
             will_retry = self._retry(record, result, now)
             state = State.QUEUED if will_retry else State.DEAD
             self.pages.record_outcome(record, state, result.reason, result.error)
-        elif isinstance(result, Moved):
-            self._queue(self.pages.redirect(record, result.target), now, first=True)
+        elif isinstance(result, Target):
+            self._queue(self.pages.redirect(record, result), now, first=True)
         elif isinstance(result, list):
             self._queue(self.pages.succeed(record, result), now)
         self._hosts.snooze(host, now + host.delay)
@@ -131,7 +133,7 @@ class Schedule:
             self.pages.record_outcome(record, *stop)
 
     def _retry(self, record: UrlRecord, failure: Failure, now: float) -> bool:
-        if failure.is_final or record.attempts >= self._rules.max_attempts:
+        if failure.is_final:
             return False
         wait = backoff(record.attempts, _FIRST_BACKOFF, _MAX_BACKOFF, self._chance())
         heapq.heappush(self._retries, (now + wait, next(self._retry_numbers), record))
@@ -139,8 +141,8 @@ class Schedule:
         return True
 
     def _prerequisite_finished(self, prerequisite: UrlRecord, result: Result, now: float) -> None:
-        if isinstance(result, Moved):
-            if hop := next_hop(prerequisite, result.target):
+        if isinstance(result, Target):
+            if hop := next_hop(prerequisite, result):
                 self._make_ready(hop, now, first=True)
             else:
                 self._obey(origin_served(prerequisite), _NO_RULES, now)
@@ -161,7 +163,7 @@ class Schedule:
             host.obey(self._rules.default_crawl_delay if asked is None else asked)
             if host.delay:
                 self._hosts.snooze(host, now + host.delay)
-                self._note(host)
+                self._note_pause(host)
         self._queue(self._origins.learn(origin, robots), now)
 
     def _snooze_as_asked(self, host: Host, seconds: float, now: float) -> None:
@@ -174,6 +176,6 @@ class Schedule:
         while host.urls:
             self._make_ready(host.urls.popleft(), now)
 
-    def _note(self, host: Host) -> None:
+    def _note_pause(self, host: Host) -> None:
         state = HostState(delay=float(host.delay))
         self.changed_hosts.append(HostRecord(host.name, host.next_at, state=state))
