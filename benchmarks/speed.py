@@ -124,8 +124,9 @@ def race(web: Web, commands: dict[str, list[str]], rounds: int) -> dict[str, lis
     return runs
 
 
-def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.1f} ({min(values):.1f} to {max(values):.1f})"
+def spread(values: list[float], digits: int = 1) -> str:
+    low, middle, high = (f"{of(values):.{digits}f}" for of in (min, statistics.median, max))
+    return f"{middle} ({low} to {high})"
 
 
 def main() -> None:
@@ -157,7 +158,7 @@ def main() -> None:
             ours / theirs for ours, theirs in zip(rates["webcrawl"], rates[name], strict=True)
         ]
         print(
-            f"{name:9}{spread(rates[name]):26}{spread(ratios):22}"
+            f"{name:9}{spread(rates[name]):26}{spread(ratios, 2):22}"
             f"{statistics.median(web.pages / run.wall for run in done):7.0f}"
             f"{max(run.peak_mb for run in done):9.0f}{min(run.texts for run in done):7}"
         )
