@@ -18,7 +18,7 @@ from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress, 
 from webcrawl.extract.ftp_listing import listing_links
 from webcrawl.extract.html import parse_html
 from webcrawl.extract.links import css_links, page_links, page_metas
-from webcrawl.extract.media import declared_type, label_is_reliable, media_type
+from webcrawl.extract.media import declared_type, is_reliable, media_type
 from webcrawl.extract.references import refresh_reference, srcset_references
 from webcrawl.extract.sitemaps import SitemapTooLarge, looks_like_sitemap, read_sitemap
 from webcrawl.model import CrawlError
@@ -31,7 +31,8 @@ from webcrawl.policy import urls
 from webcrawl.policy.cookies import cookie_header, with_cookies
 from webcrawl.policy.optouts import SIGNALS, opt_out_signals
 from webcrawl.policy.politeness import retry_after
-from webcrawl.policy.robots import Robots, robots_text
+from webcrawl.policy.robots import Robots
+from webcrawl.policy.robots_file import robots_text
 from webcrawl.policy.scope import admitting_prefixes, seed_prefixes
 from webcrawl.policy.tdmrep import parse_tdmrep
 from webcrawl.policy.traps import pattern_of, trap_shape
@@ -219,7 +220,7 @@ def check_compression(data):
 )
 def check_media(data):
     content_type, body = first_line_and_rest(data)
-    assert declared_type(content_type) or not label_is_reliable(content_type)
+    assert declared_type(content_type) or not is_reliable(content_type)
     found = media_type(content_type, body)
     assert declared_type(found) == found != ""
 

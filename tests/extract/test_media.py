@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from webcrawl.extract.media import declared_type, label_is_reliable, media_type
+from webcrawl.extract.media import declared_type, is_reliable, media_type
 
 PAGE = b"\n <!DOCTYPE html><title>x</title>"
 BINARY = "application/octet-stream"
@@ -92,8 +92,8 @@ def test_the_first_bytes_decide_when_the_label_says_little(label, body, real):
 def test_only_labels_that_pages_never_get_are_reliable():
     reliable = ["image/png", "Video/MP4; x=1", "font/woff", "application/pdf", "application/zip"]
     doubtful = [None, "text/html", "text/plain", "application/json", BINARY, "application/x-php"]
-    assert all(map(label_is_reliable, reliable))
-    assert not any(map(label_is_reliable, doubtful))
+    assert all(map(is_reliable, reliable))
+    assert not any(map(is_reliable, doubtful))
 
 
 def test_a_start_that_ends_inside_a_meta_tag_is_still_a_page():

@@ -6,7 +6,8 @@ import uvloop
 
 from webcrawl.model.http import FetchFailed
 from webcrawl.net.dns import Resolver
-from webcrawl.net.fetcher import Fetch, Fetcher
+from webcrawl.net.fetcher import Fetcher
+from webcrawl.net.request import Fetch
 from webcrawl.policy.addresses import AddressGuard
 
 

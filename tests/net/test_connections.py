@@ -14,7 +14,8 @@ from tests.support.web import Reply, new_host
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.net import spool
-from webcrawl.net.fetcher import Fetch, FetchAborted
+from webcrawl.net.fetcher import FetchAborted
+from webcrawl.net.request import Fetch
 
 
 @pytest.mark.parametrize("run", [uvloop.new_event_loop, asyncio.SelectorEventLoop], indirect=True)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from webcrawl.policy.robots import MAX_ROBOTS_BYTES, Robots, product_token, robots_text
+from webcrawl.policy.robots import Robots, product_token
+from webcrawl.policy.robots_file import MAX_ROBOTS_BYTES, robots_text
 
 SITE = "http://a.test"
 RULES = "User-agent: *\nDisallow: /private\n"

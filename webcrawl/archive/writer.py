@@ -9,7 +9,7 @@ from webcrawl.model.http import Exchange
 from webcrawl.model.records import FileRecord
 from webcrawl.model.url_meta import Location
 
-_MAX_INDEXED_RECORDS = 100_000  # an index is sorted in memory when it is sealed
+_MAX_INDEXED = 100_000  # records; an index is sorted in memory when it is sealed
 _TEXT_MEMBER_BYTES = 128 * 1024  # larger ones compress no better, and fall out of the CPU's cache
 
 
@@ -61,9 +61,7 @@ class ArchiveWriter:
         """Put everything on the disk. Returns what the store must record, with files as sealed
         once they have `seal_at` bytes."""
         self._append_lines()
-        if self._warc and (
-            self._warc[0].length >= seal_at or self._warc[1].records >= _MAX_INDEXED_RECORDS
-        ):
+        if (pair := self._warc) and (pair[0].length >= seal_at or pair[1].records >= _MAX_INDEXED):
             self._full += reversed(self._warc)  # a sealed WARC file always has its index
             self._warc = None
         if self._text and self._text.length >= seal_at:

@@ -30,9 +30,7 @@ def run_crawl(parser: Parser) -> int:
     settings = project_settings()
     options = checked_options(settings, given)
     if has_crashed:
-        logger.warning(
-            "The crawl crashed, most likely in the parser. It goes on with nothing lost."
-        )
+        logger.warning("The crawl crashed, most likely in the parser. It goes on, with no loss.")
         return run_spider(settings, for_restart(options))
     if workers == 1:
         restart.arm()

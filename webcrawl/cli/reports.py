@@ -94,7 +94,6 @@ def run_dashboard(parser: Parser) -> None:
 def _change_of(record: UrlRecord, since: float) -> tuple[str, float] | None:
     if record.kind is not Kind.PAGE or not (visits := record.meta.visits):
         return None
-    events = (
-        {"gone": visits.gone} if visits.gone else {"new": visits.first, "changed": visits.changed}
-    )
+    events = {"new": visits.first, "changed": visits.changed}
+    events = {"gone": visits.gone} if visits.gone else events
     return next(((name, at) for name, at in events.items() if at and at >= since), None)

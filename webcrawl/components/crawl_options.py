@@ -52,9 +52,8 @@ def checked_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dic
 
 def for_restart(given: Mapping[str, str]) -> dict[str, str]:
     """The spider's arguments once the store has the rest, so that no `webcrawl set` is undone."""
-    return {n: text for n, text in given.items() if not DEFINITIONS[n].remembered} | {
-        _SETTLED: "yes"
-    }
+    local = {name: text for name, text in given.items() if not DEFINITIONS[name].remembered}
+    return local | {_SETTLED: "yes"}
 
 
 def open_crawl(given: Mapping[str, str], *, needs_seeds: bool = True) -> Crawl:

@@ -19,7 +19,8 @@ from webcrawl.frontier.request import CrawlRequest
 from webcrawl.frontier.url_filter import is_trusted
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
-from webcrawl.net.fetcher import Fetch, FetchAborted
+from webcrawl.net.fetcher import FetchAborted
+from webcrawl.net.request import Fetch
 from webcrawl.policy.cookies import cookie_header
 from webcrawl.policy.urls import host_of, origin_of
 from webcrawl.worker.worker import Worker
@@ -71,13 +72,10 @@ class CurlHandler(BaseDownloadHandler):
                     host.trusted_origins.add(origin)
         if not (worker and worker.is_alive):
             raise Abandoned
-        fetch, seconds = (
-            _fetch_for(request, attempt, worker),
-            host.state.addresses_expire - attempt.started,
-        )
+        fetch = _fetch_for(request, attempt, worker)
         if "proxy" not in request.meta and self._uses_proxies:
             worker.network.proxies.apply(fetch)  # Scrapy's middleware knows no all_proxy
-        worker.network.remember(host.name, host.state.addresses, seconds)
+        worker.network.remember(host.name, host.state, attempt.started)
         try:
             attempt.response = await worker.network.fetcher.fetch(fetch)
         except FetchAborted:

@@ -30,9 +30,8 @@ class ItemsPipeline(Component):
         self._redis = redis
         key = settings.get("REDIS_ITEMS_KEY") or defaults.PIPELINE_KEY
         self._key = key % {"spider": redis.name}
-        self._serialize = load_object(
-            settings.get("REDIS_ITEMS_SERIALIZER") or pipelines.default_serialize
-        )
+        serializer = settings.get("REDIS_ITEMS_SERIALIZER") or pipelines.default_serialize
+        self._serialize = load_object(serializer)
         self._one_at_a_time = asyncio.Lock()
         self._is_waiting = False
 

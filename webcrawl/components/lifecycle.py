@@ -11,17 +11,8 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from webcrawl.components import engine, restart
+from webcrawl.components import engine, messages, restart
 from webcrawl.components.feeds import Feeds
-from webcrawl.components.messages import (
-    CRAWL_REQUEST,
-    PAGE,
-    UNSCHEDULED,
-    crawl_request_of,
-    page_of,
-    request_for,
-    request_for_addon,
-)
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.transaction import Abandoned
 from webcrawl.frontier.request import CrawlRequest
@@ -73,9 +64,10 @@ class Lifecycle:
         return hasattr(crawler, _ATTRIBUTE)
 
     def request_for(self, attempt: CrawlRequest) -> Request:
+        spider, user_agent = self.crawler.spider, self.crawl.options.user_agent_header
         if self.is_addon:
-            return request_for_addon(attempt, self.crawler.spider)
-        return request_for(attempt, self.crawler.spider, self.crawl.options.user_agent_header)
+            return messages.request_for_addon(attempt, spider)
+        return messages.request_for(attempt, spider, user_agent)
 
     def open(self) -> None:
         self._feeds = Feeds(self.crawler, self._fail)
@@ -113,22 +105,19 @@ class Lifecycle:
 
     def _request_ended(self, request: Request) -> None:
         """Its callback has run, and its items have left the pipelines."""
-        attempt = crawl_request_of(request)
-        if (
-            not attempt
-            or attempt.is_closed
-            or not (attempt.record or request.meta.get(UNSCHEDULED))
-        ):
+        attempt = messages.crawl_request_of(request)
+        is_unscheduled = request.meta.get(messages.UNSCHEDULED)
+        if not attempt or attempt.is_closed or not (attempt.record or is_unscheduled):
             return
         self._feeds.flush()
-        if page := page_of(request):
+        if page := messages.page_of(request):
             self.on_page_end(page)
         if not (self.is_addon or attempt.is_decoded):  # a project's own middleware dropped it
             attempt.response = attempt.failure = None
         if worker := self.runner.worker_of(attempt):
             worker.close_request(attempt, is_for_archive=self._archives_handled)
         attempt.is_closed = True
-        for key in (CRAWL_REQUEST, PAGE):
+        for key in (messages.CRAWL_REQUEST, messages.PAGE):
             request.meta.pop(key, None)
 
     def _fail(self, error: CrawlError) -> None:
@@ -165,23 +154,18 @@ class Lifecycle:
         for name, value in counts.stats.items():
             stats.set_value(f"webcrawl/{name.replace(' ', '/')}", value)
 
-    def _summarise(self) -> None:
-        def log_summary() -> None:
-            ending, seconds = self.runner.stop_reason or "", time.monotonic() - self.runner.started
-            logger.info(
-                "%s", summary(crawl.store, crawl.options, ending, seconds, self._pages_before)
-            )
+    def _log_summary(self) -> None:
+        ending, seconds = self.runner.stop_reason or "", time.monotonic() - self.runner.started
+        store, options = self.crawl.store, self.crawl.options
+        logger.info("%s", summary(store, options, ending, seconds, self._pages_before))
 
-        crawl = self.crawl
-        if self.runner.failure:
+    def _summarise(self) -> None:
+        if failure := self.runner.failure:
             Lifecycle.any_failed = True
-            logger.error(
-                "%s. Nothing is lost: mend that, and run the same command again.",
-                self.runner.failure,
-            )
+            logger.error("%s. Nothing is lost: mend that, and run the same command again.", failure)
         elif self._is_reporting:
-            self._with_store(log_summary)
-        crawl.store.close()
+            self._with_store(self._log_summary)
+        self.crawl.store.close()
 
     @staticmethod
     def _with_store(report: Callable[[], None]) -> None:

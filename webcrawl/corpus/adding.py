@@ -45,9 +45,7 @@ class NewDocuments:
     """Joins the crawl as a worker with no hosts, and writes the documents that are missing."""
 
     def __init__(self, crawl: Crawl, survey: Survey, writer: str) -> None:
-        self._crawl = crawl
-        self._survey = survey
-        self._writer = writer
+        self._crawl, self._survey, self._writer = crawl, survey, writer
         self._transaction = Transaction(crawl, writer)
         self._membership: Membership | None = None
         self._last_beat = 0.0

@@ -41,9 +41,8 @@ def clear_up_after(crawl: Crawl, lock: WriterLock) -> None:
 
 def clear_up(crawl: Crawl, writers: Iterable[str] | None = None) -> None:
     """After those writers, or all of this folder, if dead. A free lock proves a death at once."""
-    for writer in sorted(
-        writers_in(crawl.out, crawl.store.crawl_id) if writers is None else writers
-    ):
+    writers = writers_in(crawl.out, crawl.store.crawl_id) if writers is None else writers
+    for writer in sorted(writers):
         if lock := WriterLock.acquire(crawl.out, writer):
             clear_up_after(crawl, lock)
 
@@ -97,6 +96,5 @@ class Membership:
 
     def _sweep(self) -> None:
         self._swept_at = self._crawl.now()
-        clear_up(
-            self._crawl, writers_in(self._crawl.out, self._crawl.store.crawl_id) - {self._name}
-        )
+        writers = writers_in(self._crawl.out, self._crawl.store.crawl_id)
+        clear_up(self._crawl, writers - {self._name})

@@ -3,6 +3,7 @@
 import time
 from typing import TYPE_CHECKING
 
+from webcrawl.model.host_state import HostState
 from webcrawl.model.http import FetchFailed
 from webcrawl.net.dns import Answer, Resolver
 from webcrawl.net.fetcher import Fetcher
@@ -49,9 +50,6 @@ class Network:
         if self._renderer:
             self._renderer.stop()
 
-    def configure(self, options: Options) -> None:
-        self.fetcher.guard = AddressGuard(options.allow_networks)
-
     async def addresses_of(self, host: str) -> tuple[list[str], float]:
         """The host's addresses, and the seconds that they last.
 
@@ -65,9 +63,10 @@ class Network:
             return [], 0
         return list(answer.addresses), max(0, answer.expires - time.time())
 
-    def remember(self, host: str, addresses: list[str], seconds: float) -> None:
+    def remember(self, host: str, state: HostState, now: float) -> None:
         """An answer that came with the host from the store, so that the fleet asks once."""
-        self.resolver.remember(host, Answer(tuple(addresses), time.time() + seconds))
+        expires = time.time() + state.addresses_expire - now  # `now` is by the store's clock
+        self.resolver.remember(host, Answer(tuple(state.addresses), expires))
 
     async def close(self) -> None:
         self.stop_rendering()

@@ -13,7 +13,6 @@ class BackgroundTasks:
     def __init__(self, on_error: Callable[[Exception], None]) -> None:
         self._on_error = on_error
         self._tasks: set[asyncio.Task[None]] = set()
-        self._is_closed = False
 
     def __bool__(self) -> bool:
         """Whether any is unfinished, which keeps the crawl from ending."""
@@ -29,8 +28,7 @@ class BackgroundTasks:
     def call_soon(self, work: Callable[[], None]) -> None:
         def call() -> None:
             try:
-                if not self._is_closed:
-                    work()
+                work()
             except Exception as error:
                 self._on_error(error)
 
@@ -39,10 +37,6 @@ class BackgroundTasks:
     def cancel(self) -> None:
         for task in self._tasks:
             task.cancel()
-
-    def close(self) -> None:
-        self._is_closed = True
-        self.cancel()
 
     def _ended(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)

@@ -3,17 +3,7 @@
 import re
 from contextlib import suppress
 
-from webcrawl.extract.codings import (
-    GZIP_MAGIC,
-    ZSTD_MAGIC,
-    Damaged,
-    Decoder,
-    has_zlib_header,
-    inflate,
-    unbrotli,
-    ungzip,
-    unzstd,
-)
+from webcrawl.extract import codings
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason
 
@@ -59,9 +49,9 @@ def decompress(body: bytes, content_encoding: str | None, limit: int) -> bytes:
 def peek(first_bytes: bytes, content_encoding: str | None, size: int = 1024) -> bytes:
     """Up to `size` decoded bytes from the start of a body. Empty if none can be read yet."""
     with suppress(BadEncoding):
-        codings = _codings_to_undo(content_encoding)
-        for layer, coding in enumerate(codings, 1):
-            enough = size if layer == len(codings) else size + _PEEKED_LAYER_BYTES
+        layers = _codings_to_undo(content_encoding)
+        for layer, coding in enumerate(layers, 1):
+            enough = size if layer == len(layers) else size + _PEEKED_LAYER_BYTES
             first_bytes = _undo(coding, first_bytes, enough)
         return first_bytes[:size]
     return b""
@@ -69,10 +59,10 @@ def peek(first_bytes: bytes, content_encoding: str | None, size: int = 1024) -> 
 
 def _codings_to_undo(content_encoding: str | None) -> list[str]:
     """The last applied comes first. Words such as `none` and `utf-8` name no coding."""
-    codings = [w for w in _WORD.findall((content_encoding or "").lower()) if w in _CODINGS]
-    if len(codings) > MAX_CODINGS:
+    named = [w for w in _WORD.findall((content_encoding or "").lower()) if w in _CODINGS]
+    if len(named) > MAX_CODINGS:
         raise BadEncoding(f"the body has more than {MAX_CODINGS} content encodings")
-    return codings[::-1]
+    return named[::-1]
 
 
 def _undo(coding: str, data: bytes, enough: int) -> bytes:
@@ -87,9 +77,9 @@ def _undo(coding: str, data: bytes, enough: int) -> bytes:
             size += len(piece)
             if size >= enough:
                 break
-    except Damaged as damage:
+    except codings.Damaged as damage:
         # Brotli and raw deflate have no signature, and text can pass for the start of either.
-        if decoder in (inflate, unbrotli) and _is_text(data[:_TEXT_SAMPLE_BYTES]):
+        if decoder in (codings.inflate, codings.unbrotli) and _is_text(data[:_TEXT_SAMPLE_BYTES]):
             return data
         if not size:
             raise BadEncoding(f"the {coding} body can't be read: {damage}") from None
@@ -104,13 +94,13 @@ def _is_text(sample: bytes) -> bool:
     )
 
 
-def _decoder(coding: str, data: bytes) -> Decoder | None:
-    if data.startswith(GZIP_MAGIC):
-        return ungzip
-    if ZSTD_MAGIC.match(data):
-        return unzstd
+def _decoder(coding: str, data: bytes) -> codings.Decoder | None:
+    if data.startswith(codings.GZIP_MAGIC):
+        return codings.ungzip
+    if codings.ZSTD_MAGIC.match(data):
+        return codings.unzstd
     if coding == "br":
-        return unbrotli
-    if coding.endswith("deflate") or (data.startswith(b"x") and has_zlib_header(data)):
-        return inflate
+        return codings.unbrotli
+    if coding.endswith("deflate") or (data.startswith(b"x") and codings.has_zlib_header(data)):
+        return codings.inflate
     return None

@@ -23,9 +23,8 @@ class ContentEntry(NamedTuple):
     bands: Sequence[int] = ()  # so that they can leave the index once the text is gone
 
     @classmethod
-    def of(cls, url: str, digest: str, page: Page | None) -> Self:
-        """Pass no page when its text will not be kept."""
-        if page is None or not page.text:
+    def of(cls, url: str, digest: str, page: Page) -> Self:
+        if not page.text:
             return cls(url, digest)
         text = xxh3_128_hexdigest(page.text.encode())
         return cls(url, digest, text, page.signature, bands=page.bands)

@@ -85,7 +85,7 @@ def declared_type(content_type: str | None) -> str:
     return ""
 
 
-def label_is_reliable(content_type: str | None) -> bool:
+def is_reliable(content_type: str | None) -> bool:
     """Whether the content type is one that servers don't put on pages by mistake."""
     return _RELIABLE.match(declared_type(content_type)) is not None
 

@@ -4,13 +4,7 @@ import re
 from enum import Enum, auto
 
 from webcrawl.extract.compression import peek
-from webcrawl.extract.media import (
-    FTP_LISTING,
-    HTML_TYPES,
-    declared_type,
-    label_is_reliable,
-    media_type,
-)
+from webcrawl.extract.media import FTP_LISTING, HTML_TYPES, declared_type, is_reliable, media_type
 from webcrawl.extract.sitemaps import MAX_SITEMAP_BYTES, looks_like_sitemap
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import Kind, UrlRecord
@@ -67,7 +61,7 @@ def wants_body(
     declared = declared_type(head.content_type)
     may_be_sitemap = record.seed_url is not None
     if first_bytes is None:
-        if not label_is_reliable(declared) or (may_be_sitemap and "gzip" in declared):
+        if not is_reliable(declared) or (may_be_sitemap and "gzip" in declared):
             return True
         return is_wanted(declared, options)
     start = peek(first_bytes, head.content_encoding)

@@ -9,16 +9,8 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import PRIORITIES, Kind, UrlId, UrlRecord
-from webcrawl.policy.priority import (
-    POOR,
-    POOR_QUALITY,
-    Prospect,
-    as_front_queue,
-    fixed_priority,
-    host_quality,
-    load_prioritiser,
-    prioritise,
-)
+from webcrawl.policy import priority as rules
+from webcrawl.policy.priority import POOR, POOR_QUALITY, Prospect, prioritise
 
 _POOR_SHARE = 8  # one page in this many, so that poor pages never starve
 _ORDERS = [
@@ -46,18 +38,15 @@ class FrontQueues:
     def __init__(self, crawl: Crawl, hosts: Mapping[str, HostQueue]) -> None:
         self._crawl = crawl
         self._hosts = hosts
-        self._prioritise = load_prioritiser(crawl.options.prioritiser)
+        self._prioritise = rules.load_prioritiser(crawl.options.prioritiser)
         self.is_rationed = False  # the page budget can't cover the queue, so poor pages wait
         self._credit = 0  # good pages started since the last poor one
 
     def priority(self, record: UrlRecord, parent_quality: float | None = None) -> int:
-        if (fixed := fixed_priority(record)) is not None:
+        if (fixed := rules.fixed_priority(record)) is not None:
             return fixed
-        host, visits, lastmod = (
-            self._hosts.get(record.host),
-            record.meta.visits,
-            record.meta.lastmod,
-        )
+        host = self._hosts.get(record.host)
+        visits, lastmod = record.meta.visits, record.meta.lastmod
         quality = visits.quality if visits else None
         if quality is None and not record.seed and record.kind is Kind.PAGE:
             quality = _expected_quality(host, record.url) if host else None
@@ -71,7 +60,7 @@ class FrontQueues:
             quality,
             visits.rate if visits else None,
         )
-        return as_front_queue(int(self._prioritise(prospect)))
+        return rules.as_front_queue(int(self._prioritise(prospect)))
 
     def assign(self, records: list[UrlRecord], by_parent: Mapping[UrlId | None, float]) -> None:
         """Set each priority. To save time, one page's links to one host share one if they can."""
@@ -112,4 +101,4 @@ class FrontQueues:
 
 def _expected_quality(host: HostQueue, url: str) -> float | None:
     of_pattern = host.patterns.quality(url) if host.stats.has_poor_pages else None
-    return host_quality(host.stats) if of_pattern is None else of_pattern
+    return rules.host_quality(host.stats) if of_pattern is None else of_pattern

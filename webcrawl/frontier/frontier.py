@@ -34,14 +34,7 @@ from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.leases import HostLeases
 from webcrawl.frontier.outcomes import Outcome, record_outcome
 from webcrawl.frontier.politeness import Politeness
-from webcrawl.frontier.preconditions import (
-    Candidate,
-    Demote,
-    Park,
-    ReadRules,
-    Snooze,
-    verdicts,
-)
+from webcrawl.frontier.preconditions import Candidate, Demote, Park, ReadRules, Snooze, verdicts
 from webcrawl.frontier.prerequisites import Download, Prerequisites
 from webcrawl.frontier.redirects import Redirects
 from webcrawl.frontier.request import CrawlRequest
@@ -68,7 +61,7 @@ class Frontier:
 
     The scheduler calls `next_request`. When the download ends, middleware calls `finished`, and
     perhaps `retry` or `redirect`. When Scrapy is done with the request, the worker calls `close`.
-    In each round the worker calls `before_commit`, `after_commit` and `refill`.
+    In each round the worker commits what `url_filter` holds, and calls `after_commit` and `refill`.
 
     `wake` makes Scrapy ask the scheduler again, and `download` fetches past the scheduler.
     """
@@ -109,9 +102,6 @@ class Frontier:
         self.url_filter.enqueue(record)
 
     # Each round: commit, then move URLs from the front queues to the back queues.
-
-    def before_commit(self, *, has_peers: bool) -> None:
-        self.url_filter.before_commit(has_peers=has_peers)
 
     def after_commit(self, batch: Batch) -> None:
         self.leases.quotas.spend(batch.spent)
@@ -190,11 +180,11 @@ class Frontier:
         return request
 
     def _request_for(self, host: HostQueue, now: float) -> CrawlRequest:
-        record, worker = host.urls.popleft(), self._transaction.worker
-        limit, meta = size_limit(record, self._crawl.options), record.meta
-        return CrawlRequest(
-            record.url, worker, host, record, now, limit, meta.cookies, meta.request
-        )
+        record = host.urls.popleft()
+        request = CrawlRequest(record.url, self._transaction.worker, host, record, now)
+        request.max_size = size_limit(record, self._crawl.options)
+        request.cookies, request.fields = record.meta.cookies, record.meta.request
+        return request
 
     async def _resolve(self, host: HostQueue) -> None:
         """Look the host up in DNS, so that connections can be limited by address."""
@@ -216,16 +206,13 @@ class Frontier:
             request.failure = result
             return
         request.response, request.failure = result, failure_in(result)
-        if (record := request.record) and not (
-            request.failure and is_transient(request.failure.reason)
-        ):
+        is_server_fault = request.failure and is_transient(request.failure.reason)
+        if (record := request.record) and not is_server_fault:
             health = request.host.health_of(origin_of(request.url))
             recover(health)
+            health.answered = True
             is_page = result.status < 300 and record.kind is not Kind.SITEMAP
-            health.answered, health.served = (
-                True,
-                health.served or is_page or record.is_spider_request,
-            )
+            health.served |= is_page or record.is_spider_request
 
     def retry(self, request: CrawlRequest, failure: FetchFailed, max_attempts: int = 0) -> None:
         """Try the URL again later or, if that is no use, record the failure as its outcome."""

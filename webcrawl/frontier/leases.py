@@ -184,11 +184,8 @@ class HostLeases:
     def _apply_budgets(self, host: HostQueue) -> None:
         """Past a page budget, a host still fetches the assets of the pages that were kept."""
         crawl_left, site_left = map(self.quotas.left, host.page_quotas)
-        if (
-            min(crawl_left, site_left) > 0
-            or host.is_leaving
-            or self._crawl.options.recrawl != "off"
-        ):
+        is_recrawl = self._crawl.options.recrawl != "off"
+        if min(crawl_left, site_left) > 0 or host.is_leaving or is_recrawl:
             return
         if not host.assets_only:
             host.assets_only = True  # the store queues the other URLs again at the host's release

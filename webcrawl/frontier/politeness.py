@@ -1,6 +1,7 @@
 """The count of requests in flight, and the pause after each. Every request passes through here."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier.back_queues import BackQueues
@@ -16,32 +17,22 @@ _OUTAGE_INTERVAL = 0.2  # between requests, while our own network seems down
 _NEVER_SENT = (Reason.PRIVATE_ADDRESS, Reason.NO_SUCH_HOST, Reason.DNS_FAILED)
 
 
+@dataclass
 class Politeness:
-    """A request is started, then finished when its response ends, then closed once processed.
+    """A request is started, then finished when its response ends, then closed once processed."""
 
-    `wake` tells the scheduler that a request may be ready.
-    """
-
-    def __init__(
-        self,
-        transaction: Transaction,
-        queues: BackQueues[HostQueue],
-        quotas: Quotas,
-        wake: Callable[[], None],
-    ) -> None:
-        self._transaction = transaction
-        self._crawl = transaction.crawl
-        self._queues = queues
-        self._quotas = quotas
-        self._wake = wake
-        self._last_start = 0.0
-        self.outage = OutageWatch()
-        self.in_flight = 0
-        self.open_requests = 0
+    _transaction: Transaction
+    _queues: BackQueues[HostQueue]
+    _quotas: Quotas
+    _wake: Callable[[], None]  # tells the scheduler that a request may be ready
+    outage: OutageWatch = field(default_factory=OutageWatch)
+    in_flight: int = 0
+    open_requests: int = 0
+    _last_start: float = 0.0
 
     def ready_at(self, now: float) -> float:
         """When the next request may start, whatever its host."""
-        if self.in_flight >= self._crawl.options.concurrency:
+        if self.in_flight >= self._transaction.crawl.options.concurrency:
             return float("inf")
         probe_at = self._last_start + _OUTAGE_INTERVAL if self.outage.is_on(now) else 0.0
         return max(self._quotas.bucket.ready_at(), probe_at)
@@ -70,7 +61,8 @@ class Politeness:
         """Free the request's connection and start its host's pause. A second call does nothing."""
         if not request.in_flight:
             return
-        now, host, stats = self._crawl.now(), request.host, self._transaction.batch.stats
+        transaction, host = self._transaction, request.host
+        now, stats = transaction.crawl.now(), transaction.batch.stats
         request.in_flight = False
         self.in_flight -= 1
         host.in_flight -= 1
@@ -114,9 +106,8 @@ class Politeness:
 
     def _obey_retry_after(self, host: HostQueue, seconds: float, now: float) -> None:
         host.snooze_until(now + seconds + 0.005)
-        if seconds > patience(self._crawl.options):
-            host.park(Reason.RETRY_AFTER, detail := f"{seconds:,.0f} s", wakes=True)
-            host.fail_prerequisites(
-                lambda: FetchFailed(Reason.RATE_LIMITED, f"Retry-After: {detail}")
-            )
+        if seconds > patience(self._transaction.crawl.options):
+            host.park(Reason.RETRY_AFTER, f"{seconds:,.0f} s", wakes=True)
+            detail = f"Retry-After: {seconds:.0f}"
+            host.fail_prerequisites(lambda: FetchFailed(Reason.RATE_LIMITED, detail))
         self._transaction.commit_soon(at_once=True)  # so that a restart keeps the pause

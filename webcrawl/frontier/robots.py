@@ -29,7 +29,7 @@ from webcrawl.policy.cookies import Jar, with_cookies
 from webcrawl.policy.health import recover
 from webcrawl.policy.redirects import MAX_ROBOTS_HOPS, redirect_target
 from webcrawl.policy.retry import Blame, blame_for, failure_in, is_transient
-from webcrawl.policy.robots import MAX_ROBOTS_DOWNLOAD, robots_text
+from webcrawl.policy.robots_file import MAX_ROBOTS_DOWNLOAD, robots_text
 from webcrawl.policy.tdmrep import TDMREP_PATH, parse_tdmrep
 from webcrawl.policy.urls import host_of, new_record, origin_of, resolve
 from webcrawl.store.protocol import Fenced, StoreUnavailable

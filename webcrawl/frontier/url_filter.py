@@ -103,10 +103,8 @@ class UrlFilter:
         records, self._found = self._found, []
         qualities, self._parent_quality = self._parent_quality, {}
         batch, crawl = self._transaction.batch, self._crawl
-        admitted = []
-        for record, refused in zip(
-            records, filter_urls(crawl, records, batch.prefixes), strict=True
-        ):
+        admitted, reasons = [], filter_urls(crawl, records, batch.prefixes)
+        for record, refused in zip(records, reasons, strict=True):
             if refused is None:
                 admitted.append(record)
                 continue

@@ -41,7 +41,7 @@ class PatternStats(Struct, array_like=True):
     quality: float = 0.0
 
 
-class ValidatorStats(Struct):
+class ValidatorStats(Struct, omit_defaults=True):
     """How far a host's ETag and Last-Modified have proved true."""
 
     lies: bool = False  # its validators stayed the same while a text changed
@@ -50,7 +50,7 @@ class ValidatorStats(Struct):
     since_audit: int = 200  # checks taken on trust; a new host is due for an audit
 
 
-class RenderStats(Struct):
+class RenderStats(Struct, omit_defaults=True):
     """How often rendering a host's pages has added text or links."""
 
     paid: int = 0
@@ -65,8 +65,8 @@ class HostStats(Struct, omit_defaults=True):
     quality: float = 0.0  # their moving mean
     has_poor_pages: bool = False
     evidence: tuple[float, float] = (0.0, 0.0)  # changes and seconds; see policy/revisit.py
-    validators: ValidatorStats | None = field(default=None, name="trust")
-    render: RenderStats | None = None
+    validators: ValidatorStats = field(default_factory=ValidatorStats, name="trust")
+    render: RenderStats = field(default_factory=RenderStats)
     barren_sitemaps: int = 0  # in a row that listed no page
     breaks_parser: str | None = None  # "maybe" or "yes": its pages are parsed in the pool
     cookies: dict[str, list[dict[str, Any]]] = {}  # the add-on's, by jar, as http.cookiejar's

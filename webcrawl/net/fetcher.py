@@ -18,8 +18,6 @@ from webcrawl.net.transfer import OutOfSockets, Route, StaleConnection, Transfer
 from webcrawl.net.trust import Authorities
 from webcrawl.policy.addresses import AddressGuard
 
-__all__ = ["Fetch", "FetchAborted", "Fetcher"]
-
 _MAX_LENIENT_ORIGINS = 10_000
 _SOCKET_WAIT = 0.1
 

@@ -56,9 +56,8 @@ class StoredPage:
         body, content_type = self.body, Exchange(self.url, self.status, self.headers).content_type
         if self.rendered:
             body, content_type = self.rendered, "text/html; charset=utf-8"
-        return extract(
-            self.url, body, content_type, media_type(content_type, body), Needs(links=False)
-        )
+        found_type = media_type(content_type, body)
+        return extract(self.url, body, content_type, found_type, Needs(links=False))
 
 
 def get(

@@ -30,10 +30,9 @@ def revise(
         meta, before = record.meta, record.meta.captures
         batch.revisions.append(Revision(record.state, record.reason, record))
         lost = [c for c in before if c.file == file and c.offset not in moved]
-        kept = (c for c in before if c not in lost)
-        meta.captures = tuple(
-            replace(c, **asdict(moved[c.offset])) if c.file == file else c for c in kept
-        )
+        kept = [c for c in before if c not in lost]
+        places = {c: asdict(moved[c.offset]) for c in kept if c.file == file}
+        meta.captures = tuple(replace(c, **places.get(c, {})) for c in kept)
         needs_fetch = [c.digest for c in meta.captures[-1:]] != [c.digest for c in before[-1:]]
         if meta.document and meta.document.file == file:
             meta.document = moved.get(meta.document.offset)

@@ -10,11 +10,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from webcrawl.policy.path_patterns import PathPatterns, specificity
-from webcrawl.policy.robots_file import MAX_ROBOTS_BYTES, Record, records, robots_text
+from webcrawl.policy.robots_file import Record, records
 
-__all__ = ["MAX_ROBOTS_BYTES", "MAX_ROBOTS_DOWNLOAD", "Robots", "product_token", "robots_text"]
-
-MAX_ROBOTS_DOWNLOAD = 16_000_000  # only the start is parsed
 _ANY_AGENT = "*"
 _RULE_FIELDS = ("allow", "disallow")
 _USAGE_FIELDS = ("content-signal", "content-usage")

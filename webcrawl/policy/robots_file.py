@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+MAX_ROBOTS_DOWNLOAD = 16_000_000  # only the start is parsed
 MAX_ROBOTS_BYTES = 512 * 1024
 
 _FIELDS = {

@@ -51,12 +51,8 @@ def seed_prefixes(url: str) -> list[str]:
     """For every kind of scope, since the option can change between runs."""
     path = _canonical_path(url)
     folder, _, name = path.rpartition("/")
-    prefix = folder if "." in name else path.rstrip("/")
-    return [
-        site_prefix(site_of(host_of(url))),
-        origin_prefix(url),
-        f"prefix {origin_of(url)}{prefix}",
-    ]
+    within = origin_of(url) + (folder if "." in name else path.rstrip("/"))
+    return [site_prefix(site_of(host_of(url))), origin_prefix(url), f"prefix {within}"]
 
 
 def admitting_prefixes(url: str, host: str, scope: str) -> list[str]:

@@ -63,16 +63,14 @@ class ContentSeen:
 
     async def match(self, request: CrawlRequest, entry: ContentEntry) -> Match | None:
         """The page that this one copies. Its fingerprints stay claimed until `release`."""
-        transaction, own_id = self._transaction, url_id(entry.url)
+        transaction, crawl, own_id = self._transaction, self._transaction.crawl, url_id(entry.url)
         while True:
             found = await self._claim(fingerprints := entry.fingerprints())
             self._held[request] = fingerprints
             Hook.CLAIMED.reach(request.url)
             own_past = [other for other in found if url_id(other.url) == own_id]
             match = closest_match(entry, [other for other in found if other not in own_past])
-            if not match or still_has_text(
-                transaction.crawl, match.original.url, match.original.text
-            ):
+            if not match or still_has_text(crawl, match.original.url, match.original.text):
                 transaction.batch.unindexed += map(as_indexed, own_past)
                 return match
             transaction.batch.unindexed.append(as_indexed(match.original))

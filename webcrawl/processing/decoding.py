@@ -24,9 +24,8 @@ def decode(crawl: Crawl, frontier: Frontier, request: CrawlRequest, response: Ex
     is_listing = response.protocol == "ftp" and content_type == FTP_LISTING
     found_type = FTP_LISTING if is_listing else media_type(content_type, start)
     if response.cut == "unwanted":
-        raise FetchFailed(
-            Reason.UNWANTED_TYPE, found_type if start else declared_type(content_type)
-        )
+        detail = found_type if start else declared_type(content_type)
+        raise FetchFailed(Reason.UNWANTED_TYPE, detail)
     body = decoded_body(response, request.max_size)
     if len(start) < min(len(body), SNIFFED_BYTES) and not is_listing:
         found_type = media_type(content_type, body)

@@ -15,8 +15,7 @@ from webcrawl.crawl.transaction import Abandoned
 from webcrawl.extract.html import is_heavy
 from webcrawl.extract.page import EXTRACTORS, Needs, Page, extract
 from webcrawl.extract.pool import ExtractorPool, Unreadable, run_here
-from webcrawl.frontier.host_queue import HostQueue
-from webcrawl.model.records import UrlRecord
+from webcrawl.frontier.request import CrawlRequest
 
 
 @dataclass
@@ -28,19 +27,13 @@ class Extraction:
     uses_only_pool: bool  # this process has crashed before
 
     async def run(
-        self,
-        host: HostQueue,
-        record: UrlRecord,
-        needs: Needs,
-        body: bytes,
-        content_type: str | None,
-        media_type: str,
+        self, request: CrawlRequest, needs: Needs, body: bytes, content_type: str | None, media: str
     ) -> Page:
-        """Raises Unreadable, or Abandoned if the worker has died."""
-        if media_type not in EXTRACTORS:
+        """`media` is the media type. Raises Unreadable, or Abandoned if the worker has died."""
+        if not (record := request.record) or media not in EXTRACTORS:
             return Page()
-        task = partial(extract, record.url, body, content_type, media_type, needs)
-        stats, is_suspect = host.stats, record.meta.is_suspect
+        task = partial(extract, record.url, body, content_type, media, needs)
+        stats, is_suspect = request.host.stats, record.meta.is_suspect
         if not (self.uses_only_pool or is_suspect or stats.breaks_parser or is_heavy(body)):
             note_parsing(self._own_lock(), record)
             try:

@@ -11,6 +11,12 @@ from webcrawl.extract.wanted import Use
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import UrlRecord
+from webcrawl.options import Options
+from webcrawl.policy.optouts import opt_out_signals
+from webcrawl.policy.robots import product_token
+from webcrawl.policy.urls import origin_of
+
+_Metas = list[tuple[str, str]]
 
 
 @dataclass(slots=True)
@@ -44,3 +50,17 @@ class ParsedPage:
                 self.record, self.content, fetched_at, self.opt_outs, truncated=is_cut
             )
         return self.document
+
+
+def opt_outs_of(request: CrawlRequest, metas: _Metas, options: Options) -> tuple[str, ...]:
+    """The refusals of AI training in a page's robots.txt, tdmrep.json, headers and meta tags."""
+    rules = request.host.rules.get(origin := origin_of(request.url))
+    signals = opt_out_signals(
+        request.url,
+        robots_lines=request.host.robots(origin).other_lines if rules else [],
+        tdmrep=(rules and rules.tdmrep) or [],
+        headers=request.response.headers if request.response else [],
+        metas=metas,
+        agent=product_token(options.user_agent),
+    )
+    return tuple(signals)

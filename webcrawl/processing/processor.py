@@ -22,13 +22,12 @@ from webcrawl.extract.wanted import Use, use_of
 from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
-from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.model.records import Kind
 from webcrawl.policy.directives import links_to_follow, robots_directives
 from webcrawl.policy.robots import product_token
 from webcrawl.processing.content_seen import ContentSeen
 from webcrawl.processing.extraction import Extraction
-from webcrawl.processing.opt_outs import opt_outs_of
-from webcrawl.processing.page import ParsedPage
+from webcrawl.processing.page import ParsedPage, opt_outs_of
 from webcrawl.processing.rendering import Rendering
 from webcrawl.processing.revalidation import Revalidation
 from webcrawl.processing.sitemaps import SitemapReader
@@ -62,14 +61,12 @@ class Processor:
             await self._sitemaps.read(request, record)
             return None
         use = use_of(record, request.media_type, options)
-        content, rendered = await self._extract(request, record, response, use)
+        content, rendered = await self._extract(request, response, use)
         agent = product_token(options.user_agent)
         directives = robots_directives(response.headers, content.metas, agent)
         content.links = links_to_follow(content.links, content.refresh, directives)
 
-        opt_outs: tuple[str, ...] = ()
-        if use is Use.PAGE:
-            opt_outs = opt_outs_of(request.host, request.url, response, content.metas, options)
+        opt_outs = opt_outs_of(request, content.metas, options) if use is Use.PAGE else ()
         is_withheld = bool(opt_outs) and options.opt_outs == "honour"
         whole = ContentEntry.of(request.url, digest_of(response.body), content)
         keeps_text = use is Use.PAGE and options.text and not is_withheld
@@ -80,19 +77,19 @@ class Processor:
         return page
 
     async def _extract(
-        self, request: CrawlRequest, record: UrlRecord, response: Exchange, use: Use
+        self, request: CrawlRequest, response: Exchange, use: Use
     ) -> tuple[Page, bytes | None]:
         """The page's content and, if a browser made it, the HTML that it came from."""
         options, is_style = self._crawl.options, request.media_type == "text/css"
         if use is Use.ASSET and not is_style:
             return Page(), None
+        keeps_text = options.text and use is Use.PAGE
         needs = Needs(
-            text=(options.text and use is Use.PAGE)
-            or request.host.patterns.wants_sample(request.url),
+            text=keeps_text or request.host.patterns.wants_sample(request.url),
             images=any(accepted.startswith(("image/", "*/")) for accepted in options.accept),
             assets=options.assets and (use is Use.PAGE or is_style),
         )
-        extract = partial(self._extraction.run, request.host, record, needs)
+        extract = partial(self._extraction.run, request, needs)
         content = await extract(request.body, response.content_type, request.media_type)
         if self._rendering.is_wanted(request, response, content):
             return await self._rendering.render(request, response, content, extract)

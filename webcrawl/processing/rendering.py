@@ -12,7 +12,6 @@ from webcrawl.extract.page import Page
 from webcrawl.extract.pool import Unreadable
 from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.request import CrawlRequest
-from webcrawl.model.host_state import RenderStats
 from webcrawl.model.http import Exchange
 from webcrawl.policy.rendering import is_worth_rendering, note_render
 from webcrawl.policy.urls import resolve
@@ -46,9 +45,8 @@ class Rendering:
             return True
         if page.refresh or len(page.text) > _SURELY_FULL_CHARS:
             return False
-        return looks_like_shell(request.body, response.content_type) and is_worth_rendering(
-            _stats(request)
-        )
+        is_shell = looks_like_shell(request.body, response.content_type)
+        return is_shell and is_worth_rendering(request.host.stats.render)
 
     async def render(
         self, request: CrawlRequest, response: Exchange, plain: Page, extract: _Extract
@@ -59,7 +57,7 @@ class Rendering:
             shown = await extract(html, RENDERED_TYPE, "text/html")
         except (RenderFailed, Unreadable) as failure:
             logger.debug("Could not render %s: %s", request.url, failure)
-            self._note(request, "render_failures", str(failure), has_paid=False)
+            self._note(request, str(failure) or "failed", has_paid=False)
             return plain, None
         found = [*shown.links, *filter(None, map(resolve, destinations)), *plain.links]
         links = list(dict.fromkeys(found))
@@ -67,11 +65,9 @@ class Rendering:
         after = shown_chars(html, RENDERED_TYPE)
         has_paid = len(links) > len(set(plain.links)) or after > before + _WORTHWHILE_CHARS
         if after < before / 2 and before > 4 * _WORTHWHILE_CHARS:
-            self._note(
-                request, "render_failures", "its scripts emptied the page", has_paid=has_paid
-            )
+            self._note(request, "its scripts emptied the page", has_paid=has_paid)
             return replace(plain, links=links), None
-        self._note(request, "rendered", "", has_paid=has_paid)
+        self._note(request, "", has_paid=has_paid)
         assets = list(dict.fromkeys([*plain.assets, *shown.assets]))
         # A script may add an opt-out or a nofollow, but can't take one back.
         return replace(shown, links=links, assets=assets, metas=plain.metas + shown.metas), html
@@ -93,15 +89,9 @@ class Rendering:
             request.host.rendering -= 1
             self._reschedule(request.host)
 
-    def _note(self, request: CrawlRequest, counter: str, failure: str, *, has_paid: bool) -> None:
-        self._transaction.batch.stats[counter] += 1
-        note_render(_stats(request), has_paid=has_paid)
+    def _note(self, request: CrawlRequest, failure: str, *, has_paid: bool) -> None:
+        self._transaction.batch.stats["render_failures" if failure else "rendered"] += 1
+        note_render(request.host.stats.render, has_paid=has_paid)
         self._transaction.save_host(request.host)
         if request.record:
             request.record.meta.render = failure or "rendered"
-
-
-def _stats(request: CrawlRequest) -> RenderStats:
-    stats = request.host.stats
-    stats.render = stats.render or RenderStats()
-    return stats.render

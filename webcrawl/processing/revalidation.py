@@ -9,15 +9,13 @@ from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.outcomes import Outcome
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.frontier.revisits import note_visit
-from webcrawl.model.host_state import ValidatorStats
 from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import Visits
 from webcrawl.policy.validators import Check, choose_check, note_body, note_unchanged, validators_of
 from webcrawl.processing.content_seen import still_has_text
-from webcrawl.processing.opt_outs import opt_outs_of
-from webcrawl.processing.page import ParsedPage
+from webcrawl.processing.page import ParsedPage, opt_outs_of
 
 
 @dataclass
@@ -39,7 +37,7 @@ class Revalidation:
         original = meta.duplicate_of
         if original and not still_has_text(crawl, original, visits.original_text_hash):
             return Check.FULL
-        return choose_check(_stats(host), visits.trusted, record.key)
+        return choose_check(host.stats.validators, visits.trusted, record.key)
 
     def checked(self, request: CrawlRequest, record: UrlRecord, response: Exchange) -> None:
         """After a 304 or a HEAD: record the page as unchanged, or have it fetched in full."""
@@ -47,12 +45,12 @@ class Revalidation:
         assert visits
         crawl, status = transaction.crawl, response.status
         is_same = status == 304 or (status == 200 and validators_of(response) == visits.validators)
-        if not is_same or opt_outs_of(host, request.url, response, [], crawl.options):
+        if not is_same or opt_outs_of(request, [], crawl.options):
             record.meta.unconditional = "after HEAD" if request.check is Check.HEAD else "yes"
             request.has_outcome = True
             host.urls.appendleft(record)
             return
-        note_unchanged(_stats(host), request.check, status)
+        note_unchanged(host.stats.validators, request.check, status)
         visits.trusted += 1
         earlier = Earlier(*visits.body[1:], is_trusted=True)
         transaction.add_capture(record, response, visits.body.digest, "", earlier)
@@ -66,7 +64,7 @@ def learn_validators(page: ParsedPage, visits: Visits) -> None:
     """From a response with a body: keep its validators, and learn whether the last were true."""
     validators = validators_of(page.response)
     if visits.validators:
-        stats, check = _stats(page.request.host), page.request.check
+        stats, check = page.request.host.stats.validators, page.request.check
         check = Check.HEAD if page.record.meta.unconditional == "after HEAD" else check
         # With no text to go by, a clock in the page would make any validator a liar.
         changed = page.has_changed and bool(page.entry.text) and not page.rendered
@@ -74,8 +72,3 @@ def learn_validators(page: ParsedPage, visits: Visits) -> None:
         if visits.trusted and check is Check.FULL:
             stats.since_audit = 0
     visits.trusted, visits.validators = 0, {} if page.response.cut else validators
-
-
-def _stats(host: HostQueue) -> ValidatorStats:
-    host.stats.validators = host.stats.validators or ValidatorStats()
-    return host.stats.validators

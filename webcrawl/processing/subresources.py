@@ -5,7 +5,7 @@ from base64 import b64encode
 from cachetools import TTLCache
 
 from webcrawl.crawl.crawl import Crawl
-from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress
+from webcrawl.extract.compression import decoded_body
 from webcrawl.frontier.frontier import Frontier
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
@@ -33,18 +33,19 @@ class Subresources:
         return answer
 
     async def _is_allowed(self, url: str) -> bool:
-        crawl, host, origin = self._crawl, host_of(url), origin_of(url)
-        if crawl.steering.blocks(url, host) or crawl.steering.hold_on(host):
-            return False
-        if crawl.options.exclude and crawl.options.exclude.search(url):
-            return False
-        if origin in self._without_robots:
+        steering, exclude = self._crawl.steering, self._crawl.options.exclude
+        is_blocked = steering.pattern_against(url) or steering.hold_on(host_of(url))
+        if (
+            is_blocked
+            or (exclude and exclude.search(url))
+            or origin_of(url) in self._without_robots
+        ):
             return False
         try:
             await self._frontier.robots.require_permission(url)
         except FetchFailed as failure:
             if failure.reason is not Reason.ROBOTS:
-                self._without_robots[origin] = True
+                self._without_robots[origin_of(url)] = True
             return False
         return True
 
@@ -55,9 +56,7 @@ class Subresources:
         fields = {"method": ask.method, "headers": ask.headers, "body": body}
         try:
             response = await self._frontier.prerequisites.fetch(url, options.max_size, (), fields)
-            content = decompress(response.body, response.content_encoding, options.max_size)
-        except (BadEncoding, BodyTooLarge):
-            return _NO_RESPONSE, False
+            content = decoded_body(response, options.max_size)
         except FetchFailed as failure:
             if failure.reason is Reason.TIMEOUT:
                 return _NO_RESPONSE._replace(seconds=options.timeout), False

@@ -140,7 +140,6 @@ class PageWriter:
             record.meta.document, document["warc"] = location, asdict(location)
             transaction.archive.add_line(document_line(document))
         if page.was_compared and not earlier:
+            entry = entry if document else entry.without_text()
             entry = entry._replace(date=holder.date, record_id=holder.record_id)
-            transaction.batch.indexed.append(
-                as_indexed(entry if document else entry.without_text())
-            )
+            transaction.batch.indexed.append(as_indexed(entry))

@@ -64,9 +64,8 @@ def _saved(store: Store, counts: Counts, options: Options, pages_before: int) ->
     line = f"Saved {counted(pages, 'page')} in {out / 'warc'}"
     if options.text or stats["documents"]:
         line += f" and {counted(stats['documents'], 'text')} in {out / 'text'}"
-    yield line + (
-        f" ({counted(pages - pages_before, 'page')} in this run)." if pages_before else "."
-    )
+    in_this_run = f" ({counted(pages - pages_before, 'page')} in this run)" if pages_before else ""
+    yield f"{line}{in_this_run}."
     for (state, reason), urls in Counter(counts.urls).most_common():
         if state is State.DONE and reason not in (Reason.SAVED, Reason.TEXT_OFF):
             yield _row(urls, reason)

@@ -79,9 +79,8 @@ class WebSpider(Spider):
 def _read_alone(response: Response) -> Iterator[Any]:
     """With no crawl behind it, as under `scrapy check`, the links are requests."""
     content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
-    page = extract(
-        response.url, response.body, content_type, media_type(content_type, response.body), Needs()
-    )
+    found_type = media_type(content_type, response.body)
+    page = extract(response.url, response.body, content_type, found_type, Needs())
     if page.text:
         record = new_record(response.url, Reason.SEED)
         yield new_document(record, page, iso_date(time.time()), [], truncated=False)

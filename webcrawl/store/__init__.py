@@ -1,15 +1,16 @@
 """Opens the store, which holds a crawl's durable state: SQLite in `out`, or a shared Redis."""
 
-import json
 import logging
 import os
 import secrets
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from webcrawl.model import CrawlError
 from webcrawl.options import Options
 from webcrawl.store.address import RedisAddress
+from webcrawl.store.encoding import as_json
 from webcrawl.store.protocol import Store
 from webcrawl.store.sqlite import SqliteStore
 from webcrawl.store.sqlite.database import require_sqlite
@@ -17,7 +18,7 @@ from webcrawl.store.sqlite.database import require_sqlite
 logger = logging.getLogger(__name__)
 
 
-class _Remembered(NamedTuple):
+class _Remembered(msgspec.Struct):
     """The Redis store that an `out` folder belongs to, as noted in its store.json."""
 
     url: str  # without its password
@@ -51,13 +52,14 @@ def create_store(options: Options) -> Store:
         require_sqlite()
         return SqliteStore(_sqlite_path(options))
     from webcrawl.store.redis import RedisStore  # slow to import
+    from webcrawl.store.redis.risks import risks
 
     if found := _find_on_redis(options, address):  # only to refuse another crawl's store
         found.close()
     store = RedisStore.create(address)
     try:
         _remember(options, _Remembered(str(address), store.crawl_id))
-        for risk in store.risks():
+        for risk in risks(store.servers):
             logger.warning("%s", risk)
     except BaseException:
         store.close()
@@ -100,13 +102,12 @@ def _note_path(options: Options) -> Path:
 def _recall(options: Options) -> _Remembered | None:
     path = _note_path(options)
     try:
-        note = json.loads(path.read_bytes())
-        return _Remembered(str(note["url"]), str(note["crawl_id"]))
+        return msgspec.json.decode(path.read_bytes(), type=_Remembered)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise CrawlError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, msgspec.DecodeError):
         raise CrawlError(f"{path} is damaged: remove it and give store again") from None
 
 
@@ -118,7 +119,7 @@ def _remember(options: Options, remembered: _Remembered) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("w") as file:
-            print(json.dumps(remembered._asdict()), file=file, flush=True)
+            print(as_json(remembered), file=file, flush=True)
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:

@@ -8,7 +8,8 @@ from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.retry import is_transient
-from webcrawl.policy.robots import Robots, robots_text
+from webcrawl.policy.robots import Robots
+from webcrawl.policy.robots_file import robots_text
 from webcrawl.threaded.failures import FinalFailure, Redirect, RetryAfter
 from webcrawl.threaded.origins import is_prerequisite
 from webcrawl.threaded.targets import Target, target_of

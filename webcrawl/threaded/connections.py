@@ -7,7 +7,8 @@ from cachetools import FIFOCache
 
 from webcrawl.crawl.network import Network
 from webcrawl.model.http import Exchange
-from webcrawl.net.fetcher import Fetch, FetchAborted
+from webcrawl.net.fetcher import FetchAborted
+from webcrawl.net.request import Fetch
 from webcrawl.options import Options
 from webcrawl.policy.cookies import Jar
 

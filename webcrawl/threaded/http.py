@@ -6,12 +6,12 @@ from contextlib import closing
 from webcrawl.extract.compression import decoded_body
 from webcrawl.extract.html import decoded, parse_html
 from webcrawl.extract.links import page_links, page_metas
-from webcrawl.extract.media import HTML_TYPES, declared_type, label_is_reliable, media_type
+from webcrawl.extract.media import HTML_TYPES, declared_type, is_reliable, media_type
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason
-from webcrawl.net.fetcher import Fetch
 from webcrawl.net.proxies import Proxies
+from webcrawl.net.request import Fetch
 from webcrawl.net.trust import Authorities
 from webcrawl.options import REQUEST_HEADERS, Options, as_written
 from webcrawl.policy.cookies import cookie_header, with_cookies
@@ -19,7 +19,8 @@ from webcrawl.policy.directives import links_to_follow, robots_directives
 from webcrawl.policy.politeness import asked_pause
 from webcrawl.policy.redirects import redirect_target
 from webcrawl.policy.retry import failure_in, is_transient
-from webcrawl.policy.robots import MAX_ROBOTS_DOWNLOAD, product_token, robots_text
+from webcrawl.policy.robots import product_token
+from webcrawl.policy.robots_file import MAX_ROBOTS_DOWNLOAD, robots_text
 from webcrawl.policy.urls import origin_of, resolve
 from webcrawl.threaded.connections import Connections
 from webcrawl.threaded.context import CrawlContext, current_crawl
@@ -94,7 +95,7 @@ def _is_text(found_type: str) -> bool:
 
 
 def _wants_body(head: Exchange, _first_bytes: bytes | None) -> bool:
-    return not label_is_reliable(head.content_type) or _is_text(declared_type(head.content_type))
+    return not is_reliable(head.content_type) or _is_text(declared_type(head.content_type))
 
 
 def _read(response: Exchange, max_size: int, agent: str) -> tuple[str, list[str]]:

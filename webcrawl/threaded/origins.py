@@ -5,6 +5,8 @@ A request for robots.txt is a prerequisite: it is queued like a page, but never 
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import UrlMeta
@@ -36,9 +38,7 @@ def origin_served(prerequisite: UrlRecord) -> str:
 def next_hop(prerequisite: UrlRecord, target: Target) -> UrlRecord | None:
     if prerequisite.depth >= MAX_ROBOTS_HOPS:
         return None
-    return UrlRecord(
-        *target, Reason.REDIRECT_TARGET, prerequisite.depth + 1, meta=prerequisite.meta
-    )
+    return replace(prerequisite, **target._asdict(), depth=prerequisite.depth + 1, attempts=0)
 
 
 class Origins:
@@ -58,9 +58,8 @@ class Origins:
         waiting.append(record)
         if len(waiting) > 1:
             return None
-        return UrlRecord(
-            origin + _PATH, record.host, 0, Reason.LINK, meta=UrlMeta(robots_for=origin)
-        )
+        meta = UrlMeta(robots_for=origin)
+        return UrlRecord(origin + _PATH, record.host, 0, Reason.LINK, meta=meta)
 
     def ruled_by(self, prerequisite: UrlRecord) -> list[str]:
         """Also the origin whose own file it was redirected to, as from HTTP to HTTPS."""
@@ -81,7 +80,6 @@ class Origins:
             return rules
         if record.url == origin + _PATH:
             return Stop(State.REFUSED, Reason.UNWANTED_TYPE, "read for its rules, not as a page")
-        rule = rules.rule_against(record.url)
-        return (
-            Stop(State.REFUSED, Reason.ROBOTS, f"{Reason.ROBOTS.phrase}: {rule}") if rule else None
-        )
+        if (rule := rules.rule_against(record.url)) is None:
+            return None
+        return Stop(State.REFUSED, Reason.ROBOTS, f"{Reason.ROBOTS.phrase}: {rule}")

@@ -74,25 +74,21 @@ class Pages:
 
     def redirect(self, page: UrlRecord, target: Target) -> list[UrlRecord]:
         if (chain := chain_after(page)) is None:
-            self.record_outcome(
-                page, State.DEAD, Reason.TOO_MANY_REDIRECTS, f"over {MAX_HOPS} redirects"
-            )
+            error = f"over {MAX_HOPS} redirects"
+            self.record_outcome(page, State.DEAD, Reason.TOO_MANY_REDIRECTS, error)
             return []
         self.record_outcome(page, State.DONE, Reason.REDIRECTED)
         hop = UrlRecord(*target, Reason.REDIRECT_TARGET, page.depth, page.id)
-        hop.meta.chain, seed = chain, page.seed_url
-        if seed and NAMES_HOST not in (page.host, hop.host):
-            hop.meta.seed = seed
-            if seed_has_moved(seed, hop.url):
-                page.meta = replace(page.meta, adopted=hop.url)
-                self._widen_scope(page)
+        hop.meta.chain = chain
+        hop.meta.seed = seed = None if NAMES_HOST in (page.host, hop.host) else page.seed_url
+        if seed and seed_has_moved(seed, hop.url):
+            page.meta = replace(page.meta, adopted=hop.url)
+            self._widen_scope(page)
         earlier = self._seen.get(hop.id)
         if earlier and earlier.reason is Reason.REDIRECTED and hop.key in chain:
             # A hop back into its own chain, usually with a new cookie.
             earlier.url, earlier.attempts = hop.url, 0
-            earlier.meta = replace(
-                earlier.meta, chain=chain, seed=hop.meta.seed or earlier.meta.seed
-            )
+            earlier.meta = replace(earlier.meta, chain=chain, seed=seed or earlier.meta.seed)
             return [earlier] if self._admit(earlier) else []
         return [hop] if self._enqueue(hop) else []
 

@@ -4,61 +4,49 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from webcrawl.archive.locks import WriterLock
-from webcrawl.crawl.crawl import RUN_STARTED, Crawl
+from webcrawl.crawl.crawl import RUN_STARTED
 from webcrawl.crawl.membership import Membership
-from webcrawl.crawl.network import Network
 from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Abandoned, Transaction
-from webcrawl.extract.pool import ExtractorPool, Unreadable
+from webcrawl.extract.pool import Unreadable
 from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.outcomes import Outcome
-from webcrawl.frontier.prerequisites import Download
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.frontier.revisits import end_pass
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
+from webcrawl.policy.addresses import AddressGuard
 from webcrawl.policy.politeness import patience
 from webcrawl.processing.extraction import Extraction
 from webcrawl.processing.processor import Processor
 from webcrawl.store.protocol import Batch, Fenced, StoreUnavailable
 from webcrawl.worker.stats import WorkerStats
 
+if TYPE_CHECKING:
+    from webcrawl.worker.runner import Runner
+
 logger = logging.getLogger(__name__)
-
-
-class Runtime(Protocol):
-    """What a worker needs from the `Runner`. These things outlive any one worker."""
-
-    crawl: Crawl
-    network: Network
-    pool: ExtractorPool
-    download: Download
-    has_crashed: bool
-
-    def hurry(self, at_once: bool) -> None: ...
-    def wake(self) -> None: ...
-    def fail(self, worker: "Worker", error: Exception) -> None: ...
 
 
 class Worker:
     """A worker lives under one name in the store, until it leaves, is fenced or loses the store."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self.crawl, self.network = crawl, network = runtime.crawl, runtime.network
-        self.fail = partial(runtime.fail, self)
+    def __init__(self, runner: "Runner") -> None:
+        self.crawl, self.network = crawl, network = runner.crawl, runner.network
+        self.fail = partial(runner.fail, self)
         self.lock = WriterLock.for_new_writer(crawl.out, crawl.store.crawl_id)
         self.name = self.lock.writer
         self.is_alive = True
         self._revision = -1  # of the shared values, as last read
         self._tasks = tasks = BackgroundTasks(self.fail)
-        self._extraction = Extraction(runtime.pool, self.lock, runtime.has_crashed)
+        self._extraction = Extraction(runner.pool, self.lock, runner.has_crashed)
 
         self.membership = Membership(crawl, self.name)
-        self.transaction = transaction = Transaction(crawl, self.name, runtime.hurry)
-        self.frontier = Frontier(transaction, tasks, network, runtime.wake, runtime.download)
+        self.transaction = transaction = Transaction(crawl, self.name, runner.hurry)
+        self.frontier = Frontier(transaction, tasks, network, runner.wake, runner.download)
         self.processor = Processor(transaction, tasks, network, self.frontier, self._extraction)
         self._stats = WorkerStats(crawl, self.frontier)
 
@@ -144,18 +132,18 @@ class Worker:
         """Drop whatever is not committed. Whoever next holds the lock clears up."""
         self.is_alive = False
         self._extraction.lock = None
-        self._tasks.close()
+        self._tasks.cancel()
         self.frontier.prerequisites.abandon()
         self.processor.content_seen.abandon()
         self.transaction.close()
 
     def _commit(self, seal_at: int) -> Batch:
-        self.frontier.before_commit(has_peers=bool(self.membership.peers))
+        self.frontier.url_filter.before_commit(has_peers=bool(self.membership.peers))
         return self.transaction.commit(seal_at)
 
     def _apply_options(self) -> None:
         self._in_force = self.crawl.remembered, self.crawl.steering
-        self.network.configure(self.crawl.options)
+        self.network.fetcher.guard = AddressGuard(self.crawl.options.allow_networks)
         self.frontier.requeuer.start_scans()
 
     def _is_busy(self) -> bool:

@@ -30,9 +30,8 @@ class AddonCrawl:
         spider = crawler.spider
         assert spider is not None
         given = _scrapys_meaning(settings, spider) | given_options(settings, {})
-        if user_agent := settings.get("ROBOTSTXT_USER_AGENT") or getattr(
-            spider, "user_agent", None
-        ):
+        spiders_own = getattr(spider, "user_agent", None)
+        if user_agent := settings.get("ROBOTSTXT_USER_AGENT") or spiders_own:
             given["user_agent"] = user_agent
         if given["concurrency"] == "0":
             given["concurrency"] = str(_MANY)
@@ -51,9 +50,8 @@ class AddonCrawl:
 
     def _say_what_happens(self, is_on_redis: bool) -> None:
         states = urls_by_state(self._crawl.store.counts())
-        afresh = f"remove {self._out}" + (
-            " and name another crawl in the store's URL" * is_on_redis
-        )
+        afresh = f"remove {self._out}"
+        afresh += " and name another crawl in the store's URL" if is_on_redis else ""
         if not states:
             logger.info("The crawl's state is in %s.", self._out)
         elif left := states[State.QUEUED] + states[State.WAITING] + states[State.PARKED]:

@@ -33,9 +33,8 @@ class PolitenessMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Response:
         attempt = crawl_request_of(request)
         if attempt and not attempt.refusal and (worker := self.runner.worker_of(attempt)):
-            worker.frontier.finished(
-                attempt, attempt.response or exchange_for(attempt.url, request, response)
-            )
+            exchange = attempt.response or exchange_for(attempt.url, request, response)
+            worker.frontier.finished(attempt, exchange)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:

@@ -16,13 +16,11 @@ class ConditionalRequestMiddleware(Component):
 
     def process_request(self, request: Request) -> None:
         attempt = crawl_request_of(request)
-        if not (attempt and attempt.record and (visits := attempt.record.meta.visits)):
+        if not (attempt and (record := attempt.record) and (visits := record.meta.visits)):
             return
         if worker := self.runner.worker_of(attempt):
             with worker.guard(attempt):
-                attempt.check = worker.processor.revalidation.choose_check(
-                    attempt.host, attempt.record
-                )
+                attempt.check = worker.processor.revalidation.choose_check(attempt.host, record)
         if attempt.check is not Check.FULL:
             request.method = "HEAD" if attempt.check is Check.HEAD else "GET"
             request.headers.update({CONDITIONS[n]: value for n, value in visits.validators.items()})

@@ -6,36 +6,28 @@ from typing import Self
 
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
+from webcrawl.store import protocol
 from webcrawl.store.address import RedisAddress
-from webcrawl.store.protocol import (
-    Batch,
-    Counts,
-    Grant,
-    HeartbeatReply,
-    Refill,
-    Store,
-    UrlQuery,
-    Want,
-)
+from webcrawl.store.protocol import Batch, Counts, Grant, HeartbeatReply, Refill, UrlQuery, Want
 from webcrawl.store.redis import claims, counting, scans
 from webcrawl.store.redis.clock import ticks
 from webcrawl.store.redis.codec import host_record, worker_records, worker_text
 from webcrawl.store.redis.journal import Journal
 from webcrawl.store.redis.keyspace import CONTROL, Call, Keyspace
 from webcrawl.store.redis.leasing import Leasing
-from webcrawl.store.redis.risks import risks
 
 Clock = Callable[[], float]
 
 _LARGEST_EXACT = 2**53  # of Lua's numbers
-_PREFIXES_PER_CALL = 5000
+_NAMES_PER_CALL = 5000
 
 
-class RedisStore(Store):
+class RedisStore(protocol.Store):
     """The `Store` protocol as Lua scripts, over keys that are split into partitions."""
 
     def __init__(self, keys: Keyspace, clock: Clock | None = None) -> None:
         self._keys = keys
+        self.servers = keys.servers
         self._clock = clock or keys.clock.now
         self._journal = Journal(keys, self._clock)
         self._leasing = Leasing(keys, self._journal)
@@ -64,15 +56,11 @@ class RedisStore(Store):
             unless_opened.pop_all()
         return store
 
-    def risks(self) -> list[str]:
-        """A sentence for each setting of the servers that could lose the crawl."""
-        return risks(self._keys.servers)
-
     def now(self) -> float:
         return self._clock()
 
     def close(self) -> None:
-        self._keys.servers.close()
+        self.servers.close()
 
     def read_values(self) -> dict[str, str]:
         return dict(self._keys.control("read_hash", hash="values"))
@@ -90,9 +78,8 @@ class RedisStore(Store):
         reply = self._keys.control("heartbeat", worker.name, record=worker_text(worker))
         self._keys.clock.correct(reply["time"], asked_at)
         self._journal.finish_overdue(reply["journal"])
-        return HeartbeatReply(
-            int(reply["revision"]), worker_records(reply["workers"]), [*reply["wanted"]]
-        )
+        workers = worker_records(reply["workers"])
+        return HeartbeatReply(int(reply["revision"]), workers, [*reply["wanted"]])
 
     def retire(self, worker: str, *, only_if_expired: bool = False) -> None:
         self._journal.retire(worker, only_if_expired=only_if_expired)
@@ -122,19 +109,14 @@ class RedisStore(Store):
     def unpark_in_steps(self, reason: Reason | None = None) -> Iterator[None]:
         for parked in [reason] if reason else self.counts().parked_hosts:
             for names in scans.parked(self._keys, parked, names_only=True):
-                self._journal.commit(
-                    None, Batch(), self._journal.builder().of_unparking(names, parked)
-                )
+                entry = self._journal.builder().of_unparking(names, parked)
+                self._journal.commit(None, Batch(), entry)
                 yield
 
     def prefixes(self, names: Collection[str]) -> dict[str, int]:
         listed = list(names)
-        calls = [
-            Call(
-                CONTROL, "look_up", {"hash": "marks", "fields": listed[i : i + _PREFIXES_PER_CALL]}
-            )
-            for i in range(0, len(listed), _PREFIXES_PER_CALL)
-        ]
+        steps = (listed[i : i + _NAMES_PER_CALL] for i in range(0, len(listed), _NAMES_PER_CALL))
+        calls = [Call(CONTROL, "look_up", {"hash": "marks", "fields": step}) for step in steps]
         values = (value for answer in self._keys.run(calls) for value in answer)
         return {name: int(value) for name, value in zip(listed, values, strict=True) if value}
 

@@ -5,14 +5,7 @@ from typing import Any
 
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, Kind, UrlRecord, WorkerRecord
-from webcrawl.store.encoding import (
-    as_json,
-    host_rules,
-    host_state,
-    meta_json,
-    url_meta,
-    worker_report,
-)
+from webcrawl.store import encoding
 
 STATE_LETTERS = {
     State.QUEUED: "q",
@@ -56,7 +49,7 @@ def url_text(record: UrlRecord) -> str:
         f"{record.reason!s} {'' if record.due is None else time_text(record.due)} "
         f"{record.depth} {record.attempts or ''} "
         f"{'' if record.kind is Kind.PAGE else record.kind} {parent} "
-        f"{meta_json(record.meta)}\n{url}"
+        f"{encoding.meta_json(record.meta)}\n{url}"
     )
 
 
@@ -71,7 +64,7 @@ def url_record(host: str, key: str, text: str) -> UrlRecord:
         int(depth),
         (parent[_KEY_LENGTH:] or host, key_number(parent[:_KEY_LENGTH])) if parent else None,
         Kind(kind) if kind else Kind.PAGE,
-        url_meta(facts),
+        encoding.url_meta(facts),
         STATES[head[0]],
         int(head[1]),
         head[2] == "1",
@@ -81,12 +74,12 @@ def url_record(host: str, key: str, text: str) -> UrlRecord:
 
 
 def host_fields(host: HostRecord) -> dict[str, Any]:
-    rules: dict[str, Any] = {} if host.rules is None else {"rules": as_json(host.rules)}
+    rules: dict[str, Any] = {} if host.rules is None else {"rules": encoding.as_json(host.rules)}
     return rules | {
         "next_at": time_text(host.next_at),
         "parked": host.parked or False,
         "wakes": bool(host.wakes),
-        "facts": as_json(host.state),
+        "facts": encoding.as_json(host.state),
     }
 
 
@@ -98,8 +91,8 @@ def host_record(row: list[Any]) -> HostRecord:
         float(next_at),
         Reason(parked) if parked else None,
         wakes,
-        host_state(facts),
-        host_rules(rules),
+        encoding.host_state(facts),
+        encoding.host_rules(rules),
         float(interrupted_at),
         queued,
         waiting,
@@ -109,11 +102,12 @@ def host_record(row: list[Any]) -> HostRecord:
 
 
 def worker_text(worker: WorkerRecord) -> str:
-    return f"{time_text(worker.expires)} {as_json(worker.report)}"
+    return f"{time_text(worker.expires)} {encoding.as_json(worker.report)}"
 
 
 def worker_records(texts: dict[str, str]) -> list[WorkerRecord]:
     parts = ((name, *texts[name].split(" ", 1)) for name in sorted(texts))
     return [
-        WorkerRecord(name, float(until), worker_report(report)) for name, until, report in parts
+        WorkerRecord(name, float(until), encoding.worker_report(report))
+        for name, until, report in parts
     ]

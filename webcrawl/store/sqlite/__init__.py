@@ -9,35 +9,19 @@ from sqlite3 import Connection
 from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
+from webcrawl.store import protocol
 from webcrawl.store.encoding import as_json, worker_report
-from webcrawl.store.protocol import (
-    Batch,
-    Counts,
-    Fenced,
-    Grant,
-    HeartbeatReply,
-    Refill,
-    Store,
-    UrlQuery,
-    Want,
-)
+from webcrawl.store.protocol import Batch, Counts, Grant, HeartbeatReply, Refill, UrlQuery, Want
 from webcrawl.store.sqlite import leasing, writing
-from webcrawl.store.sqlite.database import Database
-from webcrawl.store.sqlite.rows import (
-    IN_LIST,
-    SELECT_HOSTS,
-    SELECT_URLS,
-    as_list,
-    host_record,
-    url_record,
-)
+from webcrawl.store.sqlite.database import IN_LIST, Database, as_list
+from webcrawl.store.sqlite.rows import SELECT_HOSTS, SELECT_URLS, host_record, url_record
 
 _PAGE_ROWS = 2000
 _SCANNED_ROWS = 50_000
 _LAST_KEY = 2**63 - 1
 
 
-class SqliteStore(Store):
+class SqliteStore(protocol.Store):
     """The `Store` protocol in SQL. Each call is one transaction."""
 
     def __init__(self, path: Path, clock: Callable[[], float] = time.time) -> None:
@@ -56,11 +40,9 @@ class SqliteStore(Store):
     @contextmanager
     def _writing(self, worker: str | None, *, durable: bool = False) -> Iterator[Connection]:
         with self._db.transaction(durable=durable) as db:
-            if (
-                worker
-                and not db.execute("SELECT 1 FROM workers WHERE name = ?", [worker]).fetchall()
-            ):
-                raise Fenced(worker)
+            member = "SELECT 1 FROM workers WHERE name = ?"
+            if worker and not db.execute(member, [worker]).fetchall():
+                raise protocol.Fenced(worker)
             yield db
 
     def read_values(self) -> dict[str, str]:
@@ -98,9 +80,8 @@ class SqliteStore(Store):
                 return
             db.execute("DELETE FROM workers WHERE name = ?", [worker])
             db.execute("DELETE FROM claims WHERE worker = ?", [worker])
-            ids = [
-                host for (host,) in db.execute("SELECT id FROM hosts WHERE holder = ?", [worker])
-            ]
+            held = db.execute("SELECT id FROM hosts WHERE holder = ?", [worker])
+            ids = [host for (host,) in held]
             db.execute("UPDATE hosts SET interrupted_at = ? WHERE holder = ?", (now, worker))
             writing.free_hosts(db, ids)
             writing.line_up(db, ids, now)
@@ -225,6 +206,4 @@ class SqliteStore(Store):
 
     def workers(self) -> list[WorkerRecord]:
         rows = self._db.query("SELECT name, expires, report FROM workers ORDER BY name")
-        return [
-            WorkerRecord(name, expires, worker_report(report)) for name, expires, report in rows
-        ]
+        return [WorkerRecord(name, until, worker_report(report)) for name, until, report in rows]

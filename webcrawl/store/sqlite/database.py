@@ -2,18 +2,24 @@
 
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from webcrawl.model import CrawlError
+from webcrawl.store.encoding import as_json
 from webcrawl.store.protocol import FORMAT_VERSION, StoreUnavailable
 
+IN_LIST = "IN (SELECT value FROM json_each(?))"  # its parameter comes from `as_list`
 _BUSY_SECONDS = 30
 _CACHE_KIB = 32_000
 _PYTHONS_SQLITE = f"this Python has SQLite {sqlite3.sqlite_version}"
+
+
+def as_list(values: Iterable[object]) -> str:
+    return as_json(list(values))
 
 
 class Database:

@@ -10,14 +10,8 @@ from webcrawl.model.reasons import State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.store.encoding import as_json
 from webcrawl.store.protocol import Grant, Refill, Want
-from webcrawl.store.sqlite.rows import (
-    IN_LIST,
-    SELECT_HOSTS,
-    SELECT_URLS,
-    as_list,
-    host_record,
-    url_record,
-)
+from webcrawl.store.sqlite.database import IN_LIST, as_list
+from webcrawl.store.sqlite.rows import SELECT_HOSTS, SELECT_URLS, host_record, url_record
 from webcrawl.store.sqlite.writing import host_ids
 
 _QUEUED = f"""{SELECT_URLS}

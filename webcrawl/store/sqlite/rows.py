@@ -1,11 +1,11 @@
 """Records as SQLite rows, and back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, Kind, UrlRecord
-from webcrawl.store.encoding import as_json, host_rules, host_state, meta_json, url_meta
+from webcrawl.store.encoding import host_rules, host_state, meta_json, url_meta
 
 SELECT_URLS = """
     SELECT u.id, u.url, h.name, u.key, u.reason, u.depth, p.name, u.parent_key, u.kind, u.facts,
@@ -17,12 +17,6 @@ SELECT_HOSTS = """
         holder, inlinks
     FROM hosts LEFT JOIN host_rules ON host = id
 """
-IN_LIST = "IN (SELECT value FROM json_each(?))"
-
-
-def as_list(values: Iterable[object]) -> str:
-    """The parameter for IN_LIST."""
-    return as_json(list(values))
 
 
 def url_record(row: Any) -> UrlRecord:

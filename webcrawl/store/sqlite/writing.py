@@ -11,7 +11,8 @@ from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.urls import site_of
 from webcrawl.store.encoding import as_json
 from webcrawl.store.protocol import Batch, IndexedContent, distinct_links
-from webcrawl.store.sqlite.rows import IN_LIST, as_list, url_row
+from webcrawl.store.sqlite.database import IN_LIST, as_list
+from webcrawl.store.sqlite.rows import url_row
 
 _UPDATE_URL = """
     UPDATE urls
