@@ -4,9 +4,11 @@ import re
 
 from tests.support.crawls import Output
 from tests.support.scrapyd import run_program
+from tests.support.web import prose
 
 UNNEEDED = {
     *("redis", "scrapy_redis", "pyarrow", "boto3", "botocore", "playwright", "prometheus_client"),
+    "chardet",  # pages have their own decoder
     *("aiohttp", "twisted.conch"),  # of Scrapy's consoles
     *("tldextract", "requests"),  # an address has no registered domain
     *("webcrawl.operate", "webcrawl.corpus", "webcrawl.dashboard", "webcrawl.cli.supervisor"),
@@ -14,7 +16,7 @@ UNNEEDED = {
 
 
 def test_a_default_crawl_imports_only_what_it_needs(web, tmp_path):
-    url = web.site().page("/")
+    url = web.site().page("/", text=f"Café {prose(1, 400)}")
     (tmp_path / "seeds.txt").write_text(url)
 
     result = run_program(

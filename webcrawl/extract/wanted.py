@@ -68,6 +68,6 @@ def wants_body(
     if len(start) < _ENOUGH_TO_TELL:
         return True
     found_type = media_type(head.content_type, start)
-    if may_be_sitemap and (found_type.endswith(("xml", "gzip")) or looks_like_sitemap(start)):
+    if is_wanted(found_type, options):
         return True
-    return is_wanted(found_type, options)
+    return may_be_sitemap and (found_type.endswith(("xml", "gzip")) or looks_like_sitemap(start))
