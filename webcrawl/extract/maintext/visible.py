@@ -23,7 +23,7 @@ _LITTLE, _PLENTY = 250, 850
 
 def visible_outline(body: Element, quote_mark: str = "") -> Outline:
     """Leaves out declared chrome and hidden elements, unless the page's content is in them."""
-    collapse_whitespace_node(body.remove(_NEVER_TEXT).remove(_ASIDES))
+    collapse_whitespace_node(body.remove(f"{_NEVER_TEXT},{_ASIDES}"))
     _retag(body)
     outline = Outline(body, _CHROME, quote_mark)
     if not outline.skipped_any or _has_prose(outline, _LITTLE):
