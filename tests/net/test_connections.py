@@ -108,8 +108,9 @@ def test_ipv6_works(new_client, web, name_server):
 
 def test_waiting_for_a_free_connection_does_not_use_up_the_deadline(new_client, site):
     url = site.serve("/", Reply(delay=0.05))
-    exchanges = new_client(max_connections=1).get_all([url] * 12, timeout=0.5)
-    assert [exchange.status for exchange in exchanges] == [200] * 12
+    # The last fetches wait longer than the deadline, and each has seconds to spare for a stall.
+    exchanges = new_client(max_connections=1).get_all([url] * 70, timeout=3)
+    assert [exchange.status for exchange in exchanges] == [200] * 70
 
 
 @pytest.mark.parametrize("closing", [False, True])

@@ -61,7 +61,8 @@ def test_other_pages_of_the_origin_need_one_request(client, odd_site, chunked):
 )
 def test_the_same_limits_hold(client, odd_site, reply, reason):
     url = odd_site.serve("/", reply)
-    assert client.failure(url, timeout=0.5, max_size=1000).reason is reason
+    timeout = 0.5 if reason is Reason.TIMEOUT else 10
+    assert client.failure(url, timeout=timeout, max_size=1000).reason is reason
     assert client.get(odd_site.page("/next")).status == 200
 
 
