@@ -33,13 +33,18 @@ class Extraction:
         if not (record := request.record) or media not in EXTRACTORS:
             return Page()
         task = partial(extract, record.url, body, content_type, media, needs)
+        # Between two pauses, waiting pages are extracted back to back, with the CPU's cache warm.
+        await asyncio.sleep(0)
         stats, is_suspect = request.host.stats, record.meta.is_suspect
         if not (self.uses_only_pool or is_suspect or stats.breaks_parser or is_heavy(body)):
             note_parsing(self._own_lock(), record)
             try:
-                return run_here(task)
+                page = run_here(task)
             finally:
                 note_parsing(self._own_lock(), None)
+            await asyncio.sleep(0)
+            self._own_lock()
+            return page
         if is_suspect:  # so are the host's other pages, until this one is cleared
             stats.breaks_parser = stats.breaks_parser or "maybe"
         try:

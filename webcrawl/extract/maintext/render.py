@@ -100,5 +100,7 @@ def _prefixed(text: str, prefix: str) -> str:
 
 def _printable(text: str) -> str:
     """Without control characters or lone surrogates, which harm terminals and encoders."""
-    text = text.replace("\xa0", " ").replace("\xad", "")
-    return text.encode(errors="replace").translate(None, _CONTROLS).decode().rstrip()
+    data = text.replace("\xa0", " ").replace("\xad", "").encode(errors="replace")
+    if any(map(data.__contains__, _CONTROLS)):  # rare, and faster to find than to delete
+        data = data.translate(None, _CONTROLS)
+    return data.decode().rstrip()
