@@ -15,7 +15,7 @@ from webcrawl.seeds.quoting import shown
 from webcrawl.seeds.rows import SPACES, WHOLE_LINE, cell_text, read_rows, without_comment
 from webcrawl.seeds.sources import Word, describe, refuse_missing_files, split_sources
 
-__all__ = ["BadLine", "Seed", "read_seeds", "seed_files"]
+__all__ = ["BadLine", "Seed", "count_entries", "read_seeds", "seed_files"]
 
 _SAMPLE_LINES = 1000
 _SAMPLE_CHARS = 256 * 1024
@@ -157,3 +157,10 @@ def _misplaced_seed(cells: list[str], layout: Layout) -> Seed | None:
 def _is_title(text: str, cells: list[str]) -> bool:
     """Above the first seed, only a ranked row or an attempt at an address is worth reporting."""
     return not _MEANT_AS_SEED.match(text) and not cell_text(cells[0]).isdigit()
+
+
+def count_entries(path: Path) -> int:
+    """About how many seeds and bad lines the file gives."""
+    with suppress(DamagedFile):
+        return sum(1 for _, text in read_lines(path) if text.strip())
+    return 0
