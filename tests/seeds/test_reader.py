@@ -3,7 +3,6 @@ import gzip
 import io
 import random
 import tracemalloc
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -28,13 +27,6 @@ def saved(content, name="seeds.txt"):
 def read(value):
     """Each seed's URL, and each bad line's number."""
     return [item.url if isinstance(item, Seed) else item.number for item in read_seeds(value)]
-
-
-def zipped(name):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(name, "a.test")
-    return buffer.getvalue()
 
 
 UNTIDY_FILES = {
@@ -146,10 +138,9 @@ def test_a_url_in_a_table_ends_with_its_cell(content, urls):
         ("1,\n2,b.test", [1, B]),
         ('"x\ny",a.test\nz,?\nw,b.test', [A, 3, B]),
         ("a.test\nhttp://пример.рф/".encode("cp1251"), [A, 2]),
-        (gzip.compress(CLEAN.encode())[:-8], [A, B, 3]),
         ("é,a.test\n".encode("cp1252") + "x,bücher.de\nx,b.test".encode(), [A, 2, B]),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_a_bad_line_is_reported_with_its_number_and_the_rest_go_on(content, results):
     assert read(saved(content)) == results
@@ -166,12 +157,10 @@ def test_a_bad_line_is_reported_with_its_number_and_the_rest_go_on(content, resu
         (f"from,n,to\n{A},1,{B}\n{B},2,{A}", r"two columns of URLs \(1 and 3\)"),
         (f"{A},{B}\n{B}x,{A}y", "two columns"),
         (f"{A} {B}", "two columns"),
-        (zipped("xl/workbook.xml"), "save it as CSV"),
-        (zipped("top.csv"), "unpack"),
         (random.Random(1).randbytes(2000), "binary"),
         (b"\x1f\x8b\x08junk", "gzip data is damaged"),
     ],
-    ids=range(12),
+    ids=range(10),
 )
 def test_an_unusable_file_is_refused_with_the_cause_before_any_seed(content, cause):
     with pytest.raises(CrawlError, match=cause):

@@ -55,8 +55,11 @@ class _Reading(NamedTuple):
         return self.names_columns and len(self.heading or []) > 1, self.seeds, even_rows
 
 
-def choose_layout(sample: list[Line]) -> Layout | None:
+def choose_layout(sample: list[Line], known_separator: str | None = None) -> Layout | None:
     """None if no way of splitting the sample finds a seed."""
+    if known_separator:
+        known = _read(sample, known_separator)
+        return known.layout if known else None
     whole = _read(sample, WHOLE_LINE)
     tables = [
         reading
@@ -77,6 +80,11 @@ def is_heading(text: str) -> bool:
     return _HEADING_WORDS.issuperset(words)
 
 
+def weight_of(seed: Seed, text: str) -> float:
+    """How much the seed, written as `text`, counts for its column."""
+    return _NAME_WEIGHT if seed.bare and text[0].isupper() else 1
+
+
 def _read(sample: list[Line], separator: str) -> _Reading | None:
     rows = [cells for _, cells in read_rows(sample, separator)]
     columns: dict[int, dict[int, Seed]] = defaultdict(dict)  # by column, then by row
@@ -93,7 +101,7 @@ def _read(sample: list[Line], separator: str) -> _Reading | None:
             is_last = separator == SPACES and 0 < column == len(cells) - 1
             place = LAST_COLUMN if is_last else column
             columns[place][row] = seed
-            weights[place] += _NAME_WEIGHT if seed.bare and text[0].isupper() else 1
+            weights[place] += weight_of(seed, text)
     if not columns:
         return None
     # Of equals the first: a stray separator shifts a row's seed to the right.

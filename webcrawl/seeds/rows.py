@@ -13,7 +13,7 @@ SPACES = " "
 
 _MAX_LINES_IN_CELL = 100
 _PADDING = " \t\n\x0b\x0c\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202a\u202c\u202f\u3000\ufeff"
-_WRAPPERS = {'"': '"', "'": "'", "<": ">", "“": "”", "‘": "’"}
+_WRAPPERS = {'"': '"', "'": "'", "`": "`", "<": ">", "“": "”", "‘": "’"}
 # A spreadsheet's error value, such as `#N/A`, starts a row and not a comment.
 # A Markdown fence comes along when a list is pasted.
 _COMMENT = re.compile(r'"?(?:#(?!N/A|[A-Z/0]++[!?])|//)|```\w*+\s*+\Z')
