@@ -80,8 +80,18 @@ def old(request, crawl, tmp_path):
         yield Thawed(crawl, server.url)
 
 
-def test_every_format_has_a_frozen_crawl():
-    assert list(range(1, FORMAT_VERSION + 1)) == FORMATS
+def test_every_earlier_format_has_a_frozen_crawl():
+    assert list(range(1, FORMAT_VERSION)) == FORMATS
+
+
+def test_the_migration_marks_the_store_so_that_an_older_release_refuses_it(old):
+    with closing(old.output.open().store) as store:
+        if old.store:
+            number = store._keys.control("describe")["state"]["format"]
+        else:
+            [(number,)] = store._db.query("PRAGMA user_version")
+        assert int(number) == FORMAT_VERSION
+        assert store.votes(["pages.test"]) == {}
 
 
 def test_the_commands_give_what_was_stored(old, tmp_path):

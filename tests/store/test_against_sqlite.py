@@ -16,6 +16,7 @@ from webcrawl.store.redis import entries
 from webcrawl.store.sqlite import SqliteStore
 
 HOSTS = [f"h{n}.site{n % 3}.org" for n in range(7)]
+LISTS = ["new 10.0.0.1", "new ::1"]
 STANDINGS = [
     *[(State.QUEUED, Reason.LINK)] * 5,
     *[(State.WAITING, Reason.TIMEOUT)] * 2,
@@ -75,8 +76,9 @@ class Operations:
     def host(self, name):
         parked = self.random.choice([None, None, None, Reason.PAUSED, Reason.RETRY_AFTER])
         rules = self.random.choice([None, {"o": OriginRules("", self.random.random())}])
+        wakes, waits_for = self.random.random() < 0.3, self.random.choice(["", "", *LISTS])
         return HostRecord(
-            name, self.moment(), parked, self.random.random() < 0.3, HostState(), rules
+            name, self.moment(), parked, wakes, HostState(), rules, waits_for=waits_for
         )
 
     def commit(self, worker):
@@ -90,7 +92,9 @@ class Operations:
             revisions=[Revision(u.state, u.reason, self.changed(u)) for u in self.few_of(urls, 4)],
             links=links,
             hosts=[self.host(host) for host in self.few_of(held, 2)],
+            unparked=dict.fromkeys(self.few_of([url.host for url in urls], 1), Reason.PAUSED),
             released=self.few_of(held, 2),
+            votes={site: {name: self.random.randrange(9)} for site in self.few_of(HOSTS, 2)},
             prefixes={name: self.random.randrange(9)},
             inlinks=Counter(url.host for url in links[:3]),
             unindexed=self.some(self.original, 2),
@@ -102,12 +106,23 @@ class Operations:
             lost_files=self.few_of(["file0"], 1),
         )
         writer = worker if held or self.random.random() < 0.5 else None
-        return lambda store: (store.commit(writer, batch), store.prefixes([name, "file1"]))
+        return lambda store: (
+            store.commit(writer, batch),
+            store.prefixes([name, "file1"]),
+            store.votes(HOSTS),
+        )
 
     def lease_hosts(self, worker):
         priorities, until = self.priorities(), max(self.clock.now, self.moment())
         # Hosts due at the same instant may come in any order, so no limit cuts between them.
         return lambda store: by_name(store.lease_hosts(worker, priorities, len(HOSTS), until))
+
+    def lease_waiting(self, worker):
+        priorities, limits = self.priorities(), dict.fromkeys(self.few_of(LISTS, 2), len(HOSTS))
+        return lambda store: (
+            store.wait_lists(priorities, "", 9),
+            by_name(store.lease_waiting(worker, priorities, limits)),
+        )
 
     def lease_named(self, worker):
         hosts = self.few_of(HOSTS, 2)
@@ -143,6 +158,7 @@ class Operations:
         self.clock.now += self.random.random()
         kinds = [self.commit] * 6 + [self.take_urls] * 4 + [self.lease_hosts, self.claim] * 2
         kinds += [self.lease_named, self.reserve, self.heartbeat, self.retire, self.unpark_hosts]
+        kinds += [self.lease_waiting]
         living = [worker.name for worker in self.model.workers()]
         worker = self.random.choice(living if self.random.random() < 0.95 else self.workers)
         kind = self.random.choice(kinds)

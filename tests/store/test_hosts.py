@@ -48,6 +48,35 @@ def test_a_host_is_not_due_before_its_next_request_or_its_first_retry(store):
     assert lease(store, "w", until=FOREVER) == ["retries.org"]
 
 
+def test_a_host_on_a_wait_list_is_leased_only_from_there(store, clock):
+    def lease_waiting(priorities, **limits):
+        return sorted(host.name for host in store.lease_waiting("w", priorities, limits))
+
+    join(store, "w")
+    for n in range(12):
+        clock.now += 1
+        add(store, link(f"h{n}.org/", priority=n // 10))
+        save(store, HostRecord(f"h{n}.org", waits_for="abc"[n % 3]))
+
+    assert (lease(store, "w"), store.next_due(ALL), store.next_due([2])) == ([], 0, None)
+    assert store.wait_lists(ALL, "", 2) == ["a", "b"]
+    assert store.wait_lists(ALL, "a", 9) == store.wait_lists([1], "", 9) == ["b", "c"]
+    assert lease_waiting(ALL, a=2, b=1) == ["h0.org", "h1.org", "h3.org"]
+    assert lease_waiting([1, 0], a=9, c=2) == ["h11.org", "h2.org", "h6.org", "h9.org"]
+    assert store.wait_lists(ALL, "", 9) == ["b", "c"]
+
+    store.retire("w")  # a lease has ended their wait
+    join(store, "heir")
+    assert len(lease(store, "heir")) == 7
+
+
+def test_votes_are_kept_by_site_and_a_distance_only_falls(store):
+    store.commit(None, Batch(votes={"a.org": {"x": 3, "y": 1}, "b.org": {"x": 2}}))
+    store.commit(None, Batch(votes={"a.org": {"x": 2, "y": 5, "z": 4}}))
+
+    assert store.votes(["a.org", "c.org"]) == {"a.org": {"x": 2, "y": 1, "z": 4}}
+
+
 def test_what_is_known_of_a_host_travels_with_it(store):
     join(store, "a", "b")
     links = [link("a.org/"), link("a.org/2"), waiting(link("a.org/3"), START + 9)]

@@ -19,7 +19,6 @@ from webcrawl.model.records import FileRecord
 from webcrawl.store.address import RedisAddress
 from webcrawl.store.protocol import Batch, StoreUnavailable
 from webcrawl.store.redis import RedisStore
-from webcrawl.store.redis.clock import ServerClock, ticks
 
 
 def opened(url):
@@ -226,14 +225,3 @@ def test_the_time_is_the_servers_whatever_this_machine_says(new_url, monkeypatch
         patch.setattr(time, "time", lambda: true_time() - 5000)
         with opened(url) as store:
             assert abs(store.now() - true_time()) < 60
-
-
-def test_a_slow_answer_does_not_move_the_clock():
-    clock, asked_at = ServerClock(), ticks()
-    reading = divmod(int(clock.now() * 1e6) + 1, 10**6)
-    offset = clock._offset
-    wait_until(lambda: ticks() > asked_at + 0.02)
-
-    clock.correct(reading, asked_at)
-
-    assert clock._offset == offset

@@ -89,6 +89,7 @@ class Reason(StrEnum):
     RETRY_AFTER = "retry_after", "the server asked for a long pause"
     PAGE_BUDGET = "page_budget", "new, and max_pages is spent"
     SITE_BUDGET = "site_budget", "the site reached its page limit"
+    LOW_TRUST = "low_trust", "too few trusted sites link to the site"
     PAUSED = "paused", "paused by the operator"
     NEEDS_LOGIN = "needs_login", "the seed's credentials were not given again"
 

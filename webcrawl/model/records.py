@@ -11,6 +11,7 @@ from webcrawl.model.url_meta import UrlMeta
 
 PRIORITIES = 8  # front queues; 0 is served most
 UrlId = tuple[str, int]  # host and key
+Votes = dict[str, int]  # for one site: each sponsor, and its distance; see policy/reputation.py
 
 
 class Kind(StrEnum):
@@ -74,6 +75,8 @@ class HostRecord(Struct):
     waiting: int = 0
     holder: str | None = None
     inlinks: int = 0  # from other sites
+    # Set when it is released, to put it on a wait list instead of the ready queue. A lease ends it.
+    waits_for: str = ""
 
 
 class FileRecord(NamedTuple):
@@ -105,6 +108,8 @@ class WorkerReport(Struct):
     rates: dict[str, float] = {}
     waits: dict[str, int] | list[str] = {}  # hosts by what they wait for; format 1 also stored []
     busiest: dict[str, str | None] = {}  # hosts with the most URLs, and what each waits for
+    cpu: float = 0.0  # the share of the last seconds in which it was not idle
+    crowded: dict[str, int] = {}  # addresses that hosts wait for, with its connections to each
 
 
 class WorkerRecord(NamedTuple):

@@ -14,9 +14,9 @@ from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 from webcrawl.model.reasons import LIFTABLE, Reason, State
-from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
+from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, Votes, WorkerRecord
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Fenced(Exception):
@@ -52,9 +52,12 @@ class Batch:
     # and a seed replaces any URL that is queued or was refused as a trap, and flags any other.
     links: list[UrlRecord] = field(default_factory=list)
     hosts: list[HostRecord] = field(default_factory=list)
+    unparked: dict[str, Reason] = field(default_factory=dict)  # hosts, if parked for that reason
     released: list[str] = field(default_factory=list)  # hosts; their leased URLs are queued again
     prefixes: dict[str, int] = field(default_factory=dict)  # of the scope; each only rises
     inlinks: Counter[str] = field(default_factory=Counter)  # by host, among those of `links`
+    # By site; a distance only falls. Out of order, these apply first, so before `unparked`.
+    votes: dict[str, Votes] = field(default_factory=dict)
     unindexed: list[IndexedContent] = field(default_factory=list)  # those still on that entry
     indexed: list[IndexedContent] = field(default_factory=list)
     unclaimed: list[int] = field(default_factory=list)  # every claim that this batch ends
@@ -135,7 +138,7 @@ class Store(Protocol):
     crawl_id: str  # tells this crawl's files from another's
 
     def now(self) -> float:
-        """Unix time by the store's clock, without a round trip."""
+        """Unix time by the crawl's clock, without a round trip. See clock.py."""
 
     def close(self) -> None: ...
 
@@ -155,6 +158,14 @@ class Store(Protocol):
         self, worker: str, priorities: Sequence[int], limit: int, until: float
     ) -> list[HostRecord]:
         """Free hosts that are due by `until`: by their best URL's priority, then longest due."""
+
+    def wait_lists(self, priorities: Sequence[int], after: str, limit: int) -> list[str]:
+        """The names of those that hold a host of these priorities, in order."""
+
+    def lease_waiting(
+        self, worker: str, priorities: Sequence[int], limits: Mapping[str, int]
+    ) -> list[HostRecord]:
+        """The first hosts of each named wait list, in the order of `lease_hosts`, due or not."""
 
     def lease_named(self, worker: str, hosts: Collection[str]) -> list[HostRecord]:
         """Those that are free, even if parked or new. The holders of the rest are told."""
@@ -185,11 +196,14 @@ class Store(Protocol):
 
     def prefixes(self, names: Collection[str]) -> dict[str, int]: ...
 
+    def votes(self, sites: Collection[str]) -> dict[str, Votes]:
+        """Of those sites that have any."""
+
     def counts(self) -> Counts:
         """Read from counters, never by a scan."""
 
     def next_due(self, priorities: Sequence[int]) -> float | None:
-        """When the first free host with one of these priorities can be leased."""
+        """When the first free host with one of these priorities can be leased; 0 if on a list."""
 
     def find_urls(self, ids: Collection[UrlId]) -> dict[UrlId, UrlRecord]: ...
 

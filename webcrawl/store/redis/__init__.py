@@ -5,12 +5,12 @@ from contextlib import ExitStack
 from typing import Self
 
 from webcrawl.model.reasons import Reason
-from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
+from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, Votes, WorkerRecord
 from webcrawl.store import protocol
 from webcrawl.store.address import RedisAddress
+from webcrawl.store.clock import ticks
 from webcrawl.store.protocol import Batch, Counts, Grant, HeartbeatReply, Refill, UrlQuery, Want
 from webcrawl.store.redis import claims, counting, scans
-from webcrawl.store.redis.clock import ticks
 from webcrawl.store.redis.codec import host_record, worker_records, worker_text
 from webcrawl.store.redis.journal import Journal
 from webcrawl.store.redis.keyspace import CONTROL, Call, Keyspace
@@ -74,11 +74,12 @@ class RedisStore(protocol.Store):
         self._keys.control("join", worker=worker.name, record=worker_text(worker))
 
     def heartbeat(self, worker: WorkerRecord) -> HeartbeatReply:
-        asked_at = ticks()
-        reply = self._keys.control("heartbeat", worker.name, record=worker_text(worker))
-        self._keys.clock.correct(reply["time"], asked_at)
-        self._journal.finish_overdue(reply["journal"])
+        keys, record, asked_at = self._keys, worker_text(worker), ticks()
+        reading = keys.clock.reading()
+        reply = keys.control("heartbeat", worker.name, record=record, clock_reading=reading)
         workers = worker_records(reply["workers"])
+        keys.keep_time(reply, asked_at, max(peer.report.at for peer in workers))
+        self._journal.finish_overdue(reply["journal"])
         return HeartbeatReply(int(reply["revision"]), workers, [*reply["wanted"]])
 
     def retire(self, worker: str, *, only_if_expired: bool = False) -> None:
@@ -87,7 +88,15 @@ class RedisStore(protocol.Store):
     def lease_hosts(
         self, worker: str, priorities: Sequence[int], limit: int, until: float
     ) -> list[HostRecord]:
-        return self._leasing.lease_hosts(worker, priorities, limit, until)
+        return self._leasing.lease_hosts(worker, priorities, {"": limit}, until)
+
+    def wait_lists(self, priorities: Sequence[int], after: str, limit: int) -> list[str]:
+        return self._leasing.wait_lists(priorities, after, limit)
+
+    def lease_waiting(
+        self, worker: str, priorities: Sequence[int], limits: Mapping[str, int]
+    ) -> list[HostRecord]:
+        return self._leasing.lease_hosts(worker, priorities, limits, float("inf"))
 
     def lease_named(self, worker: str, hosts: Collection[str]) -> list[HostRecord]:
         return self._leasing.lease_named(worker, hosts)
@@ -109,8 +118,7 @@ class RedisStore(protocol.Store):
     def unpark_in_steps(self, reason: Reason | None = None) -> Iterator[None]:
         for parked in [reason] if reason else self.counts().parked_hosts:
             for names in scans.parked(self._keys, parked, names_only=True):
-                entry = self._journal.builder().of_unparking(names, parked)
-                self._journal.commit(None, Batch(), entry)
+                self._journal.commit(None, Batch(unparked=dict.fromkeys(names, parked)))
                 yield
 
     def prefixes(self, names: Collection[str]) -> dict[str, int]:
@@ -119,6 +127,9 @@ class RedisStore(protocol.Store):
         calls = [Call(CONTROL, "look_up", {"hash": "marks", "fields": step}) for step in steps]
         values = (value for answer in self._keys.run(calls) for value in answer)
         return {name: int(value) for name, value in zip(listed, values, strict=True) if value}
+
+    def votes(self, sites: Collection[str]) -> dict[str, Votes]:
+        return scans.votes(self._keys, sites)
 
     def counts(self) -> Counts:
         return counting.count(self._keys, self._journal)

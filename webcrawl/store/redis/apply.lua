@@ -36,6 +36,7 @@ end
 
 local function write_host(host, record)
   host.next_at, host.wakes = record.next_at, record.wakes
+  host.waits_for = record.waits_for or false
   park(host, record.parked)
   set_field(prefix .. 'facts', host.name, record.facts)
   if record.rules then set_field(prefix .. 'rules', host.name, record.rules) end
@@ -51,6 +52,15 @@ local function change_host(name, change, now)
   if change.release then free_host(host) end
   host.inlinks = host.inlinks + (change.inlinks or 0)
   save_host(host, now)
+end
+
+local function add_votes(site, new)
+  local stored = read('HGET', prefix .. 'votes', site)
+  local votes = stored and cjson.decode(stored) or {}
+  for sponsor, distance in pairs(new) do
+    votes[sponsor] = math.min(distance, votes[sponsor] or distance)
+  end
+  set_field(prefix .. 'votes', site, cjson.encode(votes))
 end
 
 local function change_fingerprints(step)
@@ -82,6 +92,7 @@ function op.apply(args)
     if args.number >= number and args.step >= steps then
       if args.step > steps then return false end -- the step before it was lost on its way
       local step = cjson.decode(ARGV[5])
+      for site, votes in pairs(step.votes or {}) do add_votes(site, votes) end
       for _, change in ipairs(step.hosts or {}) do change_host(change.name, change, step.now) end
       change_fingerprints(step)
       set_field(MEMBERS, args.writer, whole(args.number) .. ' ' .. whole(steps + 1))

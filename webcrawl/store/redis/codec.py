@@ -79,13 +79,14 @@ def host_fields(host: HostRecord) -> dict[str, Any]:
         "next_at": time_text(host.next_at),
         "parked": host.parked or False,
         "wakes": bool(host.wakes),
+        "waits_for": host.waits_for or False,
         "facts": encoding.as_json(host.state),
     }
 
 
 def host_record(row: list[Any]) -> HostRecord:
     name, next_at, parked, wakes, facts, rules, interrupted_at, queued, waiting, *rest = row
-    holder, inlinks = rest
+    holder, inlinks, waits_for = rest
     return HostRecord(
         name,
         float(next_at),
@@ -98,6 +99,7 @@ def host_record(row: list[Any]) -> HostRecord:
         waiting,
         holder or None,
         inlinks,
+        waits_for,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import orjson
 from xxhash import xxh3_64_digest
 
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import State
 from webcrawl.model.records import UrlRecord
 from webcrawl.store.protocol import Batch, IndexedContent, distinct_links
 from webcrawl.store.redis.codec import STATE_LETTERS, host_fields, key_text, time_text, url_text
@@ -54,6 +54,10 @@ class EntryBuilder:
         self._work: dict[int, int] = defaultdict(int)
 
     def of_batch(self, batch: Batch) -> Entry:
+        for site, votes in batch.votes.items():
+            self._step(site, len(votes)).setdefault("votes", {})[site] = votes
+        if batch.votes:  # whoever leases a host must find the votes that came with its links
+            self._next_stage()
         self._add_urls("outcomes", ((record, url_text(record)) for record in batch.outcomes))
         revised = ((new, (STATE_LETTERS[s], why, url_text(new))) for s, why, new in batch.revisions)
         self._add_urls("revisions", revised)
@@ -64,17 +68,14 @@ class EntryBuilder:
         for host in batch.hosts:
             change = self._change(host.name, 1)
             change["record"] = change.get("record", {}) | host_fields(host)
+        for name, reason in batch.unparked.items():
+            self._change(name, 1)["unpark"] = reason
         for name, number in batch.inlinks.items():
             self._change(name, 1)["inlinks"] = number
         self._add_fingerprints("forgotten", batch.unindexed)
         self._add_fingerprints("originals", batch.indexed)
         self._release(batch.released)
         return self._finish([key_text(key) for key in batch.unclaimed], batch.released)
-
-    def of_unparking(self, hosts: Iterable[str], reason: Reason) -> Entry:
-        for name in hosts:
-            self._change(name, 1)["unpark"] = reason
-        return self._finish([], [])
 
     def _add_urls(self, field: str, changes: Iterable[tuple[UrlRecord, object]]) -> None:
         by_host: dict[str, tuple[list[str], list[object]]] = defaultdict(lambda: ([], []))
@@ -100,8 +101,7 @@ class EntryBuilder:
     def _release(self, hosts: list[str]) -> None:
         """A host's next holder must find the whole batch, in whichever partition."""
         if hosts and len(self._work.keys() | map(self._partition_of, hosts)) > 1:
-            self._close_steps()
-            self._stage += 1
+            self._next_stage()
         for name in hosts:
             self._change(name, _RELEASE_WORK)["release"] = True
 
@@ -126,10 +126,11 @@ class EntryBuilder:
             step["hosts"] = list(step["hosts"].values())
         self._steps.append(Step(self._stage, partition, orjson.dumps(step)))
 
-    def _close_steps(self) -> None:
+    def _next_stage(self) -> None:
         for partition in list(self._open):
             self._close_step(partition)
+        self._stage += 1
 
     def _finish(self, unclaimed: list[str], released: list[str]) -> Entry:
-        self._close_steps()
+        self._next_stage()
         return Entry(self._steps, orjson.dumps({"unclaimed": unclaimed, "released": released}))

@@ -1,10 +1,12 @@
 -- In a partition: hosts, and the ready queues, one per priority, where they wait for a worker.
+-- A wait list is a further set of ready queues, with a name.
 -- Times stay text, since cjson would round them.
 
 local HOSTS, COUNTS, NAMES = prefix .. 'hosts', prefix .. 'counts', prefix .. 'names'
 local moved_queues = {}
 
-local function ready_key(priority) return prefix .. 'line:' .. priority end
+local function ready_key(queue) return prefix .. 'line:' .. queue end
+local function lists_key(priority) return prefix .. 'wait_lists:' .. priority end
 local function held_key(worker) return prefix .. 'held:' .. worker end
 local function due_key(host, priority) return prefix .. 'due' .. priority .. ':' .. host.name end
 
@@ -16,10 +18,13 @@ local function count_parked(host, sign)
   end
 end
 
+local function queue_name(priority, list) return list and priority .. ' ' .. list or priority end
+
+-- `priority` names the ready queue that the host is in.
 -- `queues` and `dues` count the URLs in the host's front queues and due sets, by priority.
 local HOST_FIELDS = {
   'next_at', 'parked', 'wakes', 'interrupted_at', 'queued', 'waiting', 'holder', 'inlinks',
-  'discovered', 'queues', 'dues', 'priority', 'due',
+  'discovered', 'queues', 'dues', 'priority', 'due', 'waits_for',
 }
 
 local function find_host(name)
@@ -62,6 +67,7 @@ end
 
 local function save_host(host, now)
   local priority, due = place_in_queue(host, now)
+  priority = priority and queue_name(priority, host.waits_for)
   if priority ~= host.priority or due ~= host.due then
     if host.priority then
       set_score(ready_key(host.priority), host.name, false)
@@ -92,17 +98,27 @@ local function shown_host(host)
     host.name, host.next_at, host.parked or false, host.wakes or false,
     read('HGET', prefix .. 'facts', host.name), read('HGET', prefix .. 'rules', host.name),
     host.interrupted_at, host.queued, host.waiting, host.holder or false, host.inlinks,
+    host.waits_for or '',
   }
 end
 
--- When the first host of each ready queue is due, as JSON for `publish_ready`.
+-- When the first host of each ready queue is due, as JSON for `publish_ready`. The wait lists of
+-- one priority stand together, as due at once.
 local function ready_summary()
   local text = read('HGET', state, 'line') or '{"version":0,"due":{}}'
   if next(moved_queues) == nil then return text end
   flush()
   local summary = cjson.decode(text)
-  for priority in pairs(moved_queues) do
-    summary.due[priority] = read('ZRANGE', ready_key(priority), 0, 0, 'WITHSCORES')[2]
+  for queue in pairs(moved_queues) do
+    local due = read('ZRANGE', ready_key(queue), 0, 0, 'WITHSCORES')[2]
+    local priority, list = string.match(queue, '^(%d+) (.*)$')
+    if list then
+      set_score(lists_key(priority), list, due and '0' or false)
+      flush()
+      summary.due['w' .. priority] = read('EXISTS', lists_key(priority)) == 1 and '0' or nil
+    else
+      summary.due[queue] = due
+    end
   end
   summary.version = summary.version + 1
   text = cjson.encode(summary)

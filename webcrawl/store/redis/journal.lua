@@ -109,8 +109,8 @@ function op.files(args)
   return { page[1], files }
 end
 
-function op.mark_ready()
-  set_field(state, 'ready', '1')
+function op.set_state(args)
+  set_field(state, args.field, args.value)
 end
 
 function op.write_values(args)

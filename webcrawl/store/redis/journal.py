@@ -37,11 +37,9 @@ class Journal:
         self._now = now
         self._ready: dict[str, str] = {}  # ready-queue summaries not yet sent to the control keys
 
-    def builder(self) -> EntryBuilder:
-        return EntryBuilder(self._keys.partition_of, self._now())
-
-    def commit(self, worker: str | None, batch: Batch, entry: Entry | None = None) -> None:
-        writer, entry = worker or _COMMANDS, entry or self.builder().of_batch(batch)
+    def commit(self, worker: str | None, batch: Batch) -> None:
+        writer = worker or _COMMANDS
+        entry = EntryBuilder(self._keys.partition_of, self._now()).of_batch(batch)
         args = {
             "writer": writer,
             "token": secrets.token_hex(8),

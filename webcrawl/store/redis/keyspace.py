@@ -17,8 +17,9 @@ from xxhash import xxh3_64_intdigest
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import LIFTABLE
 from webcrawl.store.address import RedisAddress
+from webcrawl.store.clock import CrawlClock, ticks
 from webcrawl.store.protocol import FORMAT_VERSION, Fenced
-from webcrawl.store.redis.clock import ServerClock, ticks
+from webcrawl.store.redis.codec import time_text
 from webcrawl.store.redis.servers import Command, Servers
 
 CONTROL = -1  # in the place of a partition's number
@@ -43,7 +44,6 @@ class Keyspace:
     def __init__(self, address: RedisAddress) -> None:
         self.address = address
         self.servers = Servers(address, _script())
-        self.clock = ServerClock()
         self.crawl_id = ""
         self.partitions = range(0)
         self._places = {CONTROL: _place(f"{address.crawl}:control")}
@@ -52,8 +52,9 @@ class Keyspace:
         """Open the crawl, and finish it if it is half made. False if it is not there."""
         asked_at = ticks()
         described = self.control("describe")
-        self.clock.correct(described["time"], asked_at)
         state, asked_for = described["state"], self.address.parameters.get("partitions")
+        told = _time_in(described | state)
+        self.clock = CrawlClock(*told, asked_at, state.get("clock_reading", ""))
         if not state and not create:
             return False
         if not state:
@@ -71,8 +72,17 @@ class Keyspace:
                     f"{self.address} has keys left from another crawl of that name: "
                     "remove them, or add ?crawl=NAME with a new name"
                 )
-            self.control("mark_ready")
+            self.control("set_state", field="ready", value="1")
+        if state["format"] == "1":  # format 2 only adds keys and fields
+            self.control("set_state", field="format", value=str(FORMAT_VERSION))
         return True
+
+    def keep_time(self, reply: dict[str, Any], asked_at: float, latest_peer: float) -> None:
+        wall, shift = _time_in(reply)
+        if (needed := self.clock.follow(wall, shift, asked_at, latest_peer)) != shift:
+            asked_at = ticks()
+            reply = self.control("shift_clock", old=time_text(shift), new=time_text(needed))
+            self.clock.follow(*_time_in(reply), asked_at)
 
     def partition_of(self, name: str) -> int:
         """The partition that holds a host, a fingerprint or a content entry."""
@@ -126,6 +136,12 @@ class Keyspace:
                 f"the crawl at {self.address} was made with partitions={state['partitions']}, "
                 "which cannot change"
             )
+
+
+def _time_in(reply: dict[str, Any]) -> tuple[float, float]:
+    """The server's wall clock, and the crawl's shift."""
+    seconds, microseconds = map(int, reply["time"])
+    return seconds + microseconds / 1e6, float(reply.get("clock_shift") or 0)
 
 
 def _place(tag: str) -> tuple[int, bytes]:

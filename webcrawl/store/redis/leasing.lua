@@ -2,22 +2,35 @@
 -- commit, so it stops the workers here, and at their claims.
 
 local function hold(host)
-  host.holder = caller
+  host.holder, host.waits_for = caller, false
   set_field(held_key(caller), host.name, '')
   save_host(host)
   return shown_host(host)
 end
 
--- The best due hosts, each as the rank of its priority, when it is due, and its name.
+-- The best due hosts, each as the rank of its priority, when it is due, its name and its list.
+-- `limits` are by wait list, where the empty name is the ready queue.
 local function first_ready(args)
   local found = {}
-  for rank, priority in ipairs(args.priorities) do
-    if #found >= args.limit then break end
-    local queue = read('ZRANGEBYSCORE', ready_key(priority), '-inf', args.due_by, 'WITHSCORES',
-      'LIMIT', 0, args.limit - #found)
-    for i = 1, #queue, 2 do found[#found + 1] = { rank, queue[i + 1], queue[i] } end
+  for list, limit in pairs(args.limits) do
+    local enough = #found + limit
+    for rank, priority in ipairs(args.priorities) do
+      if #found >= enough then break end
+      local queue = read('ZRANGEBYSCORE', ready_key(queue_name(priority, list ~= '' and list)),
+        '-inf', args.due_by, 'WITHSCORES', 'LIMIT', 0, enough - #found)
+      for i = 1, #queue, 2 do found[#found + 1] = { rank, queue[i + 1], queue[i], list } end
+    end
   end
   return found
+end
+
+function op.wait_lists(args)
+  local names = {}
+  for i, priority in ipairs(args.priorities) do
+    names[i] = read('ZRANGEBYLEX', lists_key(priority), '(' .. args.after, '+',
+      'LIMIT', 0, args.limit)
+  end
+  return { names = names, ready = ready_summary() }
 end
 
 function op.peek(args)

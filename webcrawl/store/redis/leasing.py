@@ -24,26 +24,37 @@ class Leasing:
         self._journal = journal
 
     def lease_hosts(
-        self, worker: str, priorities: Sequence[int], limit: int, until: float
+        self, worker: str, priorities: Sequence[int], limits: Mapping[str, int], until: float
     ) -> list[HostRecord]:
-        partitions = list(self._keys.partitions)
-        if len(partitions) > 1:
-            partitions = _due_by(self._journal.overview(worker).ready, priorities, until)
-        args = {"priorities": _as_texts(priorities), "limit": limit, "due_by": time_text(until)}
-        quotas: Mapping[int, int] = dict.fromkeys(partitions, limit)
+        """`limits` are by wait list, where the empty name is the ready queue."""
+        queues = _as_texts(priorities) if "" in limits else _wait_lists_of(priorities)
+        partitions = self._partitions_with(queues, until, worker)
+        args = {"priorities": _as_texts(priorities), "limits": limits, "due_by": time_text(until)}
+        quotas: dict[int, Mapping[str, int]] = dict.fromkeys(partitions, limits)
         ranks: dict[str, int] = {}
         if len(partitions) > 1:
             peeks = self._journal.run_noting_ready([Call(p, "peek", args) for p in partitions])
-            best = sorted(
-                (rank, float(due), name, partition)
+            found = sorted(
+                (rank, float(due), name, wait_list, partition)
                 for partition, peek in zip(partitions, peeks, strict=True)
-                for rank, due, name in peek["hosts"]
-            )[:limit]
-            quotas = Counter(partition for *_, partition in best)
-            ranks = {name: rank for rank, (_, _, name, _) in enumerate(best)}
-        calls = [Call(p, "lease_hosts", args | {"limit": n}, worker) for p, n in quotas.items()]
+                for rank, due, name, wait_list in peek["hosts"]
+            )
+            left, taken = Counter(limits), defaultdict[int, Counter[str]](Counter)
+            for _, _, name, wait_list, partition in found:
+                if left[wait_list] > 0:
+                    left[wait_list] -= 1
+                    taken[partition][wait_list] += 1
+                    ranks[name] = len(ranks)
+            quotas = dict(taken)
+        calls = [Call(p, "lease_hosts", args | {"limits": n}, worker) for p, n in quotas.items()]
         hosts = _hosts_in(self._journal.run_noting_ready(calls))
-        return sorted(hosts, key=lambda host: ranks.get(host.name, limit))
+        return sorted(hosts, key=lambda host: ranks.get(host.name, len(ranks)))
+
+    def wait_lists(self, priorities: Sequence[int], after: str, limit: int) -> list[str]:
+        args = {"priorities": _as_texts(priorities), "after": after, "limit": limit}
+        partitions = self._partitions_with(_wait_lists_of(priorities), float("inf"))
+        answers = self._journal.run_noting_ready([Call(p, "wait_lists", args) for p in partitions])
+        return sorted({n for answer in answers for names in answer["names"] for n in names})[:limit]
 
     def lease_named(self, worker: str, hosts: Collection[str]) -> list[HostRecord]:
         names = defaultdict(list)
@@ -81,23 +92,32 @@ class Leasing:
             self._journal.settle(overview)
             overview = self._journal.overview()
         # The overview may not know yet of hosts that have been leased since.
-        args = {"priorities": [], "limit": 0}
-        calls = [Call(p, "peek", args) for p in _due_by(overview.ready, priorities, float("inf"))]
+        queues = _as_texts(priorities) + _wait_lists_of(priorities)
+        partitions = _due_by(overview.ready, queues, float("inf"))
+        calls = [Call(partition, "peek", {"limits": {}}) for partition in partitions]
         summaries = [peek["ready"] for peek in self._journal.run_noting_ready(calls)]
-        return min((due for each in summaries for due in _dues(each, priorities)), default=None)
+        return min((due for each in summaries for due in _dues(each, queues)), default=None)
+
+    def _partitions_with(self, queues: list[str], until: float, worker: str = "") -> list[int]:
+        if len(self._keys.partitions) == 1:
+            return [0]
+        return _due_by(self._journal.overview(worker).ready, queues, until)
 
 
 def _as_texts(priorities: Iterable[int]) -> list[str]:
     return [str(priority) for priority in priorities]
 
 
-def _dues(summary: str, priorities: Sequence[int]) -> list[float]:
-    dues = orjson.loads(summary)["due"]
-    return [float(due) for priority, due in dues.items() if int(priority) in priorities]
+def _wait_lists_of(priorities: Iterable[int]) -> list[str]:
+    return [f"w{priority}" for priority in priorities]
 
 
-def _due_by(summaries: Mapping[str, str], priorities: Sequence[int], until: float) -> list[int]:
-    dues = {int(partition): _dues(summary, priorities) for partition, summary in summaries.items()}
+def _dues(summary: str, queues: list[str]) -> list[float]:
+    return [float(due) for queue, due in orjson.loads(summary)["due"].items() if queue in queues]
+
+
+def _due_by(summaries: Mapping[str, str], queues: list[str], until: float) -> list[int]:
+    dues = {int(partition): _dues(summary, queues) for partition, summary in summaries.items()}
     return [partition for partition, times in dues.items() if times and min(times) <= until]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from webcrawl.model.reasons import Reason
-from webcrawl.model.records import FileRecord, UrlId, UrlRecord
+from webcrawl.model.records import FileRecord, UrlId, UrlRecord, Votes
 from webcrawl.policy.urls import site_of
 from webcrawl.store.protocol import UrlQuery
 from webcrawl.store.redis.codec import STATE_LETTERS, key_text, url_record
@@ -30,6 +30,19 @@ def find_urls(keys: Keyspace, ids: Collection[UrlId]) -> dict[UrlId, UrlRecord]:
         if text
     )
     return {record.id: record for record in records}
+
+
+def votes(keys: Keyspace, sites: Collection[str]) -> dict[str, Votes]:
+    groups: dict[tuple[int, int], list[str]] = defaultdict(list)
+    for index, site in enumerate(sites):
+        groups[keys.partition_of(site), index // _AT_ONCE].append(site)
+    calls = [Call(p, "look_up", {"hash": "votes", "fields": g}) for (p, _), g in groups.items()]
+    return {
+        site: orjson.loads(text)
+        for group, texts in zip(groups.values(), keys.run(calls), strict=True)
+        for site, text in zip(group, texts, strict=True)
+        if text
+    }
 
 
 def scan_urls(keys: Keyspace, query: UrlQuery) -> Iterator[list[UrlRecord]]:

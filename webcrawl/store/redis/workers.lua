@@ -10,6 +10,7 @@ end
 
 function op.heartbeat(args)
   write('HSET', WORKERS, caller, args.record)
+  write('HSET', state, 'clock_reading', args.clock_reading)
   local wanted = {}
   for host, holder in pairs(whole_hash(WANTED)) do
     if holder == caller then wanted[#wanted + 1] = host end
@@ -20,7 +21,16 @@ function op.heartbeat(args)
     wanted = wanted,
     journal = whole_hash(JOURNAL),
     time = read('TIME'),
+    clock_shift = read('HGET', state, 'clock_shift'),
   }
+end
+
+-- Of several workers that see the server's clock jump, the first decides.
+function op.shift_clock(args)
+  if tonumber(read('HGET', state, 'clock_shift') or 0) == tonumber(args.old) then
+    write('HSET', state, 'clock_shift', args.new)
+  end
+  return { time = read('TIME'), clock_shift = read('HGET', state, 'clock_shift') }
 end
 
 function op.ask_for(args)

@@ -8,8 +8,9 @@ from sqlite3 import Connection
 
 from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, WorkerRecord
+from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, Votes, WorkerRecord
 from webcrawl.store import protocol
+from webcrawl.store.clock import CrawlClock, ticks
 from webcrawl.store.encoding import as_json, worker_report
 from webcrawl.store.protocol import Batch, Counts, Grant, HeartbeatReply, Refill, UrlQuery, Want
 from webcrawl.store.sqlite import leasing, writing
@@ -19,20 +20,32 @@ from webcrawl.store.sqlite.rows import SELECT_HOSTS, SELECT_URLS, host_record, u
 _PAGE_ROWS = 2000
 _SCANNED_ROWS = 50_000
 _LAST_KEY = 2**63 - 1
+_NEXT_WAIT_LIST = """
+    SELECT min((
+        SELECT min(waits_for) FROM hosts
+        WHERE priority = value AND waits_for > ? AND due IS NOT NULL
+    )) FROM json_each(?)"""
+_NEXT_DUE = """
+    SELECT min((
+        SELECT min(due) FROM hosts WHERE priority = value AND waits_for = '' AND due IS NOT NULL
+    )) FROM json_each(?)"""
 
 
 class SqliteStore(protocol.Store):
     """The `Store` protocol in SQL. Each call is one transaction."""
 
-    def __init__(self, path: Path, clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, path: Path, clock: Callable[[], float] | None = None) -> None:
         if not path.exists():
             Database.create(path)
         self._db = Database(path)
-        self._clock = clock
-        self.crawl_id: str = self._db.query("SELECT id FROM crawl")[0][0]
+        [row] = self._db.query("SELECT id, clock_shift, clock_reading FROM crawl")
+        self.crawl_id, shift, reading = row
+        asked_at = ticks()
+        self._clock = CrawlClock(time.time(), shift, asked_at, reading)
+        self._now = clock or self._clock.now
 
     def now(self) -> float:
-        return self._clock()
+        return self._now()
 
     def close(self) -> None:
         self._db.close()
@@ -52,6 +65,14 @@ class SqliteStore(protocol.Store):
         with self._writing(None, durable=True) as db:
             db.executemany("REPLACE INTO shared_values VALUES (?, ?)", values.items())
             db.execute("UPDATE crawl SET revision = revision + 1")
+            self._keep_time(db)
+
+    def _keep_time(self, db: Connection) -> None:
+        [(shift,)], asked_at = db.execute("SELECT clock_shift FROM crawl"), ticks()
+        while (needed := self._clock.follow(time.time(), shift, asked_at)) != shift:
+            shift = needed
+        reading = self._clock.reading()
+        db.execute("UPDATE crawl SET clock_shift = ?, clock_reading = ?", (shift, reading))
 
     def join(self, worker: WorkerRecord) -> None:
         with self._writing(None) as db:
@@ -66,6 +87,7 @@ class SqliteStore(protocol.Store):
                 "UPDATE workers SET expires = ?, report = ? WHERE name = ?",
                 (worker.expires, as_json(worker.report), worker.name),
             )
+            self._keep_time(db)
             [(revision,)] = db.execute("SELECT revision FROM crawl")
             wanted = db.execute(
                 "SELECT name FROM hosts WHERE holder = ? AND wanted = 1", [worker.name]
@@ -90,7 +112,22 @@ class SqliteStore(protocol.Store):
         self, worker: str, priorities: Sequence[int], limit: int, until: float
     ) -> list[HostRecord]:
         with self._writing(worker) as db:
-            return leasing.lease_hosts(db, worker, priorities, limit, until)
+            return leasing.lease_hosts(db, worker, priorities, {"": limit}, until)
+
+    def wait_lists(self, priorities: Sequence[int], after: str, limit: int) -> list[str]:
+        names = [after]
+        while len(names) <= limit:
+            [(name,)] = self._db.query(_NEXT_WAIT_LIST, names[-1], as_list(priorities))
+            if name is None:
+                break
+            names.append(name)
+        return names[1:]
+
+    def lease_waiting(
+        self, worker: str, priorities: Sequence[int], limits: Mapping[str, int]
+    ) -> list[HostRecord]:
+        with self._writing(worker) as db:
+            return leasing.lease_hosts(db, worker, priorities, limits, float("inf"))
 
     def lease_named(self, worker: str, hosts: Collection[str]) -> list[HostRecord]:
         with self._writing(worker) as db:
@@ -126,6 +163,14 @@ class SqliteStore(protocol.Store):
     def prefixes(self, names: Collection[str]) -> dict[str, int]:
         return dict(self._db.query(f"SELECT * FROM marks WHERE name {IN_LIST}", as_list(names)))
 
+    def votes(self, sites: Collection[str]) -> dict[str, Votes]:
+        found: dict[str, Votes] = {}
+        for site, sponsor, distance in self._db.query(
+            f"SELECT * FROM votes WHERE site {IN_LIST}", as_list(sites)
+        ):
+            found.setdefault(site, {})[sponsor] = distance
+        return found
+
     def counts(self) -> Counts:
         with self._db.snapshot():
             urls = self._db.query("SELECT * FROM url_counts WHERE urls")
@@ -144,12 +189,9 @@ class SqliteStore(protocol.Store):
         )
 
     def next_due(self, priorities: Sequence[int]) -> float | None:
-        due: float | None = self._db.query(
-            "SELECT min((SELECT min(due) FROM hosts WHERE priority = value AND due IS NOT NULL)) "
-            "FROM json_each(?)",
-            as_list(priorities),
-        )[0][0]
-        return due
+        with self._db.snapshot():
+            due: float | None = self._db.query(_NEXT_DUE, as_list(priorities))[0][0]
+            return 0.0 if self.wait_lists(priorities, "", 1) else due
 
     def find_urls(self, ids: Collection[UrlId]) -> dict[UrlId, UrlRecord]:
         sql = f"{SELECT_URLS} WHERE h.name = ? AND u.key = ?"

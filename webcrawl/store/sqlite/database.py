@@ -22,6 +22,10 @@ def as_list(values: Iterable[object]) -> str:
     return as_json(list(values))
 
 
+def _script(name: str) -> str:
+    return files("webcrawl.store.sqlite").joinpath(name).read_text()
+
+
 class Database:
     """One connection to the store's file, for queries and transactions."""
 
@@ -39,12 +43,12 @@ class Database:
     def create(path: Path) -> None:
         """Build a store aside and link it into place, so that nobody ever meets half of one."""
         draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.new")
-        schema = files("webcrawl.store.sqlite").joinpath("schema.sql").read_text()
+        schema = _script("schema.sql") + _script("format2.sql")
         try:
             with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
                 connection.executescript(
                     f"BEGIN; {schema}"
-                    f"INSERT INTO crawl VALUES ('{secrets.token_hex(3)}', 0);"
+                    f"INSERT INTO crawl (id, revision) VALUES ('{secrets.token_hex(3)}', 0);"
                     f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL;"
                 )
             try:
@@ -70,6 +74,15 @@ class Database:
         self.query(f"PRAGMA cache_size = -{_CACHE_KIB}")
         self.query("PRAGMA wal_autocheckpoint = 8000")
         self.query("PRAGMA temp_store = MEMORY")
+        if version == 1:
+            self._migrate()
+
+    def _migrate(self) -> None:
+        with self.transaction(durable=True) as connection:
+            if self.query("PRAGMA user_version") == [(1,)]:  # unless another process just did
+                for statement in _script("format2.sql").split(";"):
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def query(self, sql: str, *parameters: Any) -> list[Any]:
         with self._explained():

@@ -32,14 +32,16 @@ _CONTENT_ENTRIES = f"""
 
 
 def lease_hosts(
-    db: Connection, worker: str, priorities: Sequence[int], limit: int, until: float
+    db: Connection, worker: str, priorities: Sequence[int], limits: Mapping[str, int], until: float
 ) -> list[HostRecord]:
+    """`limits` are by wait list, where the empty name is the ready queue."""
+    sql = f"{SELECT_HOSTS} WHERE priority = ? AND waits_for = ? AND due <= ? ORDER BY due LIMIT ?"
     rows: list[Any] = []
-    for priority in priorities:
-        rows += db.execute(
-            f"{SELECT_HOSTS} WHERE priority = ? AND due <= ? ORDER BY due LIMIT ?",
-            (priority, until, max(0, limit - len(rows))),
-        )
+    for name, limit in limits.items():
+        enough = len(rows) + limit
+        for priority in priorities:
+            if len(rows) < enough:
+                rows += db.execute(sql, (priority, name, until, enough - len(rows)))
     return _hold(db, worker, rows)
 
 
@@ -52,10 +54,10 @@ def lease_named(db: Connection, worker: str, hosts: Collection[str]) -> list[Hos
 
 def _hold(db: Connection, worker: str, rows: list[Any]) -> list[HostRecord]:
     db.execute(
-        f"UPDATE hosts SET holder = ?, due = NULL, priority = 0 WHERE id {IN_LIST}",
+        f"UPDATE hosts SET holder = ?, due = NULL, priority = 0, waits_for = '' WHERE id {IN_LIST}",
         (worker, as_list(row[0] for row in rows)),
     )
-    return [host_record((*row[:-2], worker, row[-1])) for row in rows]
+    return [host_record((*row[:-3], worker, row[-2], "")) for row in rows]
 
 
 def take_urls(

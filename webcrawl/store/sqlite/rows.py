@@ -14,7 +14,7 @@ SELECT_URLS = """
 """
 SELECT_HOSTS = """
     SELECT id, name, next_at, parked, wakes, facts, rules, interrupted_at, queued, waiting,
-        holder, inlinks
+        holder, inlinks, waits_for
     FROM hosts LEFT JOIN host_rules ON host = id
 """
 

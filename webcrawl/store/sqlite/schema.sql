@@ -1,3 +1,5 @@
+-- Format 1. format2.sql adds the rest.
+
 CREATE TABLE crawl (id TEXT NOT NULL, revision INTEGER NOT NULL);
 CREATE TABLE shared_values (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE marks (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID; -- scope prefixes

@@ -51,13 +51,18 @@ _LINE_UP = f"""
 
 def apply_batch(db: Connection, batch: Batch, now: float) -> None:
     revised = [revision.becomes for revision in batch.revisions]
-    names = {host.name for host in batch.hosts}.union(batch.released)
+    names = {host.name for host in batch.hosts}.union(batch.released, batch.unparked)
     for record in chain(batch.outcomes, revised, batch.links):
         names.add(record.host)
         if record.parent:
             names.add(record.parent[0])
     ids = host_ids(db, names)
 
+    db.executemany(
+        "INSERT INTO votes VALUES (?, ?, ?) "
+        "ON CONFLICT (site, sponsor) DO UPDATE SET distance = min(distance, ?3)",
+        [(site, *vote) for site, votes in batch.votes.items() for vote in votes.items()],
+    )
     db.executemany(_UPDATE_URL, [url_row(record, ids) for record in batch.outcomes])
     db.executemany(
         f"{_UPDATE_URL} AND state = ?15 AND reason = ?16",
@@ -65,6 +70,10 @@ def apply_batch(db: Connection, batch: Batch, now: float) -> None:
     )
     _add_links(db, batch.links, ids)
     _write_hosts(db, batch.hosts, ids)
+    db.executemany(
+        "UPDATE hosts SET parked = NULL WHERE name = ? AND +parked = ? AND NOT wakes",
+        batch.unparked.items(),
+    )
     free_hosts(db, [ids[name] for name in batch.released])
     line_up(db, ids.values(), now)
 
@@ -176,8 +185,9 @@ def _sort_links(
 
 def _write_hosts(db: Connection, hosts: list[HostRecord], ids: Mapping[str, int]) -> None:
     db.executemany(
-        "UPDATE hosts SET next_at = ?, parked = ?, wakes = ?, facts = ? WHERE id = ?",
-        [(h.next_at, h.parked, h.wakes, as_json(h.state), ids[h.name]) for h in hosts],
+        "UPDATE hosts SET (next_at, parked, wakes, facts, waits_for) = (?, ?, ?, ?, ?) "
+        "WHERE id = ?",
+        [(h.next_at, h.parked, h.wakes, as_json(h.state), h.waits_for, ids[h.name]) for h in hosts],
     )
     db.executemany(
         "REPLACE INTO host_rules VALUES (?, ?)",
