@@ -75,6 +75,8 @@ class CurlHandler(BaseDownloadHandler):
         fetch = _fetch_for(request, attempt, worker)
         if "proxy" not in request.meta and self._uses_proxies:
             worker.network.proxies.apply(fetch)  # Scrapy's middleware knows no all_proxy
+        if attempt.lookup_failure and not fetch.proxy:
+            raise attempt.lookup_failure
         worker.network.remember(host.name, host.state, attempt.started)
         try:
             attempt.response = await worker.network.fetcher.fetch(fetch)
@@ -90,6 +92,7 @@ def _fetch_for(request: Request, attempt: CrawlRequest, worker: Worker) -> Fetch
     options, origin = worker.crawl.options, origin_of(request.url)
     fetch = Fetch(request.url, request.method, body=request.body, proxy=request.meta.get("proxy"))
     fetch.timeout, fetch.max_size = options.timeout, attempt.max_size
+    fetch.first_contact = attempt.first_contact
     fetch.trusted = origin in attempt.host.trusted_origins
     fetch.credentials = worker.frontier.logins.get(origin)
     fetch.wants = partial(wants_body, attempt.record, options) if attempt.record else None

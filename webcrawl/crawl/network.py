@@ -1,10 +1,12 @@
 """A process's way to the web: its resolver, its fetcher and its browser."""
 
+import asyncio
 import time
 from typing import TYPE_CHECKING
 
 from webcrawl.model.host_state import HostState
-from webcrawl.model.http import FetchFailed
+from webcrawl.model.http import NoQuickReply
+from webcrawl.model.reasons import Reason
 from webcrawl.net.dns import Answer, Resolver
 from webcrawl.net.fetcher import Fetcher
 from webcrawl.net.proxies import Proxies
@@ -50,22 +52,23 @@ class Network:
         if self._renderer:
             self._renderer.stop()
 
-    async def addresses_of(self, host: str) -> tuple[list[str], float]:
-        """The host's addresses, and the seconds that they last.
+    async def addresses_of(self, host: str, first_contact: float | None) -> tuple[list[str], float]:
+        """The host's addresses, and the seconds that they last. Raises FetchFailed.
 
-        Empty if a proxy resolves the name, or if nobody can: the fetch will then say why.
+        Empty if a proxy resolves the name.
         """
         if (self.proxies.cover(host) and not is_literal_host(host)) or not self.counts_addresses:
             return [], 3600
         try:
-            answer = await self.resolver.resolve(host)
-        except FetchFailed:
-            return [], 0
-        return list(answer.addresses), max(0, answer.expires - time.time())
+            async with asyncio.timeout(first_contact):
+                answer = await self.resolver.resolve(host)
+        except TimeoutError:
+            raise NoQuickReply(Reason.DNS_FAILED, f"no answer within {first_contact:g} s") from None
+        return list(answer.addresses), max(0, answer.expires - time.monotonic())
 
     def remember(self, host: str, state: HostState, now: float) -> None:
         """An answer that came with the host from the store, so that the fleet asks once."""
-        expires = time.time() + state.addresses_expire - now  # `now` is by the store's clock
+        expires = time.monotonic() + state.addresses_expire - now  # `now` is by the store's clock
         self.resolver.remember(host, Answer(tuple(state.addresses), expires))
 
     async def close(self) -> None:

@@ -7,6 +7,7 @@
       -> back_queues.py     the heap of back queues, by when each host is next available
       -> preconditions.py   checks the first URL of the host that is due: robots.txt, health, traps
                             (robots.py first fetches robots.txt, by way of prerequisites.py)
+      -> connections.py     gives the host a connection, or makes it wait (wait_lists.py)
       -> politeness.py      starts the request within quotas.py; when it ends, pauses the host
       -> ../components/     Scrapy downloads and processes it
       -> outcomes.py        the URL's new state; retries.py and revisits.py give it a due time,
@@ -29,6 +30,7 @@ from webcrawl.crawl.tasks import BackgroundTasks, Work
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.extract.wanted import size_limit
 from webcrawl.frontier.back_queues import BackQueues
+from webcrawl.frontier.connections import Permit
 from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.leases import HostLeases
@@ -50,10 +52,12 @@ from webcrawl.policy.health import recover
 from webcrawl.policy.priority import POOR
 from webcrawl.policy.retry import failure_in, is_transient
 from webcrawl.policy.scope import PAGES
+from webcrawl.policy.standing import FIRST_CONTACT, Standing
 from webcrawl.policy.urls import origin_of
 from webcrawl.store.protocol import Batch
 
 _ADDRESS_GRACE = 5.0  # however short its life, a DNS answer must last until the request it is for
+_LEAST_SNOOZE = 0.05
 
 
 class Frontier:
@@ -83,6 +87,7 @@ class Frontier:
         self.front_queues = FrontQueues(self._crawl, self.back_queues.table)
         self.url_filter = url_filter = UrlFilter(transaction, self.front_queues)
         self.leases = HostLeases(transaction, self.back_queues)
+        self.connections = self.leases.quotas.connections
         self.politeness = Politeness(transaction, self.back_queues, self.leases.quotas, wake)
 
         self.requeuer = Requeuer(transaction, tasks, self.front_queues)
@@ -124,10 +129,11 @@ class Frontier:
 
     def next_request(self, now: float) -> CrawlRequest | None:
         """The first URL of the host that has been due the longest, if any may go now."""
-        while self.politeness.ready_at(now) <= now and (host := self.back_queues.pop_due(now)):
+        while self.politeness.ready_at(now) <= now and (host := self._next_host(now)):
             if host.state.addresses_expire + _ADDRESS_GRACE <= now:
-                host.is_resolving = True
-                self._in_background(host, self._resolve(host))
+                if permit := self.connections.take_lookup(host, now):
+                    host.is_resolving = True
+                    self._in_background(host, self._resolve(host, permit))
             elif host.prerequisites:
                 self.prerequisites.give_turn(host, now)
             elif request := self._take_turn(host, now):
@@ -136,14 +142,27 @@ class Frontier:
 
     def next_due(self, now: float) -> float:
         """When `next_request` will have more, unless something wakes the scheduler first."""
-        due = self.back_queues.next_due()
+        due = now if self.connections.may_have_room else self.back_queues.next_due()
         return float("inf") if due is None else max(due, self.politeness.ready_at(now))
+
+    def _next_host(self, now: float) -> HostQueue | None:
+        due = self.back_queues.next_due()
+        while host := self.connections.next_waiter(now if due is None or due > now else due):
+            ready_at = host.ready_at()
+            if ready_at is not None and ready_at <= now:
+                return host
+            self.back_queues.schedule(host)
+        return self.back_queues.pop_due(now)
 
     def _take_turn(self, host: HostQueue, now: float) -> CrawlRequest | None:
         """Start the host's first URL, or carry out the verdict that stops it."""
         record, transaction = host.urls[0], self._transaction
         context = self._crawl, self.front_queues, self.leases.quotas, self.logins
-        match next(verdicts(Candidate(record, origin_of(record.url), host, now, *context)), None):
+        origin = origin_of(record.url)
+        match next(verdicts(Candidate(record, origin, host, now, *context)), None):
+            case None | ReadRules() if down := self.politeness.known_failure(host, origin, now):
+                self.retries.origin_failed(host, origin, down)
+                host.snooze_until(now + _LEAST_SNOOZE)
             case None:
                 return self._start(host, record, now)
             case FetchFailed() as refusal:
@@ -157,8 +176,10 @@ class Frontier:
                 host.urls.popleft().priority = POOR
                 record_outcome(transaction, host, record, Outcome(State.QUEUED, record.reason))
             case ReadRules():
+                if not self.politeness.reserve(host):
+                    return None
                 host.is_reading_rules = True
-                self._in_background(host, self.robots.read_rules(host, record))
+                self._in_background(host, self._read_rules(host, record))
             case Snooze(until):
                 host.snooze_until(until)
             case Park(reason, detail):
@@ -172,11 +193,12 @@ class Frontier:
             host.short_of = PAGES
             self._rationed.append(host)
             return None
-        if not self.politeness.try_start(host, page_quotas, now):
+        if not self.politeness.reserve(host, page_quotas):
             return None
         self.front_queues.note_start(host)
         request = self._request_for(host, now)
-        request.address_quota, request.page_quotas = host.address_quota, page_quotas
+        request.page_quotas = page_quotas
+        self.politeness.start(request, now)
         return request
 
     def _request_for(self, host: HostQueue, now: float) -> CrawlRequest:
@@ -186,13 +208,24 @@ class Frontier:
         request.cookies, request.fields = record.meta.cookies, record.meta.request
         return request
 
-    async def _resolve(self, host: HostQueue) -> None:
-        """Look the host up in DNS, so that connections can be limited by address."""
+    async def _read_rules(self, host: HostQueue, record: UrlRecord) -> None:
         try:
-            host.state.addresses, seconds = await self._network.addresses_of(host.name)
-            host.state.addresses_expire = self._crawl.now() + seconds
+            await self.robots.read_rules(host, record)
+        finally:
+            self.connections.unreserve(host, self._crawl.now())
+
+    async def _resolve(self, host: HostQueue, permit: Permit) -> None:
+        """Look the host up in DNS, so that connections can be limited by address."""
+        state, deadline = host.state, FIRST_CONTACT if permit.standing is Standing.NEW else None
+        try:
+            state.addresses, seconds = await self._network.addresses_of(host.name, deadline)
+            host.lookup_failure = None
+        except FetchFailed as failure:
+            state.addresses, seconds, host.lookup_failure = [], 0, failure
         finally:
             host.is_resolving = False
+            self.connections.give_back(permit, self._crawl.now())
+        state.addresses_expire = self._crawl.now() + seconds
 
     def _in_background(self, host: HostQueue, work: Work) -> None:
         self._tasks.start(work, then=partial(self.politeness.reschedule, host))

@@ -5,9 +5,11 @@ from asyncio import Future, Lock
 from collections import deque
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Protocol
 
 from webcrawl.frontier.back_queues import BackQueue
 from webcrawl.model.host_state import Health, OriginRules
+from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import HostRecord
 from webcrawl.options import Options
@@ -15,6 +17,7 @@ from webcrawl.policy.politeness import MAX_CRAWL_DELAY, pause_after, with_jitter
 from webcrawl.policy.revisit import Evidence
 from webcrawl.policy.robots import Robots
 from webcrawl.policy.scope import page_quotas
+from webcrawl.policy.standing import Standing, standing_of
 from webcrawl.policy.traps import Patterns
 from webcrawl.policy.urls import origin_of, site_of
 
@@ -23,6 +26,14 @@ _MAX_RENDERING = 2
 
 # A host that runs out of URLs is released and leased again, perhaps for every page.
 _parsed_robots = lru_cache(maxsize=64)(Robots)
+
+
+class Prerequisite(Protocol):
+    """A request that was never queued. `turn` is done once it has started."""
+
+    turn: Future[None]
+
+    def start(self, now: float) -> None: ...
 
 
 class HostQueue(BackQueue):
@@ -44,13 +55,18 @@ class HostQueue(BackQueue):
         self.backlog = record.queued + record.waiting  # as last counted
         self.is_adopted = False  # in scope only because a seed redirects here
         self.trusted_origins: set[str] = set()
-        self.prerequisites: deque[Future[str | None]] = deque()  # each waits for a turn
+        self.prerequisites: deque[Prerequisite] = deque()
+        self.fetched = 0  # requests
+        self.has_replied = False
         self.open_requests = 0  # in flight, or being processed
         self.rendering = 0  # pages that wait for the browser
         self.is_resolving = False
+        self.lookup_failure: FetchFailed | None = None  # for the next request to report
         self.is_reading_rules = False
         self.robots_lock = Lock()  # so that two callers fetch robots.txt once
         self.is_leaving = False  # its lease ends once its open requests do
+        self.waits_for = ""  # the wait list that it then joins
+        self.is_dry = False  # a refill found no URL, and it had none under way
         self.assets_only = False  # a page budget is spent
         self.short_of: str | None = None  # the quota that it waits for
         if record.interrupted_at > state.last_end:  # a request may have ended just then, unseen
@@ -68,7 +84,9 @@ class HostQueue(BackQueue):
     def to_record(self) -> HostRecord:
         rules, self._rules_changed = self.rules if self._rules_changed else None, False
         self.state.detail = self.state.detail if self.parked else ""
-        return HostRecord(self.name, self.next_at, self.parked, self.wakes, self.state, rules)
+        record = HostRecord(self.name, self.next_at, self.parked, self.wakes, self.state, rules)
+        record.waits_for = self.waits_for
+        return record
 
     # When the host may be asked.
 
@@ -103,7 +121,7 @@ class HostQueue(BackQueue):
 
     def fail_prerequisites(self, failure: Callable[[], Exception], keep: int = 0) -> None:
         while len(self.prerequisites) > keep:
-            if not (turn := self.prerequisites.pop()).done():
+            if not (turn := self.prerequisites.pop().turn).done():
                 turn.set_exception(failure())
 
     @property
@@ -112,8 +130,13 @@ class HostQueue(BackQueue):
         return bool(self.open_requests or self.prerequisites or has_task)
 
     @property
-    def address_quota(self) -> str | None:
-        return f"address {min(self.state.addresses)}" if self.state.addresses else None
+    def standing(self) -> Standing:
+        standing = standing_of(self.state)
+        if standing is not Standing.NEW:
+            return standing
+        # A site has begun once its robots.txt redirects, whether within this host or to it.
+        is_needed = self.prerequisites and not self.is_reading_rules
+        return Standing.BEGUN if self.has_replied or is_needed else standing
 
     @property
     def change_rate(self) -> float:

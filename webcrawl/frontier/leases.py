@@ -6,26 +6,32 @@ few seconds' worth of URLs for about a thousand hosts; the rest wait in the stor
 
 from collections import deque
 from collections.abc import Collection
+from itertools import islice
 from math import ceil
 
 from webcrawl.crawl.transaction import Transaction
+from webcrawl.frontier.address import Address
 from webcrawl.frontier.back_queues import BackQueues
 from webcrawl.frontier.front_queues import front_queue_order
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.outcomes import Outcome, record_outcome
 from webcrawl.frontier.quotas import Quotas
 from webcrawl.frontier.url_filter import filter_urls, refusal_detail
+from webcrawl.frontier.wait_lists import WaitLists
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import PRIORITIES, HostRecord, UrlRecord
 from webcrawl.policy.priority import ASSETS
 from webcrawl.policy.scope import PAGES, PrefixSource, site_prefix
+from webcrawl.policy.standing import Standing
 from webcrawl.store.protocol import Refill
 
 _LOOK_AHEAD = 1.5  # more than a commit's interval, so a host is in the heap before it is due
 _LONG_WAIT = 5.0  # a host that must wait longer is released
 _MAX_PREREQUISITES = 32  # waiting for one host
-_TURN = 10.0  # then a host is released, if others wait for its place
+# When others wait for its place, a host keeps it for this many requests, within these times.
+_TURN_REQUESTS, _TURN_SECONDS = 8, (10.0, 60.0)
+_TURNOVER = 8  # one place in this many is kept changing hands
 _HANDOVER = 2.0  # the time a worker has to take a host that it asked for
 _QUEUE_SECONDS = 3.0
 _QUEUE_URLS = range(4, 1001)
@@ -51,6 +57,7 @@ class HostLeases:
         self.hosts = queues.table
         self._turns = 0
         self.quotas = Quotas(transaction.crawl, transaction.worker)
+        self._wait_lists = WaitLists(transaction, self.quotas.connections)
         self.is_full = False
 
     @property
@@ -65,12 +72,11 @@ class HostLeases:
         if fair_share is not None and len(staying) > 1.15 * fair_share + 1:
             surplus = len(staying) - ceil(fair_share)
         for index, host in enumerate(staying):
-            turn_is_over = self.is_full and now - host.leased_at > _TURN and host.state.last_end
-            host.is_leaving = bool(index < surplus or turn_is_over or host.name in wanted)
-        if self.is_full:
-            self._postpone_long_waits(now)
+            host.is_leaving = index < surplus or host.name in wanted
+        self._make_room(now)
         for host in [host for host in self.hosts.values() if not host.is_busy]:
-            is_empty = not host.urls and not host.assets_only
+            # A place is hard to get back, so a full worker first sees what links the commit adds.
+            is_empty = not host.urls and not host.assets_only and (host.is_dry or not self.is_full)
             if is_empty or host.is_leaving or host.parked or host.next_at > now + _LONG_WAIT:
                 if host.name in wanted and not host.parked:
                     host.snooze_until(now + _HANDOVER)
@@ -84,14 +90,20 @@ class HostLeases:
         """`fair_share` caps the hosts of a worker that has more than its peers."""
         store, worker, capacity = self._crawl.store, self._transaction.worker, self._capacity()
         most = capacity if fair_share is None else min(capacity, ceil(fair_share))
-        if (room := most - len(self.hosts)) > 0:
+        waiters = self._wait_lists.count_waiters()
+        if (room := most + waiters - len(self.hosts)) > 0:
             self._turns += 1
             order = front_queue_order(self._turns) if self.wants_pages else [ASSETS]
-            self._hold(store.lease_hosts(worker, order, room, now + _LOOK_AHEAD), now)
-        self.is_full = len(self.hosts) >= capacity
+            leased = self._wait_lists.lease(order, ceil(room / 2), now)
+            if room := room - len(leased):
+                leased += store.lease_hosts(worker, order, room, now + _LOOK_AHEAD)
+            self._hold(leased, now)
+        self.is_full = len(self.hosts) >= capacity + waiters
 
         if refills := [r for host in self.hosts.values() if (r := self._refill_for(host))]:
             self._fill(store.take_urls(worker, refills, now + _LOOK_AHEAD))
+        for host in self.hosts.values():
+            host.is_dry = not host.urls and not host.is_busy
         for host in self.quotas.renew(self.hosts.values()):
             self._queues.schedule(host)
         for host in self.hosts.values():
@@ -142,6 +154,9 @@ class HostLeases:
 
     def _release(self, host: HostQueue) -> None:
         self._queues.remove(host)
+        self.quotas.connections.stop_waiting(host)
+        if host.lookup_failure:
+            host.state.addresses_expire = 0.0
         self._transaction.save_host(host)
         self._transaction.batch.released.append(host.name)
 
@@ -198,12 +213,33 @@ class HostLeases:
             return
         self._transaction.commit_soon()
 
+    def _make_room(self, now: float) -> None:
+        """Mark the hosts that are to leave so that others can run."""
+        lists, capacity = self._wait_lists, self._capacity()
+        for host, name in lists.surplus(now, is_full=len(self.hosts) >= capacity):
+            if not host.is_busy:
+                lists.add(host, name)
+        staying = [host for host in self.hosts.values() if not host.is_leaving]
+        turns_over = [host for host in staying if lists.has_had_its_turn(host)]
+        if self.is_full:
+            self._postpone_long_waits(now)
+            # Hosts with no page yet soon end or fail, and so free places by themselves.
+            passing = len(self.hosts) - sum(h.standing is Standing.PROVEN for h in staying)
+            due = (host for host in staying if _turn_is_over(host, now))
+            turns_over += islice(due, max(0, capacity // _TURNOVER - passing))
+        for host in dict.fromkeys(turns_over):
+            lists.give_way(host)
+
     def _postpone_long_waits(self, now: float) -> None:
-        """Free the places of hosts that all wait for one address, or for one host's robots.txt."""
-        for host in self.hosts.values():
+        """Free the places of hosts whose robots.txt redirects to one host, or to one address."""
+        for host in [host for host in self.hosts.values() if host.prerequisites]:
             host.fail_prerequisites(Postponed, keep=_MAX_PREREQUISITES)
-            lacks_address = host.short_of and host.short_of == host.address_quota
+            lacks_address = isinstance(self.quotas.connections.awaited_by(host), Address)
             has_waited = now - max(host.leased_at, host.state.last_end) > _LONG_WAIT
             if lacks_address and has_waited and not host.open_requests:
                 host.fail_prerequisites(Postponed)
-                host.snooze_to_release_lease(now)
+
+
+def _turn_is_over(host: HostQueue, now: float) -> bool:
+    least, most = _TURN_SECONDS
+    return now - host.leased_at > (least if host.fetched >= _TURN_REQUESTS else most)

@@ -4,14 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from webcrawl.crawl.transaction import Transaction
+from webcrawl.frontier.address import Address
 from webcrawl.frontier.back_queues import BackQueues
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.quotas import Quotas
 from webcrawl.frontier.request import CrawlRequest
-from webcrawl.model.http import Exchange, FetchFailed
+from webcrawl.model.http import Exchange, FetchFailed, TimedOut
 from webcrawl.model.reasons import Reason
 from webcrawl.policy.health import OutageWatch
 from webcrawl.policy.politeness import asked_pause, patience
+from webcrawl.policy.retry import is_transient
+from webcrawl.policy.standing import FIRST_CONTACT, Standing
+from webcrawl.policy.urls import origin_of
 
 _OUTAGE_INTERVAL = 0.2  # between requests, while our own network seems down
 _NEVER_SENT = (Reason.PRIVATE_ADDRESS, Reason.NO_SUCH_HOST, Reason.DNS_FAILED)
@@ -19,7 +23,7 @@ _NEVER_SENT = (Reason.PRIVATE_ADDRESS, Reason.NO_SUCH_HOST, Reason.DNS_FAILED)
 
 @dataclass
 class Politeness:
-    """A request is started, then finished when its response ends, then closed once processed."""
+    """A request is reserved and started, finished when its response ends, and closed once read."""
 
     _transaction: Transaction
     _queues: BackQueues[HostQueue]
@@ -37,20 +41,52 @@ class Politeness:
         probe_at = self._last_start + _OUTAGE_INTERVAL if self.outage.is_on(now) else 0.0
         return max(self._quotas.bucket.ready_at(), probe_at)
 
-    def try_start(self, host: HostQueue, page_quotas: tuple[str, ...], now: float) -> bool:
-        """False if a quota is used up. The host is then scheduled again when there is more."""
-        quotas, address = self._quotas, host.address_quota
-        host.short_of = quotas.take((*page_quotas, address) if address else page_quotas, host)
-        if host.short_of:
-            if not quotas.is_known(host.short_of):
+    def reserve(self, host: HostQueue, page_quotas: tuple[str, ...] = ()) -> bool:
+        """For the host's next request. If False, the host gets another turn when there is more."""
+        quotas, connections = self._quotas, self._quotas.connections
+        host.short_of = None
+        if not connections.reserve(host):
+            # A round reserves a new address's slots, and moves a crowd to its wait list.
+            if isinstance(connections.awaited_by(host), Address):
                 self._transaction.commit_soon()
             return False
-        quotas.bucket.take(now)
+        host.short_of = quotas.take(page_quotas, host)
+        if host.short_of:
+            connections.unreserve(host, self._transaction.crawl.now())
+            if not quotas.is_known(host.short_of):
+                self._transaction.commit_soon()
+        return not host.short_of
+
+    def known_failure(self, host: HostQueue, origin: str, now: float) -> FetchFailed | None:
+        """What a request would meet, if other hosts have shown that its address is down."""
+        address = self._quotas.connections.address_of(host)
+        if address and address.silence(origin).is_down(now):
+            return FetchFailed(Reason.TIMEOUT, f"no site on {address.name} answers")
+        return None
+
+    def start(self, request: CrawlRequest, now: float) -> None:
+        """The request takes what `reserve` set aside."""
+        host, timeout = request.host, self._transaction.crawl.options.timeout
+        request.permit = permit = self._quotas.connections.take(host)
+        request.started = now
+        assert permit
+        is_first_contact = permit.standing is Standing.NEW and request.record is None
+        if address := permit.address:
+            silence = address.silence(origin_of(request.url))
+            silence.probed(now + 2 * timeout)
+            is_first_contact &= not (silence.is_suspect or address.adaptive.is_slow)
+            host.state.streak += any(address.waiters)
+        if is_first_contact and timeout > FIRST_CONTACT:
+            request.first_contact = FIRST_CONTACT
+        if host.lookup_failure:
+            request.lookup_failure, host.lookup_failure = host.lookup_failure, None
+            host.state.addresses_expire = 0.0
+        self._quotas.bucket.take(now)
         self._last_start = now
+        host.fetched += 1
         self.in_flight += 1
         host.in_flight += 1
         self.open(host)
-        return True
 
     def open(self, host: HostQueue) -> None:
         self.open_requests += 1
@@ -75,8 +111,13 @@ class Politeness:
             self.outage.answered()
             if seconds := asked_pause(response, now):
                 self._obey_retry_after(host, seconds, now)
-        if request.address_quota:
-            self._give_back(request.address_quota)
+            host.state.misses, host.has_replied = 0, True
+        elif isinstance(result, FetchFailed) and is_transient(result.reason):
+            host.state.misses += not self.outage.is_on(now)
+        if permit := request.permit:
+            if permit.address and result:
+                self._learn(permit.address, request, result, now)
+            self._quotas.connections.give_back(permit, now)
         self._transaction.save_host(host)
         self.reschedule(host)
 
@@ -99,6 +140,31 @@ class Politeness:
             self._transaction.commit_soon()  # it waits for a refill or for its release
         self._queues.schedule(host)
         self._wake()
+
+    def _learn(
+        self, address: Address, request: CrawlRequest, result: Exchange | FetchFailed, now: float
+    ) -> None:
+        assert request.permit
+        host, origin, options = (
+            request.host,
+            origin_of(request.url),
+            self._transaction.crawl.options,
+        )
+        standing, health = request.permit.standing, host.health.get(origin)
+        if isinstance(result, Exchange):
+            address.silence(origin).answered()
+        elif isinstance(result, TimedOut) and not self.outage.is_on(now):
+            until = None if request.first_contact else now + options.timeout
+            has_served = bool(health and health.served)
+            address.silence(origin).timed_out(host.name, until, has_served=has_served)
+        # A host's repeated failures are its own. One host alone is paced by its pause.
+        was_failing = health and (health.failures or health.failing_urls)
+        is_retry = was_failing or (request.record and request.record.attempts)
+        if options.ip_connections is None and address.hosts > 1 and not is_retry:
+            before = address.adaptive.value
+            address.adapt(result, standing, request.started, now, is_page=bool(request.record))
+            if address.adaptive.value != before:
+                self._transaction.commit_soon()  # to reserve the new limit
 
     def _give_back(self, quota: str) -> None:
         for host in self._quotas.give_back(quota):

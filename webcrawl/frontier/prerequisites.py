@@ -24,6 +24,17 @@ _HANDOVER_SECONDS = 60.0
 _HANDOVER_INTERVAL = 0.25
 
 
+@dataclass(eq=False)
+class _Waiting:
+    request: CrawlRequest
+    turn: asyncio.Future[None]
+    politeness: Politeness
+
+    def start(self, now: float) -> None:
+        self.politeness.start(self.request, now)
+        self.turn.set_result(None)
+
+
 @dataclass
 class Prerequisites:
     """Gets a turn for a request that has no record, and sends it through `download`."""
@@ -55,30 +66,29 @@ class Prerequisites:
         if host.parked is Reason.RETRY_AFTER and host.next_at > now():
             raise FetchFailed(Reason.RATE_LIMITED, f"{host.name} asked for a long pause")
         request = CrawlRequest(url, self.transaction.worker, host, None, 0.0, max_size)
-        turn: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
-        host.prerequisites.append(turn)
+        turn = asyncio.get_running_loop().create_future()
+        host.prerequisites.append(waiting := _Waiting(request, turn, self.politeness))
         self.politeness.reschedule(host)
         try:
-            request.address_quota, request.started = await turn, now()
+            await turn
         except asyncio.CancelledError:
-            if turn in host.prerequisites:
-                host.prerequisites.remove(turn)
+            if waiting in host.prerequisites:
+                host.prerequisites.remove(waiting)
             elif not turn.cancelled() and not turn.exception():  # its turn came just before
-                request.address_quota, request.started = turn.result(), now()
                 self.politeness.close(request)
             raise
         return request
 
     def give_turn(self, host: HostQueue, now: float) -> None:
         """The host is due, so the first request that waits for it may go."""
-        if host.prerequisites[0].cancelled():
+        if host.prerequisites[0].turn.cancelled():
             host.prerequisites.popleft()
             self.politeness.reschedule(host)
         elif hold := self.transaction.crawl.steering.hold_on(host.name):
-            host.prerequisites.popleft().set_exception(FetchFailed(*hold))
+            host.prerequisites.popleft().turn.set_exception(FetchFailed(*hold))
             self.politeness.reschedule(host)
-        elif self.politeness.try_start(host, (), now):
-            host.prerequisites.popleft().set_result(host.address_quota)
+        elif self.politeness.reserve(host):
+            host.prerequisites.popleft().start(now)
 
     async def host(self, name: str) -> HostQueue:
         """The lease lasts only until the caller next awaits, unless the host is given work."""

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from math import ceil
 
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.frontier.connections import Connections
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.limits import Semaphores, TokenBucket
 from webcrawl.policy.scope import PAGES, site_limit
@@ -28,6 +29,7 @@ class Quotas(Semaphores[HostQueue]):
         self._grants: dict[str, Grant] = {}
         self._limits: dict[str, int] = {}
         self.bucket = TokenBucket()
+        self.connections = Connections()
 
     def left(self, budget: str) -> int:
         """The pages that no worker has yet spent of a budget, as of the last renewal."""
@@ -48,9 +50,6 @@ class Quotas(Semaphores[HostQueue]):
             limits[site] = self.site_limit(host)
             demand[site] += len(host.urls)
             demand[PAGES] += len(host.urls)
-            if address := host.address_quota:
-                limits[address] = options.ip_connections
-                demand[address] += host.connections - host.in_flight
         for name in in_use:
             limits.setdefault(name, self._limits[name])
         if options.rate and hosts:
@@ -58,12 +57,23 @@ class Quotas(Semaphores[HostQueue]):
 
         wants = {}
         for name, limit in limits.items():
-            last = self._grants.get(name)
-            fair = ceil((limit - last.spent) / (last.rivals + 1)) if last else limit
-            held = in_use[name]
+            held, fair = in_use[name], self._fair_share(name, limit)
             wants[name] = Want(max(held, min(held + demand[name], fair)), limit, held)
+        connections = self.connections
+        connections.count_demand(hosts, options.concurrency)
+        for address in connections.addresses.values():
+            for name, limit, wanted, held in address.quotas(options.ip_connections):
+                wants[name] = Want(min(wanted, self._fair_share(name, limit)), limit, held)
         self._grants, self._limits = self._crawl.store.reserve(self._worker, wants), limits
 
         granted = {name: grant.amount for name, grant in self._grants.items()}
         self.bucket.rate = options.rate and options.rate * granted.get(_RATE, 0) / _WHOLE_RATE
+        for address in connections.addresses.values():
+            base, extra = granted.pop(address.base_quota), granted.pop(address.extra_quota, 0)
+            address.grant(base, extra, options.ip_connections)
+        connections.wake_all(self._crawl.now())
         return self.grant(granted)
+
+    def _fair_share(self, name: str, limit: int) -> int:
+        last = self._grants.get(name)
+        return ceil((limit - last.spent) / (last.rivals + 1)) if last else limit

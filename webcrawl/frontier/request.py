@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from webcrawl.frontier.connections import Permit
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.records import UrlRecord
@@ -23,9 +24,11 @@ class CrawlRequest:
     fields: SpiderRequest | None = None  # how it differs from a plain GET
     check: Check = Check.FULL  # on a revisit
     refusal: FetchFailed | None = None  # if set, nothing is sent, and the errback gets this
+    lookup_failure: FetchFailed | None = None  # only a proxy can then send it
+    first_contact: float | None = None  # the short deadline, if it has that
 
     # The quotas that it holds.
-    address_quota: str | None = None  # until the response ends
+    permit: Permit | None = None  # until the response ends
     page_quotas: tuple[str, ...] = ()  # until the page counts, or turns out not to
 
     # Filled in on the way back.

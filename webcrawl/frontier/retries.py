@@ -11,7 +11,7 @@ from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.outcomes import Outcome, record_outcome
 from webcrawl.frontier.url_filter import UrlFilter
-from webcrawl.model.http import FetchFailed
+from webcrawl.model.http import FetchFailed, NoQuickReply
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import FailedAttempt, UrlMeta
@@ -77,8 +77,13 @@ class Retries:
         if self.outage.is_on(now):  # the fault is ours, so nothing counts against the server
             host.snooze_until(now + min(max(options.backoff, 0.5), _OUTAGE_WAIT))
             return
+        if isinstance(failure, NoQuickReply):  # no attempt is spent without the full deadline
+            wait = backoff(1, options.backoff, options.backoff_max, random.random())
+            host.snooze_until(now + wait)
+            return
         is_about_https = failure.reason not in _NOT_ABOUT_HTTPS and not health.answered
         if is_about_https and self._fall_back_to_http(host, origin, failure):
+            host.state.misses = 0
             return
         back_off(health, failure.reason, now, options, random.random())
         if host.has_work_beside(origin):

@@ -21,6 +21,7 @@ class Exchange:
     protocol: str = "http/1.1"  # or "http/1.0", "h2", "ftp"
     started: float = 0.0  # Unix time
     duration: float = 0.0
+    latency: tuple[float, float] | None = None  # from request to first byte: at least, and at most
     cut: Literal["unwanted", "disconnect"] | None = None  # why the body is not whole
 
     def header(self, name: str) -> str | None:
@@ -46,6 +47,14 @@ class FetchFailed(Exception):
         self.reason = reason
         self.detail = detail
         self.partial = partial
+
+
+class TimedOut(FetchFailed):
+    """The server sent nothing before the deadline."""
+
+
+class NoQuickReply(TimedOut):
+    """That deadline was a first contact's short one, so the server may only be slow."""
 
 
 def parse_headers(lines: list[bytes]) -> list[tuple[str, str]]:

@@ -14,7 +14,8 @@ from webcrawl.net.name_servers import NameServers
 from webcrawl.policy.addresses import parse_address
 
 CACHE_SIZE = 20_000
-MAX_LOOKUPS = 64
+MAX_LOOKUPS = 64  # sent at once
+_SENT_FOR = 0.5  # after this a look-up is taken for a silent one, and holds up no other
 MIN_TTL = 1
 MAX_TTL = 86_400
 FAILURE_TTL = {Reason.NO_SUCH_HOST: 60, Reason.DNS_FAILED: 1}
@@ -24,7 +25,7 @@ class Answer(NamedTuple):
     """A host's IP addresses, and when they expire."""
 
     addresses: tuple[str, ...]  # IPv4 first
-    expires: float  # Unix time
+    expires: float  # by the resolver's clock
 
 
 class _Failure(NamedTuple):
@@ -51,7 +52,7 @@ class Resolver:
     """A caching DNS resolver. Callers that want the same name share one look-up."""
 
     def __init__(
-        self, servers: Sequence[str] = (), *, clock: Callable[[], float] = time.time
+        self, servers: Sequence[str] = (), *, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._servers = NameServers(servers)
         self._clock = clock
@@ -90,7 +91,9 @@ class Resolver:
         result: Answer | _Failure
         try:
             async with self._slots:
-                addresses, ttl = await self._servers.ask(host)
+                asking = asyncio.create_task(self._servers.ask(host))
+                await asyncio.wait([asking], timeout=_SENT_FOR)
+            addresses, ttl = await asking
             result = Answer(addresses, self._clock() + min(max(ttl, MIN_TTL), MAX_TTL))
         except FetchFailed as failure:
             expires = self._clock() + FAILURE_TTL[failure.reason]

@@ -1,10 +1,11 @@
 """Sends one request and returns its response: no redirects, retries, cookies or decompression."""
 
 import asyncio
+from functools import partial
 
 from cachetools import FIFOCache
 
-from webcrawl.model.http import Exchange, FetchFailed
+from webcrawl.model.http import Exchange, FetchFailed, NoQuickReply
 from webcrawl.model.reasons import Reason
 from webcrawl.net.dns import Resolver, fixed_addresses
 from webcrawl.net.ftp import FtpTransfer
@@ -24,6 +25,11 @@ _SOCKET_WAIT = 0.1
 
 class FetchAborted(Exception):
     """The crawler stopped the fetch itself, so neither the URL nor its host is to blame."""
+
+
+def _extend(deadline: asyncio.Timeout, until: float) -> None:
+    if not deadline.expired():
+        deadline.reschedule(until)
 
 
 class Fetcher:
@@ -102,8 +108,12 @@ class Fetcher:
     async def _transfer_in_time(self, request: Request, response: Response) -> None:
         transfer = None
         short_of_sockets = False
+        full, short = request.fetch.timeout, request.fetch.first_contact
+        ends_at = asyncio.get_running_loop().time() + full
         try:
-            async with asyncio.timeout(request.fetch.timeout):
+            async with asyncio.timeout(short or full) as deadline:
+                if short:
+                    response.on_head = partial(_extend, deadline, ends_at)
                 route = await self._route(request)
                 while True:
                     response.start_clock()
@@ -122,11 +132,14 @@ class Fetcher:
             if short_of_sockets and not (transfer and transfer.connected):
                 detail = "this process has too many open files; raise ulimit -n"
                 raise FetchFailed(Reason.CONNECT_FAILED, detail) from None
-            if transfer:
-                raise transfer.timed_out() from None
-            detail = f"no answer within {request.fetch.timeout:g} s"
-            raise FetchFailed(Reason.DNS_FAILED, detail) from None
+            limit = full if deadline.when() == ends_at else short or full
+            failure = FetchFailed(Reason.DNS_FAILED, f"no answer within {limit:g} s")
+            failure = transfer.timed_out(limit) if transfer else failure
+            raise (
+                NoQuickReply(failure.reason, failure.detail) if limit < full else failure
+            ) from None
         finally:
+            response.on_head = None
             if transfer:
                 transfer.close()
 

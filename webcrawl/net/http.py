@@ -1,5 +1,6 @@
 """The usual way to fetch: HTTP/1.1 and HTTP/2, spoken by libcurl."""
 
+import time
 from typing import Any
 
 import pycurl
@@ -32,6 +33,7 @@ class HttpTransfer(Transfer):
 
     _stopped_resend = False
     _ends: Ends
+    _sent_at: float
 
     async def run(self) -> None:
         request, response, setopt = self.request, self.response, self.curl.setopt
@@ -70,12 +72,17 @@ class HttpTransfer(Transfer):
         elif not self._opened_socket and self._pool.kept.is_stale(self._ends):
             self._raised = StaleConnection()
         else:
+            self._sent_at = time.monotonic()
             return super().on_connection(*ends)
         return pycurl.PREREQFUNC_ABORT
 
     def _on_line(self, line: bytes) -> None:
-        if self.connected:  # earlier lines are a proxy's answer to CONNECT
-            self.response.add_line(line)
+        if not self.connected:  # the line is of a proxy's answer to CONNECT
+            return
+        if self.response.exchange.latency is None:
+            seconds = time.monotonic() - self._sent_at
+            self.response.exchange.latency = max(0.0, seconds - self._pool.lag()), seconds
+        self.response.add_line(line)
 
     def _ended_with_the_connection(self, message: str) -> bool:
         """Many servers end a body of no stated length without closing TLS. Browsers accept it."""

@@ -3,6 +3,7 @@
 import asyncio
 import resource
 import selectors
+import time
 from contextlib import suppress
 
 import pycurl
@@ -37,6 +38,7 @@ class Pool:
         self._started = False
         self._timer: asyncio.Handle | None = None
         self._shed_until = 0.0
+        self._polled = self._polled_before = time.monotonic(), time.thread_time()
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
         self._multi.setopt(pycurl.M_TIMERFUNCTION, self._set_timer)
@@ -60,6 +62,12 @@ class Pool:
     def release(self, curl: pycurl.Curl) -> None:
         if self._running.pop(curl, None) is not None:
             self._multi.remove_handle(curl)
+
+    def lag(self) -> float:
+        """How long data that is read now may have waited, while this thread did other work."""
+        at, cpu = self._polled_before
+        # Twice its CPU time, since the thread may share a core or wait for the disk.
+        return min(time.monotonic() - at, 2 * (time.thread_time() - cpu))
 
     def shed(self) -> None:
         """For a while, make each new connection close idle ones first."""
@@ -86,6 +94,7 @@ class Pool:
             self._sockets.register(descriptor, _EVENTS[events])
 
     def _on_sockets(self) -> None:
+        self._polled_before, self._polled = self._polled, (time.monotonic(), time.thread_time())
         for key, _ in self._sockets.select(0):
             self._multi.socket_action(key.fd, 0)
         self._collect()

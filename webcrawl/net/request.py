@@ -30,6 +30,7 @@ class Fetch:
     headers: list[tuple[bytes, bytes]] = field(default_factory=list, repr=False)
     body: bytes = b""
     timeout: float = 30.0  # for the whole fetch
+    first_contact: float | None = None  # a shorter deadline, for the response's headers
     max_size: int = 10_000_000
     trusted: bool = False  # skip the address guard
     credentials: tuple[str, str] | None = field(default=None, repr=False)

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from http.client import responses
 
@@ -27,6 +28,7 @@ class Response:
         self.exchange = Exchange(fetch.url, status=0)
         self.body = body
         self.length: int | None = None  # as announced
+        self.on_head: Callable[[], object] | None = None
         self._fetch = fetch
         self._lines: list[bytes] = []
         self._head_size = 0
@@ -59,6 +61,8 @@ class Response:
 
     def begin_body(self, status: int, length: int | None) -> None:
         self.exchange.status, self.length = status, length
+        if self.on_head:
+            self.on_head()
         if self._fetch.wants and not self._fetch.wants(self.exchange, None):
             raise Unwanted
         if length is not None and length > self._fetch.max_size:

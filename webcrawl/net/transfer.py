@@ -11,7 +11,7 @@ from typing import Any
 
 import pycurl
 
-from webcrawl.model.http import FetchFailed
+from webcrawl.model.http import FetchFailed, TimedOut
 from webcrawl.model.reasons import Reason
 from webcrawl.net.details import printable
 from webcrawl.net.pool import Pool
@@ -76,16 +76,17 @@ class Transfer:
         self.curl.close()
         self._raised = None
 
-    def timed_out(self) -> FetchFailed:
-        limit = f"{self.request.fetch.timeout:g} s"
+    def timed_out(self, seconds: float | None = None) -> FetchFailed:
+        limit = f"{seconds or self.request.fetch.timeout:g} s"
         if self.connected:
             self.curl.setopt(pycurl.FORBID_REUSE, 1)  # HTTP/2 would keep a dead connection
-            what = "the response did not end" if self.response.has_head else "no response"
-            return FetchFailed(Reason.TIMEOUT, f"{what} within {limit}")
+            if self.response.has_head:
+                return FetchFailed(Reason.TIMEOUT, f"the response did not end within {limit}")
+            return TimedOut(Reason.TIMEOUT, f"no response within {limit}")
         self._pool.release(self.curl)
         proxy_is_silent = self.request.fetch.proxy and not self.curl.getinfo(pycurl.NUM_CONNECTS)
         reason = Reason.PROXY_FAILED if proxy_is_silent else Reason.CONNECT_FAILED
-        return FetchFailed(reason, f"no connection within {limit}")
+        return TimedOut(reason, f"no connection within {limit}")
 
     async def perform(self) -> tuple[int, str]:
         """Let libcurl work. Returns its code and message, or raises what a callback raised."""

@@ -164,6 +164,11 @@ VERDICTS = {
         "max_pages={max_pages}",
         "webcrawl set max_pages=..., or none",
     ),
+    Reason.LOW_TRUST: Verdict(
+        "Its site is beyond the seeds, and has used the requests that links to it have earned.",
+        "{detail}",
+        "webcrawl add {url}, or webcrawl set allow_traps=... with a pattern that matches it",
+    ),
     Reason.PAUSED: Verdict("The operator has paused its host.", "{steering}", "{lift}"),
     Reason.NEEDS_LOGIN: Verdict(
         "Its seed had credentials, which are never stored, and this run was not given them.",

@@ -120,7 +120,11 @@ class Options:
         v.number, "2", "The pause is also at least this many times the last fetch, up to 30 s"
     )
     host_connections: int = _option(positive(v.count), "1", "Requests in flight per host")
-    ip_connections: int = _option(positive(v.count), "4", "Requests in flight per address")
+    ip_connections: int | None = _option(
+        v.or_auto(positive(v.count)),
+        "auto",
+        "Requests in flight per address; auto starts at 4 and adapts, up to 64",
+    )
     host_overrides: dict[str, HostOverride] = _option(
         v.host_overrides,
         "none",

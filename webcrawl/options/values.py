@@ -57,6 +57,10 @@ def positive(parse: Callable[[str], T]) -> Callable[[str], T]:
     return parse_positive
 
 
+def or_auto(parse: Callable[[str], T]) -> Callable[[str], T | None]:
+    return lambda text: None if text.strip().lower() == "auto" else parse(text)
+
+
 def or_none(parse: Callable[[str], T]) -> Callable[[str], T | None]:
     return lambda text: None if text.strip().lower() in ("none", "") else parse(text)
 

@@ -89,7 +89,7 @@ def _wait_of(host: HostQueue, now: float, is_throttled: bool) -> str:
             return "back-off"
         return "Crawl-delay" if host.crawl_delay > host.delay else "the delay"
     if host.short_of:
-        return "ip_connections" if host.short_of == host.address_quota else "a page budget"
+        return "a page budget"
     if host.urls and host.urls[0].due:
         return "a retry"
     return "rate or concurrency" if is_throttled else "a turn"

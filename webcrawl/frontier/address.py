@@ -1,0 +1,86 @@
+"""`Address`: one worker's connections to an IP address, and what it has learned of the address."""
+
+from collections import defaultdict
+
+from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.frontier.slots import Slots
+from webcrawl.model.http import Exchange, FetchFailed
+from webcrawl.model.reasons import Reason
+from webcrawl.policy.address_load import (
+    BASE_CONNECTIONS,
+    MAX_CONNECTIONS,
+    AddressLimit,
+    Latency,
+    Silence,
+)
+from webcrawl.policy.retry import failure_in
+from webcrawl.policy.standing import Standing
+
+_CROWD = 8  # waiting hosts
+_MAX_PORTS = 16
+_STRAIN = (Reason.RATE_LIMITED, Reason.SERVER_ERROR)
+_NO_REPLY = (Reason.TIMEOUT, Reason.CONNECT_FAILED, Reason.CONNECTION_LOST)
+
+
+class Address(Slots[HostQueue]):
+    """Its slots are reserved in the store as two quotas, which hold for the whole crawl.
+
+    The base is `ip_connections`, or 4 if that is `auto`. The extra is what `adaptive` adds to it.
+    """
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.base_quota, self.extra_quota = f"address {name}", f"address {name} extra"
+        self.extra = 0  # as granted
+        self.adaptive = AddressLimit()
+        self.hosts = 0  # leased
+        self.demand = [0] * len(Standing)  # the connections that they may use
+        self._ports: defaultdict[str, Silence] = defaultdict(Silence)
+
+    def quotas(self, ip_connections: int | None) -> list[tuple[str, int, int, int]]:
+        """For each: its name, its limit, how much this worker wants, and how much is in use."""
+        held = sum(self.in_use)
+        wanted = min(max(held, sum(self.demand)), ip_connections or self.adaptive.value)
+        extra_held = min(held, self.extra)
+        base = self.base_quota, ip_connections or BASE_CONNECTIONS, wanted, held - extra_held
+        extra = min(wanted, self.adaptive.value - BASE_CONNECTIONS)
+        if ip_connections or extra <= 0:
+            return [base]
+        return [base, (self.extra_quota, MAX_CONNECTIONS - BASE_CONNECTIONS, extra, extra_held)]
+
+    def grant(self, base: int, extra: int, ip_connections: int | None) -> None:
+        self.extra, most = extra, ip_connections or self.adaptive.value
+        granted = min(base + extra, most)
+        # Shares of a small grant would make two hosts wait for each other, with room for both.
+        self.resize(most if granted >= sum(self.demand) else granted, self.demand)
+        self.lower_to(granted)
+
+    def silence(self, origin: str) -> Silence:
+        """Of the origin's port."""
+        scheme, _, authority = origin.partition("://")
+        port = authority.rpartition("]")[2].partition(":")[2] or scheme
+        is_kept = port in self._ports or len(self._ports) < _MAX_PORTS
+        return self._ports[port] if is_kept else Silence()
+
+    def adapt(
+        self,
+        result: Exchange | FetchFailed,
+        standing: Standing,
+        started: float,
+        now: float,
+        *,
+        is_page: bool,
+    ) -> None:
+        """Learn from the end of a request to a host that was not already failing."""
+        latency = None
+        if isinstance(result, FetchFailed):
+            error = standing is Standing.PROVEN and result.reason in _NO_REPLY
+        else:
+            error = bool((failure := failure_in(result)) and failure.reason in _STRAIN)
+            least, most = result.latency or (result.duration, result.duration)
+            latency = Latency(least, most) if is_page else None
+        # With a small share of the limit, this worker's replies can't vouch for a higher one.
+        is_tried = 2 * self.limit >= self.adaptive.value
+        crowded = is_tried and self.count_waiters(Standing.NEW) >= _CROWD
+        self.adaptive.observe(started, now, latency, error=error, crowded=crowded)
+        self.lower_to(self.adaptive.value)

@@ -1,0 +1,137 @@
+"""What replies say of an address that many hosts share: the load it bears, or that it is down."""
+
+from math import sqrt
+from typing import NamedTuple
+
+from webcrawl.policy.standing import FIRST_CONTACT
+
+BASE_CONNECTIONS = 4
+MAX_CONNECTIONS = 64
+_LEAST_WINDOW = 8  # replies
+_QUICK = 2.0  # seconds
+_NOISE = 0.02  # seconds
+_SLOWER, _AS_QUICK = 1.4, 1.25  # times the usual latency
+_HOLD = 10.0  # seconds without growth, after strain
+_MOST_USUAL_ERRORS = 0.2
+_ERROR_HISTORY = range(50, 2000)  # requests: a prior of clean ones, and the most that count
+_SUSPECT, _DOWN = 5, 8  # silent hosts
+
+
+class Latency(NamedTuple):
+    """Bounds on the time to a reply's first byte. They differ if we were too busy to see it."""
+
+    least: float
+    most: float
+
+
+class AddressLimit:
+    """The connections that an address bears, found as TCP finds its window.
+
+    It judges a window of replies at a time, and only those to requests sent under the present
+    limit. Sites differ, so it goes by quantiles and by the address's own usual latency and errors.
+    """
+
+    def __init__(self) -> None:
+        self.value = BASE_CONNECTIONS
+        self.usual_latency: float | None = None
+        self._was_strained = False
+        self._changed_at = self._hold_until = float("-inf")
+        self._usual_errors = self._usual_requests = 0.0
+        self._new_window()
+
+    def observe(
+        self, started: float, now: float, latency: Latency | None, *, error: bool, crowded: bool
+    ) -> None:
+        """One request's end. `latency` is given for pages only, as other files may be cached."""
+        if started < self._changed_at:
+            return
+        self._requests += 1
+        self._errors += error
+        self._is_crowded |= crowded
+        window = max(_LEAST_WINDOW, self.value // 2)
+        has_too_many_errors = self._errors > self._allowed_errors(max(self._requests, window))
+        if now < self._hold_until:  # errors that outlast a cut are the sites' own
+            keep = 1 - 1 / _ERROR_HISTORY.stop
+            self._usual_errors = keep * self._usual_errors + error
+            self._usual_requests = keep * self._usual_requests + 1
+        if has_too_many_errors:
+            self._cut(0.75, now)
+        elif latency and not error:
+            self._latencies.append(latency)
+            if len(self._latencies) >= window:
+                self._judge(now)
+
+    def _allowed_errors(self, requests: int) -> float:
+        rate = self._usual_errors / (self._usual_requests + _ERROR_HISTORY.start)
+        expected = min(rate, _MOST_USUAL_ERRORS) * requests
+        return expected + 3 * sqrt(expected) + (expected > 0)
+
+    def _judge(self, now: float) -> None:
+        least, most = (sorted(bounds) for bounds in zip(*self._latencies, strict=True))
+        quickest, median = least[len(least) // 4], least[len(least) // 2]
+        usual = self.usual_latency or most[len(most) // 2]
+        if self.value <= BASE_CONNECTIONS:  # the load is not ours, so this is how the address is
+            self.usual_latency = (usual + most[len(most) // 2]) / 2
+        if quickest > _SLOWER * usual + _NOISE:
+            self._cut(max(0.5, usual / quickest), now)
+        elif median > _AS_QUICK * usual + _NOISE:
+            self._set(self.value - (self.value > BASE_CONNECTIONS), now)
+        elif now < self._hold_until:
+            self._new_window()
+        elif self.value < BASE_CONNECTIONS or (self._is_crowded and median < _QUICK):
+            step = max(1, self.value // (8 if self._was_strained else 2))
+            self._set(min(self.value + step, MAX_CONNECTIONS), now)
+        else:
+            self._new_window()
+
+    def _cut(self, factor: float, now: float) -> None:
+        self._was_strained, self._hold_until = True, now + _HOLD
+        self._set(max(1, int(factor * self.value)), now)
+
+    def _set(self, value: int, now: float) -> None:
+        if value != self.value:
+            self.value, self._changed_at = value, now
+        self._new_window()
+
+    def _new_window(self) -> None:
+        self._latencies: list[Latency] = []
+        self._requests = self._errors = 0
+        self._is_crowded = False
+
+    @property
+    def is_slow(self) -> bool:
+        return (self.usual_latency or 0) > FIRST_CONTACT / 2
+
+
+class Silence:
+    """The hosts that have timed out on one port of an address since it last gave any reply."""
+
+    def __init__(self) -> None:
+        self._hosts: set[str] = set()
+        self._has_answered = False
+        self._down_until: float | None = None
+
+    def answered(self) -> None:
+        self._hosts.clear()
+        self._has_answered, self._down_until = True, None
+
+    def timed_out(self, host: str, until: float | None, *, has_served: bool) -> None:
+        """`until` is when to probe if the port is down; None if the host had a short deadline."""
+        # Behind a CDN that works, a run of dead sites says nothing of the next one.
+        if (has_served or not self._has_answered) and len(self._hosts) < _DOWN:
+            self._hosts.add(host)
+        if len(self._hosts) == _DOWN and until is not None:
+            self._down_until = until
+
+    @property
+    def is_suspect(self) -> bool:
+        """It may be down or only slow, which the full deadline tells apart."""
+        return len(self._hosts) >= _SUSPECT
+
+    def is_down(self, now: float) -> bool:
+        return self._down_until is not None and now < self._down_until
+
+    def probed(self, until: float) -> None:
+        """A request has started. If the port was down, the other hosts go by its result."""
+        if self._down_until is not None:
+            self._down_until = until
