@@ -138,7 +138,9 @@ def mixed(bench: Bench) -> str:
         site = replace(site, address=chance.randrange(3)) if chance.random() < 0.4 else site
         is_slow = fault == "slow"
         sites.append(
-            replace(site, seconds=chance.choice([2, 4, 8])) if is_slow else replace(site, fault=fault)
+            replace(site, seconds=chance.choice([2, 4, 8]))
+            if is_slow
+            else replace(site, fault=fault)
         )
     control = bench.crawl(_named("site", healthy), seconds)
     run = bench.crawl(named := _named("site", sites), seconds)

@@ -28,7 +28,7 @@ _HABITS = {
 
 def given_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dict[str, str]:
     """An argument wins over our setting, and that over Scrapy's."""
-    given = {} if _SETTLED in arguments else _options_in(settings)
+    given = {} if is_settled(arguments) else _options_in(settings)
     given |= {name: value for name, value in arguments.items() if not name.startswith("_")}
     if "workers" in given:
         raise CrawlError(
@@ -56,10 +56,17 @@ def for_restart(given: Mapping[str, str]) -> dict[str, str]:
     return local | {_SETTLED: "yes"}
 
 
-def open_crawl(given: Mapping[str, str], *, needs_seeds: bool = True) -> Crawl:
+def is_settled(arguments: Mapping[str, Any]) -> bool:
+    """Whether a supervisor has checked them, which for a large seed file takes long."""
+    return _SETTLED in arguments
+
+
+def open_crawl(
+    given: Mapping[str, str], *, needs_seeds: bool = True, is_checked: bool = False
+) -> Crawl:
     """A script or another project gets here without passing `checked_options`."""
     refuse_crawlers_folder(Options.parse(given))
-    return Crawl.open(given, needs_seeds=needs_seeds)
+    return Crawl.open(given, needs_seeds=needs_seeds, is_checked=is_checked)
 
 
 def _options_in(settings: BaseSettings) -> dict[str, Any]:

@@ -40,6 +40,7 @@ class ArchivePipeline(Component):
         if page.request.has_outcome or not (worker := self.runner.worker_of(page.request)):
             return
         try:
+            worker.frontier.url_filter.votes.note_links(page.record.host, page.content.links)
             dupefilter_of(self.crawler).drop_seen_links(page)
             worker.processor.writer.write(page, document)
         except Exception as error:  # the transaction may hold half a page, so it must be dropped

@@ -40,9 +40,11 @@ class Crawl:
         return cls(store, given)
 
     @classmethod
-    def open(cls, given: Mapping[str, str], *, needs_seeds: bool = True) -> Self:
+    def open(
+        cls, given: Mapping[str, str], *, needs_seeds: bool = True, is_checked: bool = False
+    ) -> Self:
         """Start or resume. The options given replace the remembered ones."""
-        options = check(given, needs_seeds=needs_seeds)
+        options = Options.parse(given) if is_checked else check(given, needs_seeds=needs_seeds)
         make_folders(Path(options.out))
         crawl = cls(create_store(options), given)
         crawl.set_options(given)

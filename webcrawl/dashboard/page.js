@@ -124,7 +124,8 @@ async function refresh() {
     const { status, name } = (latest = await ask("overview"));
     byId("name").textContent = name;
     document.title = `${count(status.totals.pages)} pages, ${status.phase} · webcrawl`;
-    showPhase(status.phase, status.outage ? "Our own network seems to be down." : "");
+    const limit = status.bottleneck ? `Bottleneck: ${status.bottleneck}. ${status.advice}` : "";
+    showPhase(status.phase, status.outage ? "Our own network seems to be down." : limit);
     showFigures(latest);
     showCharts();
     for (const show of [showStages, showErrors, showHosts, showWorkers]) show(status);

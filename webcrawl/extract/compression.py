@@ -24,6 +24,10 @@ class BadEncoding(Exception):
     """The body is compressed, and none of it can be read."""
 
 
+class TooManyEncodings(BadEncoding):
+    """Unlike damage, this is no accident of one transfer."""
+
+
 def decoded_body(response: Exchange, limit: int) -> bytes:
     """Raises FetchFailed, with the reason for the URL's outcome."""
     try:
@@ -31,7 +35,8 @@ def decoded_body(response: Exchange, limit: int) -> bytes:
     except BodyTooLarge:
         raise FetchFailed(Reason.TOO_LARGE, f"over {limit:,} bytes once decompressed") from None
     except BadEncoding as error:
-        raise FetchFailed(Reason.BAD_RESPONSE, str(error)) from None
+        is_permanent = isinstance(error, TooManyEncodings)
+        raise FetchFailed(Reason.BAD_RESPONSE, str(error), is_permanent=is_permanent) from None
 
 
 def decompress(body: bytes, content_encoding: str | None, limit: int) -> bytes:
@@ -61,7 +66,7 @@ def _codings_to_undo(content_encoding: str | None) -> list[str]:
     """The last applied comes first. Words such as `none` and `utf-8` name no coding."""
     named = [w for w in _WORD.findall((content_encoding or "").lower()) if w in _CODINGS]
     if len(named) > MAX_CODINGS:
-        raise BadEncoding(f"the body has more than {MAX_CODINGS} content encodings")
+        raise TooManyEncodings(f"the body has more than {MAX_CODINGS} content encodings")
     return named[::-1]
 
 

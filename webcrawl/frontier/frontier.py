@@ -5,6 +5,7 @@
       -> front_queues.py    gives the URL one of eight priorities; the queues are in the store
       -> leases.py          leases hosts, and refills each one's back queue (host_queue.py)
       -> back_queues.py     the heap of back queues, by when each host is next available
+      -> allowances.py      under scope=web, charges a site for the trust that votes.py gave it
       -> preconditions.py   checks the first URL of the host that is due: robots.txt, health, traps
                             (robots.py first fetches robots.txt, by way of prerequisites.py)
       -> connections.py     gives the host a connection, or makes it wait (wait_lists.py)
@@ -99,7 +100,7 @@ class Frontier:
     # URLs come in.
 
     def load_seeds(self) -> None:
-        loader = SeedLoader(self._transaction, self.url_filter, self.logins)
+        loader = SeedLoader(self._transaction, self.url_filter, self.leases.quotas, self.logins)
         self._tasks.start(loader.load(), then=self._transaction.commit_soon)
 
     def enqueue(self, record: UrlRecord) -> None:
@@ -130,6 +131,8 @@ class Frontier:
     def next_request(self, now: float) -> CrawlRequest | None:
         """The first URL of the host that has been due the longest, if any may go now."""
         while self.politeness.ready_at(now) <= now and (host := self._next_host(now)):
+            if not (host.prerequisites or self.leases.allowances.pay(host)):
+                continue
             if host.state.addresses_expire + _ADDRESS_GRACE <= now:
                 if permit := self.connections.take_lookup(host, now):
                     host.is_resolving = True
@@ -197,7 +200,7 @@ class Frontier:
             return None
         self.front_queues.note_start(host)
         request = self._request_for(host, now)
-        request.page_quotas = page_quotas
+        request.page_quotas, host.state.is_paid = page_quotas, False
         self.politeness.start(request, now)
         return request
 

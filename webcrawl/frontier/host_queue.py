@@ -14,6 +14,7 @@ from webcrawl.model.reasons import Reason
 from webcrawl.model.records import HostRecord
 from webcrawl.options import Options
 from webcrawl.policy.politeness import MAX_CRAWL_DELAY, pause_after, with_jitter
+from webcrawl.policy.reputation import Allowance
 from webcrawl.policy.revisit import Evidence
 from webcrawl.policy.robots import Robots
 from webcrawl.policy.scope import page_quotas
@@ -54,6 +55,7 @@ class HostQueue(BackQueue):
         self.leased_at = now
         self.backlog = record.queued + record.waiting  # as last counted
         self.is_adopted = False  # in scope only because a seed redirects here
+        self.allowance: Allowance | None = None  # if its site is beyond the seeds
         self.trusted_origins: set[str] = set()
         self.prerequisites: deque[Prerequisite] = deque()
         self.fetched = 0  # requests

@@ -11,6 +11,7 @@ from math import ceil
 
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier.address import Address
+from webcrawl.frontier.allowances import Allowances
 from webcrawl.frontier.back_queues import BackQueues
 from webcrawl.frontier.front_queues import front_queue_order
 from webcrawl.frontier.host_queue import HostQueue
@@ -58,6 +59,7 @@ class HostLeases:
         self._turns = 0
         self.quotas = Quotas(transaction.crawl, transaction.worker)
         self._wait_lists = WaitLists(transaction, self.quotas.connections)
+        self.allowances = Allowances(transaction, self.quotas)
         self.is_full = False
 
     @property
@@ -104,10 +106,14 @@ class HostLeases:
             self._fill(store.take_urls(worker, refills, now + _LOOK_AHEAD))
         for host in self.hosts.values():
             host.is_dry = not host.urls and not host.is_busy
-        for host in self.quotas.renew(self.hosts.values()):
-            self._queues.schedule(host)
+        self.allowances.read([h for h in self.hosts.values() if h.allowance and h.short_of])
+        self.renew_quotas()
         for host in self.hosts.values():
             self._apply_budgets(host)
+
+    def renew_quotas(self) -> None:
+        for host in self.quotas.renew(self.hosts.values()):
+            self._queues.schedule(host)
 
     def lease_by_name(self, name: str) -> bool:
         """If a peer holds the host, the peer is asked to release it, and this returns False."""
@@ -144,6 +150,7 @@ class HostLeases:
         crawl = self._crawl
         hosts = [HostQueue(record, crawl.options, now) for record in records]
         sources = crawl.store.prefixes({site_prefix(host.site) for host in hosts}) if hosts else {}
+        self.allowances.read(hosts)
         for host in hosts:
             is_adopted = sources.get(site_prefix(host.site)) == PrefixSource.ADOPTED
             host.is_adopted = is_adopted and crawl.options.scope != "web"
@@ -200,7 +207,11 @@ class HostLeases:
         """Past a page budget, a host still fetches the assets of the pages that were kept."""
         crawl_left, site_left = map(self.quotas.left, host.page_quotas)
         is_recrawl = self._crawl.options.recrawl != "off"
-        if min(crawl_left, site_left) > 0 or host.is_leaving or is_recrawl:
+        is_untrusted = self.allowances.is_spent(host)
+        if is_untrusted and is_recrawl:
+            self.allowances.park_new_urls(host)
+        has_budget = min(crawl_left, site_left) > 0 and not is_untrusted and not host.assets_only
+        if has_budget or host.is_leaving or is_recrawl:
             return
         if not host.assets_only:
             host.assets_only = True  # the store queues the other URLs again at the host's release
@@ -209,6 +220,8 @@ class HostLeases:
             host.is_leaving = True
             if site_left <= 0:
                 host.park(Reason.SITE_BUDGET, f"{self.quotas.site_limit(host):,} pages")
+            elif is_untrusted and host.allowance:
+                host.park(Reason.LOW_TRUST, host.allowance.basis)
         else:
             return
         self._transaction.commit_soon()

@@ -53,6 +53,13 @@ class Semaphores(Generic[W]):
             self.in_use[name] += 1
         return None
 
+    def take_up_to(self, name: str, amount: int, waiter: W) -> bool:
+        """Take all of `amount` if any is left, so the last taker may overdraw."""
+        if self.take([name], waiter):
+            return False
+        self.in_use[name] += amount - 1
+        return True
+
     def give_back(self, name: str) -> list[W]:
         """Returns those who should look again."""
         self._reduce(name, 1)

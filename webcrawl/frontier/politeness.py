@@ -44,18 +44,18 @@ class Politeness:
     def reserve(self, host: HostQueue, page_quotas: tuple[str, ...] = ()) -> bool:
         """For the host's next request. If False, the host gets another turn when there is more."""
         quotas, connections = self._quotas, self._quotas.connections
-        host.short_of = None
+        host.short_of = host.short_of if host.assets_only else None
         if not connections.reserve(host):
             # A round reserves a new address's slots, and moves a crowd to its wait list.
             if isinstance(connections.awaited_by(host), Address):
                 self._transaction.commit_soon()
             return False
-        host.short_of = quotas.take(page_quotas, host)
-        if host.short_of:
+        if lacking := quotas.take(page_quotas, host):
+            host.short_of = lacking
             connections.unreserve(host, self._transaction.crawl.now())
-            if not quotas.is_known(host.short_of):
+            if not quotas.is_known(lacking):
                 self._transaction.commit_soon()
-        return not host.short_of
+        return not lacking
 
     def known_failure(self, host: HostQueue, origin: str, now: float) -> FetchFailed | None:
         """What a request would meet, if other hosts have shown that its address is down."""

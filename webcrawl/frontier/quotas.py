@@ -1,4 +1,4 @@
-"""One worker's quotas of the crawl-wide limits: pages, connections to an address, and the rate.
+"""One worker's quotas of the crawl-wide limits: pages, trust, an address's connections, the rate.
 
 Each quota is reserved in the store, so those of all workers never add up to more than the limit.
 """
@@ -11,6 +11,7 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.frontier.connections import Connections
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.limits import Semaphores, TokenBucket
+from webcrawl.policy.reputation import OPENING_COST
 from webcrawl.policy.scope import PAGES, site_limit
 from webcrawl.store.protocol import Grant, Want
 
@@ -30,11 +31,15 @@ class Quotas(Semaphores[HostQueue]):
         self._limits: dict[str, int] = {}
         self.bucket = TokenBucket()
         self.connections = Connections()
+        self.locks: set[str] = set()  # wanted; each is a quota of one
 
     def left(self, budget: str) -> int:
         """The pages that no worker has yet spent of a budget, as of the last renewal."""
         grant = self._grants.get(budget)
         return self._limits[budget] - grant.spent if grant else _NO_LIMIT
+
+    def holds(self, lock: str) -> bool:
+        return lock in self._grants and self._grants[lock].amount > 0
 
     def site_limit(self, host: HostQueue) -> int:
         limit = site_limit(self._crawl.options.max_pages_per_site, is_adopted=host.is_adopted)
@@ -50,12 +55,15 @@ class Quotas(Semaphores[HostQueue]):
             limits[site] = self.site_limit(host)
             demand[site] += len(host.urls)
             demand[PAGES] += len(host.urls)
+            if allowance := host.allowance:
+                limits[allowance.quota] = max(allowance.requests, limits.get(allowance.quota, 0))
+                demand[allowance.quota] += len(host.urls) + OPENING_COST
         for name in in_use:
             limits.setdefault(name, self._limits[name])
         if options.rate and hosts:
             limits[_RATE] = demand[_RATE] = _WHOLE_RATE
 
-        wants = {}
+        wants = dict.fromkeys(self.locks, Want(1, 1))
         for name, limit in limits.items():
             held, fair = in_use[name], self._fair_share(name, limit)
             wants[name] = Want(max(held, min(held + demand[name], fair)), limit, held)

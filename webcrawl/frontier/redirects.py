@@ -73,6 +73,8 @@ class Redirects:
             crawl, new_prefixes = self.transaction.crawl, self.transaction.batch.prefixes
             if filter_urls(crawl, [hop], new_prefixes) == [Reason.OUT_OF_SCOPE]:
                 self._leave_scope(meta.seed, hop)
+            elif crawl.options.scope == "web" and seed_has_moved(meta.seed, hop.url):
+                self.url_filter.widen_scope(hop.url, PrefixSource.ADOPTED)  # trusted like the seed
         elif site_of(hop.host) == site_of(record.host):
             meta.invited_by = old.invited_by
         return hop

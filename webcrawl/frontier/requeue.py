@@ -30,14 +30,20 @@ _LIFTED_BY = {
     "include": [Reason.NOT_INCLUDED],
     "exclude": [Reason.EXCLUDED],
     "max_depth": [Reason.TOO_DEEP],
-    "allow_traps": [Reason.TRAP],
+    "allow_traps": [Reason.TRAP, Reason.LOW_TRUST],
     "allow_networks": [Reason.PRIVATE_ADDRESS],
     "accept": [Reason.UNWANTED_TYPE, Reason.LINKS_ONLY],
     "max_size": [Reason.TOO_LARGE],
     "blocked_patterns": [Reason.BLOCKED],
 }
-LIFTED_BY_A_SEED = [Reason.OUT_OF_SCOPE, Reason.PRIVATE_ADDRESS]
-_HOLDS_THAT_OPTIONS_LIFT = (Reason.SITE_BUDGET, Reason.CRAWL_DELAY, Reason.BLOCKED, Reason.PAUSED)
+LIFTED_BY_A_SEED = [Reason.OUT_OF_SCOPE, Reason.PRIVATE_ADDRESS, Reason.LOW_TRUST]
+_HOLDS_THAT_OPTIONS_LIFT = (
+    Reason.SITE_BUDGET,
+    Reason.LOW_TRUST,
+    Reason.CRAWL_DELAY,
+    Reason.BLOCKED,
+    Reason.PAUSED,
+)
 _UNPARKED_FOR = "unparked_for"  # a shared value: the last run that has retried all it found parked
 _FILTERED_WITH = "judged_with"  # a shared value: the rules that the refused URLs last met
 _REVISIONS_PER_COMMIT = 2000
@@ -48,7 +54,7 @@ def scan_refused(
 ) -> Iterable[list[UrlRecord]]:
     """The counters spare the scan when no URL has such a reason."""
     present = {reason for _, reason in crawl.store.counts().urls}.intersection(reasons)
-    query = UrlQuery([State.REFUSED, State.DONE], present, sites)
+    query = UrlQuery([State.REFUSED, State.DONE, State.PARKED], present, sites)
     return crawl.store.scan_urls(query) if present else ()
 
 

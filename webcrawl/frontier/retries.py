@@ -16,7 +16,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import FailedAttempt, UrlMeta
 from webcrawl.policy.health import OutageWatch, back_off, blames_server
-from webcrawl.policy.retry import Blame, backoff, blame_for, is_last_attempt
+from webcrawl.policy.retry import Blame, backoff, blame_for, is_last_attempt, is_permanent
 from webcrawl.policy.traps import pattern_of
 from webcrawl.policy.urls import new_record, origin_of, resolve
 
@@ -48,6 +48,10 @@ class Retries:
             self.origin_failed(host, origin, failure)
             return
 
+        last = (
+            record.meta.failures[-1][1:] if record.attempts and record.meta.failures else ("", "")
+        )
+        blame = Blame.FINAL if is_permanent(failure, *last) else blame
         is_dead = blame is Blame.FINAL or is_last_attempt(record, max_attempts)
         record.attempts += 1
         failures = (*record.meta.failures, FailedAttempt(round(now, 1), reason, detail[:100]))
@@ -71,6 +75,7 @@ class Retries:
     def origin_failed(self, host: HostQueue, origin: str, failure: FetchFailed) -> None:
         crawl, health = self.transaction.crawl, host.health_of(origin)
         now, options = crawl.now(), crawl.options
+        is_final = is_permanent(failure, health.reason if health.failures else "", health.detail)
         health.reason, health.detail = failure.reason, failure.detail
         self.transaction.save_host(host)
         self.outage.failed(host.name, health, failure.reason, now)
@@ -85,7 +90,7 @@ class Retries:
         if is_about_https and self._fall_back_to_http(host, origin, failure):
             host.state.misses = 0
             return
-        back_off(health, failure.reason, now, options, random.random())
+        back_off(health, failure.reason, now, options, random.random(), is_permanent=is_final)
         if host.has_work_beside(origin):
             return
         if health.gave_up_at <= crawl.run_started:

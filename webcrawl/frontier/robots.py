@@ -28,7 +28,7 @@ from webcrawl.model.url_meta import UrlMeta
 from webcrawl.policy.cookies import Jar, with_cookies
 from webcrawl.policy.health import recover
 from webcrawl.policy.redirects import MAX_ROBOTS_HOPS, redirect_target
-from webcrawl.policy.retry import Blame, blame_for, failure_in, is_transient
+from webcrawl.policy.retry import Blame, blame_for, failure_in, is_permanent, is_transient
 from webcrawl.policy.robots_file import MAX_ROBOTS_DOWNLOAD, robots_text
 from webcrawl.policy.tdmrep import TDMREP_PATH, parse_tdmrep
 from webcrawl.policy.urls import host_of, new_record, origin_of, resolve
@@ -37,6 +37,7 @@ from webcrawl.store.protocol import Fenced, StoreUnavailable
 logger = logging.getLogger(__name__)
 
 _MAX_SITEMAPS = 5000
+_FOR_TDMREP = f" for {TDMREP_PATH}"
 _STEERED = (Reason.BLOCKED, Reason.PAUSED)
 _NO_FILE = (Reason.TOO_LARGE, Reason.DROPPED, Reason.PRIVATE_ADDRESS)  # asking again is no use
 
@@ -96,7 +97,9 @@ class RobotsReader:
         try:
             rules = OriginRules(robots_text(_body_of(response)), crawl.now())
         except FetchFailed as failure:
-            raise FetchFailed(Reason.ROBOTS_UNREACHABLE, failure.detail) from None
+            raise FetchFailed(
+                Reason.ROBOTS_UNREACHABLE, failure.detail, is_permanent=failure.is_permanent
+            ) from None
         self._keep(host, origin, rules)
         if response and response.url == f"{(final := origin_of(response.url))}/robots.txt":
             # After a redirect to HTTPS or to www, the file is that origin's own too.
@@ -122,6 +125,9 @@ class RobotsReader:
             rules = parse_tdmrep(_body_of(await self._get(origin + TDMREP_PATH, may_fetch)))
         except FetchFailed as failure:
             has_attempts = health.failures + 1 < self.transaction.crawl.options.max_attempts
+            has_attempts &= not is_permanent(
+                failure, health.reason, health.detail.removesuffix(_FOR_TDMREP)
+            )
             was_not_asked = isinstance(failure, Postponed) or failure.reason in _STEERED
             if known:
                 rules = known
@@ -129,7 +135,7 @@ class RobotsReader:
                 raise
             elif has_attempts and failure.reason not in _NO_FILE:
                 reason = failure.reason if is_transient(failure.reason) else Reason.BAD_RESPONSE
-                raise FetchFailed(reason, f"{failure.detail} for {TDMREP_PATH}") from None
+                raise FetchFailed(reason, failure.detail + _FOR_TDMREP) from None
         self._keep(host, origin, replace(host.rules[origin], tdmrep=rules, old_tdmrep=[]))
         if not health.failing_urls:
             recover(health)

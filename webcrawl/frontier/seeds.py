@@ -1,26 +1,37 @@
 """Loading seeds a few at a time, so that fetching starts at once and memory stays flat."""
 
+import asyncio
 import json
 import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from webcrawl.crawl.seed_files import FILE, SIZE, counter_of, stamp_of
 from webcrawl.crawl.transaction import Transaction
+from webcrawl.frontier.quotas import Quotas
 from webcrawl.frontier.url_filter import UrlFilter
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import UrlMeta
 from webcrawl.policy.urls import new_record, origin_of, resolve
-from webcrawl.seeds.reader import BadLine, Seed, read_seeds, seed_files
+from webcrawl.seeds.reader import BadLine, Seed, count_entries, read_seeds, seed_files
 from webcrawl.seeds.sources import split_sources
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)  # for what every worker would say
+_file_logger = logging.getLogger(f"{__name__}.files")
 
 LOGIN = "login "  # a shared value that names an origin whose seed had credentials
-_STEP = 2000
-_FILE = "seed_file "  # a shared value: the file's size and time, once it is loaded
+_STEP = 1000
+_UNPACED = 10_000  # seeds, which fill the frontier
+_LONGEST_STEP = 0.5
+_GAPS = (0.25, 12)  # between steps, in steps: for an idle crawl, and for a busy one
+_SKIPPED = "Skipped %s %d: %s: %s"
 _SAMPLE = 100
 
 
@@ -37,12 +48,19 @@ def seed_record(seed: Seed) -> UrlRecord | None:
 
 @dataclass
 class SeedLoader:
-    """Enqueues this run's seeds, and those of any file that an earlier run did not finish."""
+    """Enqueues this run's seeds, and the rest of any file that an earlier run did not finish.
+
+    A file is read by the one worker that holds its lock. If that worker dies, the next one goes on
+    from the last commit.
+    """
 
     transaction: Transaction
     url_filter: UrlFilter
+    quotas: Quotas
     logins: Logins
     _may_warn: bool = field(init=False)  # that new seeds join an old crawl
+    _unpaced: int = _UNPACED
+    _busy: float = 0.0  # the share of the last gap in which the crawl used the CPU
 
     def __post_init__(self) -> None:
         self._may_warn = bool(self.transaction.crawl.store.counts().urls)
@@ -52,45 +70,90 @@ class SeedLoader:
         seeds = crawl.options.seeds
         given = [path.absolute() for path in seed_files(seeds)] if seeds.strip() else []
         stamps = {
-            Path(n.removeprefix(_FILE)): s for n, s in crawl.values.items() if n.startswith(_FILE)
+            Path(n.removeprefix(FILE)): s for n, s in crawl.values.items() if n.startswith(FILE)
         }
-        files = [path for path in given if stamps.get(path) != _stamp(path)]
+        files = [path for path in given if stamps.get(path) != stamp_of(path)]
         files += [path for path, stamp in stamps.items() if not stamp and path not in given]
-        if files:
-            crawl.set_values({f"{_FILE}{path}": "" for path in files})
-        if seeds.strip():
-            words = [word.text for word in split_sources(seeds) if not isinstance(word, Path)]
-            await self._load(" ".join(words), "seeds, word")
+        if begun := {f"{FILE}{path}": "" for path in files if stamps.get(path) != ""}:
+            crawl.set_values(begun)
+        words = [word.text for word in split_sources(seeds) if not isinstance(word, Path)]
+        if words:
+            with _warning_if_unusable():
+                lines = read_seeds(" ".join(words))
+                while step := list(islice(lines, _STEP)):
+                    self._enqueue(step, partial(logger.warning, _SKIPPED, "seeds, word"))
+                    await self.transaction.flush()
         for path in files:
-            stamp, logins = _stamp(path), len(self.logins)
-            loaded = await self._load(str(path), f"{path.name}, line")
-            if loaded and len(self.logins) == logins:  # else each run must read the file again
-                crawl.set_values({f"{_FILE}{path}": stamp})
+            await self._load_once(path)
         self.logins.are_all_read = True
 
-    async def _load(self, source: str, place: str) -> bool:
+    async def _load_once(self, path: Path) -> None:
+        transaction, stamp, lock = self.transaction, stamp_of(path), f"{FILE}{path}"
+        self.quotas.locks.add(lock)
         try:
-            lines = read_seeds(source) if source else iter(())
-            while step := list(islice(lines, _STEP)):
-                self._enqueue(step, place)
-                await self.transaction.flush()
-        except CrawlError as error:  # only a remembered source can fail here; the rest are checked
-            logger.warning("Seeds not read: %s", error)
-            return False
-        return True
+            await transaction.flush()
+            while not stamp or transaction.crawl.values.get(lock) != stamp:
+                if self.quotas.holds(lock):
+                    with _warning_if_unusable():
+                        await self._load_file(path, stamp)
+                    return
+                self._may_warn = False
+                await transaction.committed()
+        finally:
+            self.quotas.locks.discard(lock)
 
-    def _enqueue(self, lines: list[Seed | BadLine], place: str) -> None:
+    async def _load_file(self, path: Path, stamp: str) -> None:
+        transaction, crawl, counter = (
+            self.transaction,
+            self.transaction.crawl,
+            counter_of(path, stamp),
+        )
+        entries, lines = count_entries(path), read_seeds(str(path))
+        done, logins = crawl.store.counts().stats.get(counter, 0), len(self.logins)
+        crawl.set_values({f"{SIZE}{path}": json.dumps([counter, entries])})
+        self._may_warn &= not done
+        known = islice(lines, done)
+        while step := list(islice(known, _STEP)):
+            self._keep_logins(step)
+            await asyncio.sleep(0)
+        warn = partial(_file_logger.warning, _SKIPPED, f"{path.name}, line")
+        while (started := time.monotonic()) and (step := list(islice(lines, _STEP))):
+            self._enqueue(step, warn)
+            done += len(step)
+            transaction.batch.stats[counter] += len(step)
+            await transaction.flush()
+            await self._give_way(time.monotonic() - started)
+        values = {f"{SIZE}{path}": json.dumps([counter, done])}
+        if len(self.logins) == logins:  # else each worker of each run must read it for those
+            values[f"{FILE}{path}"] = stamp
+        crawl.set_values(values)
+
+    async def _give_way(self, seconds: float) -> None:
+        """After a step of that length. The busier the crawl keeps the CPU, the longer the gap."""
+        self._unpaced -= _STEP
+        if self._unpaced < 0:
+            least, most = _GAPS
+            started, cpu = time.monotonic(), time.thread_time()
+            await asyncio.sleep(min(seconds, _LONGEST_STEP) * (least + most * self._busy**2))
+            self._busy = min(1.0, (time.thread_time() - cpu) / (time.monotonic() - started))
+
+    def _keep_logins(self, lines: list[Seed | BadLine]) -> None:
+        crawl = self.transaction.crawl
+        for line in lines:
+            if isinstance(line, Seed) and line.credentials and (url := resolve(line.url)):
+                user, _, password = line.credentials.partition(":")
+                self.logins[origin_of(url)] = user, password
+        if new := {LOGIN + o: "" for o in self.logins if LOGIN + o not in crawl.values}:
+            crawl.set_values(new)
+
+    def _enqueue(self, lines: list[Seed | BadLine], warn: Callable[..., None]) -> None:
+        self._keep_logins(lines)
         crawl, records = self.transaction.crawl, []
         for line in lines:
             if isinstance(line, BadLine):
-                logger.warning("Skipped %s %d: %s: %s", place, line.number, line.problem, line.text)
+                warn(line.number, line.problem, line.text)
             elif record := seed_record(line):
                 records.append(record)
-                if line.credentials:
-                    user, _, password = line.credentials.partition(":")
-                    self.logins[origin_of(record.url)] = user, password
-        if new := {LOGIN + o: "" for o in self.logins if LOGIN + o not in crawl.values}:
-            crawl.set_values(new)
         if self._may_warn:
             sample = {record.id for record in records[:_SAMPLE] + records[-_SAMPLE:]}
             if sum(known.seed for known in crawl.store.find_urls(sample).values()) < len(sample):
@@ -103,9 +166,10 @@ class SeedLoader:
             self.url_filter.enqueue_seed(record)
 
 
-def _stamp(path: Path) -> str:
+@contextmanager
+def _warning_if_unusable() -> Iterator[None]:
+    """The sources given were checked at the start, but a file may have changed or gone since."""
     try:
-        status = path.stat()
-    except OSError:
-        return ""
-    return json.dumps([status.st_size, status.st_mtime_ns])
+        yield
+    except CrawlError as error:
+        _file_logger.warning("Seeds not read: %s", error)

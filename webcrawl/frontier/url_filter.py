@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier.front_queues import FrontQueues
+from webcrawl.frontier.votes import VoteCounter
 from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlId, UrlRecord
@@ -58,6 +59,7 @@ class UrlFilter:
         self._transaction = transaction
         self._crawl = transaction.crawl
         self._front_queues = front_queues
+        self.votes = VoteCounter(transaction)
         self._found: list[UrlRecord] = []
         self._parent_quality: dict[UrlId | None, float] = {}
         self._widened_sites: set[str] = set()
@@ -113,6 +115,7 @@ class UrlFilter:
             if has_peers and refused is Reason.OUT_OF_SCOPE:
                 prefixes = admitting_prefixes(record.url, record.host, crawl.options.scope)
                 self._missing_prefixes |= dict.fromkeys(prefixes, record.host)
+        self.votes.before_commit(admitted)
         self._front_queues.assign(admitted, qualities)
         # A host gains an in-link for each good page of another site that links to it.
         batch.inlinks.update(

@@ -81,6 +81,7 @@ class HostState(Struct, omit_defaults=True):
     last_duration: float = 0.0
     misses: int = 0  # requests in a row that got no reply
     streak: int = 0  # its requests while others waited for its address, since it last gave way
+    is_paid: bool = False  # its next URL, from its site's allowance
     addresses: list[str] = []
     addresses_expire: float = 0.0
     health: dict[str, Health] = {}  # by origin

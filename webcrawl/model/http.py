@@ -42,11 +42,19 @@ class Exchange:
 class FetchFailed(Exception):
     """No whole response came. `partial` is what did, if the headers were complete."""
 
-    def __init__(self, reason: Reason, detail: str = "", partial: Exchange | None = None) -> None:
+    def __init__(
+        self,
+        reason: Reason,
+        detail: str = "",
+        partial: Exchange | None = None,
+        *,
+        is_permanent: bool = False,
+    ) -> None:
         super().__init__(f"{reason.phrase}: {detail}" if detail else reason.phrase)
         self.reason = reason
         self.detail = detail
         self.partial = partial
+        self.is_permanent = is_permanent  # though its reason is one that usually passes
 
 
 class TimedOut(FetchFailed):

@@ -27,6 +27,10 @@ _COMMON_OPTIONS = (
     (pycurl.MAXAGE_CONN, 60),
 )
 ABRUPT_TLS_END = re.compile("unexpected (TLS )?EOF", re.IGNORECASE)  # as libcurl words it
+# Any other handshake failed on what the two sides can speak, which a retry won't change.
+_CUT_HANDSHAKE = re.compile(
+    "EOF|reset|SYSCALL|closed|terminated|pull function|internal", re.IGNORECASE
+)
 _OUR_SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 _CERTIFICATE_ERRORS = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
 
@@ -120,7 +124,8 @@ class Transfer:
             return FetchFailed(Reason.BAD_CERTIFICATE, message)
         has_socket = self._opened_socket and code != pycurl.E_COULDNT_CONNECT
         if self.request.scheme == "https" and has_socket:
-            return FetchFailed(Reason.TLS_FAILED, message)
+            was_cut = self.curl.getinfo(pycurl.OS_ERRNO) or _CUT_HANDSHAKE.search(message)
+            return FetchFailed(Reason.TLS_FAILED, message, is_permanent=not was_cut)
         return FetchFailed(Reason.CONNECT_FAILED, message)
 
     def on_socket(self, *_: Any) -> int:

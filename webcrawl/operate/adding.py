@@ -38,6 +38,7 @@ def add_seeds(crawl: Crawl, seeds: str) -> Counter[str]:
     if sites:
         counts["brought_in"] += _requeue_refused(crawl, sites)
         crawl.store.unpark_hosts(Reason.SITE_BUDGET)  # an adopted site's limit is lower
+        crawl.store.unpark_hosts(Reason.LOW_TRUST)
     return counts
 
 

@@ -25,6 +25,7 @@ NOT_BY_RETRY = {
     Reason.PAUSED: "use resume",
     Reason.SITE_BUDGET: "set a higher max_pages_per_site",
     Reason.PAGE_BUDGET: "set a higher max_pages",
+    Reason.LOW_TRUST: "add the site as a seed, or match it in allow_traps",
     Reason.NEEDS_LOGIN: "crawl again, with the credentials in the seed",
     Reason.CRAWL_DELAY: "set a delay as long in host_overrides",
     Reason.RETRY_AFTER: "the host is tried again when the pause that it asked for is over",

@@ -58,7 +58,7 @@ class Options:
         or_none(v.pattern), "none", "Fetch no URL that matches this regular expression"
     )
     allow_traps: re.Pattern[str] | None = _option(
-        or_none(v.pattern), "none", "URLs that match this are never taken for a trap"
+        or_none(v.pattern), "none", "URLs that match this are never taken for a trap or a link farm"
     )
     accept: frozenset[str] = _option(
         v.media_types,

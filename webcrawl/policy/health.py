@@ -37,7 +37,15 @@ def sets_back(health: Health, pattern: str) -> bool:
     return True
 
 
-def back_off(health: Health, cause: Reason, now: float, options: Options, chance: float) -> None:
+def back_off(
+    health: Health,
+    cause: Reason,
+    now: float,
+    options: Options,
+    chance: float,
+    *,
+    is_permanent: bool = False,
+) -> None:
     """Count the server's failure, and set when to try it again or give it up for this run."""
     if now < health.retry_at:
         return  # a request that was already in flight
@@ -48,7 +56,7 @@ def back_off(health: Health, cause: Reason, now: float, options: Options, chance
     if health.served:
         give_up = now - health.failing_since >= PATIENCE
     else:
-        hopeless = cause in _HOPELESS and not health.answered
+        hopeless = (is_permanent or cause in _HOPELESS) and not health.answered
         give_up = hopeless or health.failures >= options.max_attempts
     if give_up:
         health.gave_up_at, health.failures, health.retry_at = now, 0, 0.0

@@ -29,6 +29,8 @@ _BLAME = {
     Reason.SERVER_ERROR: Blame.URL,
 }
 _JITTER = 0.25
+_NEVER_SUPPORTED = (501, 505)
+_COMPARED_CHARS = 100
 
 
 def blame_for(reason: Reason) -> Blame:
@@ -39,6 +41,13 @@ def is_transient(reason: Reason) -> bool:
     return reason in _BLAME
 
 
+def is_permanent(failure: FetchFailed, last_reason: str, last_detail: str) -> bool:
+    """By its nature, or since the reply was unreadable in the same way at the last attempt."""
+    is_repeat = failure.reason == last_reason == Reason.BAD_RESPONSE
+    is_same = failure.detail[:_COMPARED_CHARS] == last_detail[:_COMPARED_CHARS]
+    return failure.is_permanent or (is_repeat and is_same)
+
+
 def is_last_attempt(record: UrlRecord, max_attempts: int) -> bool:
     """Of the attempt under way, which the record does not count yet."""
     return record.attempts + 1 >= max_attempts
@@ -46,7 +55,8 @@ def is_last_attempt(record: UrlRecord, max_attempts: int) -> bool:
 
 def failure_in(response: Exchange) -> FetchFailed | None:
     reason = status_failure(response.status)
-    return FetchFailed(reason, f"HTTP {response.status}") if reason else None
+    is_final = response.status in _NEVER_SUPPORTED
+    return FetchFailed(reason, f"HTTP {response.status}", is_permanent=is_final) if reason else None
 
 
 def status_failure(status: int) -> Reason | None:

@@ -7,6 +7,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable
 
+from webcrawl.crawl.seed_files import unread_seeds
 from webcrawl.model.reasons import Reason, State
 from webcrawl.report.wording import counted
 from webcrawl.store.protocol import Counts, Store
@@ -104,6 +105,8 @@ class Progress(ProgressLine):
             f"{states[State.QUEUED] + states[State.WAITING]:,} queued",
             counted(counts.stats.get("failures", 0), "error"),
         ]
+        if unread := unread_seeds(self._store.read_values(), counts.stats):
+            parts.insert(2, f"{counted(unread, 'seed')} unread")
         return ", ".join(parts) + self._waiting_for(states)
 
     def _waiting_for(self, states: Counter[State]) -> str:

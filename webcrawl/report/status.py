@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from webcrawl.crawl.seed_files import unread_seeds
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, WorkerRecord
 from webcrawl.options import Options
 from webcrawl.policy.politeness import is_past_pause
 from webcrawl.policy.steering import Steering
+from webcrawl.report.bottleneck import bottleneck_of
 from webcrawl.report.progress import urls_by_reason, urls_by_state
 from webcrawl.report.wording import with_detail
 from webcrawl.store.protocol import Counts, Store
@@ -81,6 +83,9 @@ class Status:
     blocked: list[str]
     paused_hosts: list[str]
     is_paused: bool  # the whole crawl
+    bottleneck: str | None  # what most limits a running crawl's pace
+    advice: str  # on that
+    unread_seeds: int  # about
 
 
 def read_status(store: Store, options: Options, steering: Steering) -> Status:
@@ -94,10 +99,12 @@ def read_status(store: Store, options: Options, steering: Steering) -> Status:
     totals = {name: counts.stats.get(name, 0) for name in _TOTALS}
     rates = {name: sum(r.rates.get(name, 0.0) for r in reports) for name in RATES}
     hosts = _busiest_hosts(store, living, options, steering)
+    unread = unread_seeds(store.read_values(), counts.stats)
+    limit = None if steering.is_paused else bottleneck_of(reports, options, has_work=bool(left))
     if living:
         phase = "paused" if steering.is_paused else "running"
     else:
-        phase = "stopped" if left or workers else "finished"
+        phase = "stopped" if left or unread or workers else "finished"
     pages_left = None if options.max_pages is None else options.max_pages - totals["pages"]
     disks = [report.free_disk for report in reports if report.free_disk is not None]
     if not disks and Path(options.out).is_dir():
@@ -119,6 +126,9 @@ def read_status(store: Store, options: Options, steering: Steering) -> Status:
         blocked=[*sorted(steering.blocked_hosts), *(p.pattern for p in steering.blocked_patterns)],
         paused_hosts=sorted(steering.paused_hosts),
         is_paused=steering.is_paused,
+        bottleneck=limit.name if limit else None,
+        advice=limit.advice if limit else "",
+        unread_seeds=unread,
     )
 
 
@@ -205,6 +215,9 @@ def _host_row(host: HostRecord, wait: str | None, options: Options, now: float) 
 
 
 def _wait_of_free_host(host: HostRecord, now: float, pause: float, *, is_crawl_delay: bool) -> str:
+    if host.waits_for:
+        is_address = host.waits_for.partition(" ")[2] in host.state.addresses
+        return "a shared address" if is_address else "the share of unproven hosts"
     if host.next_at <= now:
         return "a free worker" if host.queued else "a retry"
     if not is_past_pause(host.next_at, host.state.last_end, pause):

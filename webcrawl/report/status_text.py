@@ -19,6 +19,10 @@ def status_lines(status: Status) -> Iterator[str]:
     yield _PHASES[status.phase] + (left or "")
     if status.outage:
         yield "Our own network seems to be down."
+    elif status.bottleneck:
+        yield f"Bottleneck: {status.bottleneck}. {status.advice}"
+    if status.unread_seeds:
+        yield f"{counted(status.unread_seeds, 'seed')} not read yet."
     yield from ("", *_figures(status))
     yield from ("", "URLs", *_urls(status))
     if status.hosts:

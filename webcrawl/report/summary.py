@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from webcrawl.crawl.seed_files import unread_seeds
 from webcrawl.model.reasons import Reason, State
 from webcrawl.options import Options
 from webcrawl.policy.scope import ADOPTED_SITE_PAGES, PrefixSource, site_limit, site_prefix
@@ -28,11 +29,18 @@ _REMEDIES = {
     Reason.TOO_LARGE: "see max_size",
     Reason.BAD_CERTIFICATE: "ca_file adds an authority",
     Reason.PAGE_BUDGET: "raise max_pages",
+    Reason.LOW_TRUST: "make it a seed, or see allow_traps",
     Reason.BLOCKED: "unblock lifts this",
     Reason.CRAWL_DELAY: "a delay as long in host_overrides goes on",
 }
 # The same command would park these again, without a request.
-_HELD_BY_A_RULE = (Reason.SITE_BUDGET, Reason.PAGE_BUDGET, Reason.BLOCKED, Reason.CRAWL_DELAY)
+_HELD_BY_A_RULE = (
+    Reason.SITE_BUDGET,
+    Reason.LOW_TRUST,
+    Reason.PAGE_BUDGET,
+    Reason.BLOCKED,
+    Reason.CRAWL_DELAY,
+)
 
 
 def summary(store: Store, options: Options, ending: str, seconds: float, pages_before: int) -> str:
@@ -43,7 +51,7 @@ def summary(store: Store, options: Options, ending: str, seconds: float, pages_b
         *_saved(store, counts, options, pages_before),
         *_not_saved(counts),
         *_parked(store, counts),
-        *_how_to_go_on(counts, ending),
+        *_how_to_go_on(counts, unread_seeds(store.read_values(), counts.stats), ending),
         *_how_to_pass_site_limits(store, counts, options),
     ]
     return "\n".join(map(printable, lines))
@@ -114,11 +122,12 @@ def _parked(store: Store, counts: Counts) -> Iterator[str]:
             yield f"{'':11}and {hosts - _NAMED:,} more"
 
 
-def _how_to_go_on(counts: Counts, ending: str) -> Iterator[str]:
+def _how_to_go_on(counts: Counts, unread: int, ending: str) -> Iterator[str]:
     states, urls = urls_by_state(counts), urls_by_reason(counts)
-    if left := states[State.QUEUED] + states[State.WAITING]:
+    if (left := states[State.QUEUED] + states[State.WAITING]) or unread:
         change = " with a higher max_pages, or none" if ending == "max_pages" else ""
-        yield f"{counted(left, 'URL')} left. To go on, run the same command again{change}."
+        seeds = f", and {counted(unread, 'seed')} unread" if unread else ""
+        yield f"{counted(left, 'URL')} left{seeds}. To go on, run the same command again{change}."
     elif states[State.PARKED] > sum(urls[State.PARKED, reason] for reason in _HELD_BY_A_RULE):
         yield "To try the parked URLs again, run the same command again."
 

@@ -13,7 +13,7 @@ from scrapy.settings import BaseSettings
 from webcrawl.archive.documents import new_document
 from webcrawl.archive.warc import iso_date
 from webcrawl.components.configuration import SAFETY, install_components, is_checking
-from webcrawl.components.crawl_options import given_options, open_crawl
+from webcrawl.components.crawl_options import given_options, is_settled, open_crawl
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.messages import PAGE, crawl_request_of, page_of
 from webcrawl.components.scheduler import dupefilter_of
@@ -45,7 +45,8 @@ class WebSpider(Spider):
         attributes = {name: value for name, value in kwargs.items() if name.startswith("_")}
         spider = super().from_crawler(crawler, *args, **attributes)
         if not is_checking():
-            Lifecycle(crawler, open_crawl(given_options(crawler.settings, kwargs)))
+            given = given_options(crawler.settings, kwargs)
+            Lifecycle(crawler, open_crawl(given, is_checked=is_settled(kwargs)))
         return spider
 
     async def parse(self, response: Response) -> AsyncIterator[Any]:

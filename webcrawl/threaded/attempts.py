@@ -49,8 +49,10 @@ def attempt(fetch_fn: FetchFunction, record: UrlRecord, user_agent: str) -> Resu
     except RetryAfter as wait:
         return Failure(_told(wait), Reason.RATE_LIMITED, is_outage=True, retry_after=wait.seconds)
     except FetchFailed as failure:
-        is_final = not is_transient(failure.reason)
-        return Failure(_told(failure), failure.reason, is_final, is_outage=not is_final)
+        is_outage = is_transient(failure.reason)
+        return Failure(
+            _told(failure), failure.reason, failure.is_permanent or not is_outage, is_outage
+        )
     except Exception as error:
         named = f"{type(error).__name__}: {_told(error)}".removesuffix(": ")
         return Failure(named, is_final=isinstance(error, FinalFailure))

@@ -1,11 +1,15 @@
 """What a worker says of itself in its heartbeat, so that `status` has nothing to scan or time."""
 
 import shutil
+import time
 from collections import Counter, deque
 from contextlib import suppress
 from heapq import nlargest
+from pathlib import Path
 
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.frontier.address import Address
+from webcrawl.frontier.connections import Connections
 from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.model.records import WorkerReport
@@ -14,6 +18,9 @@ from webcrawl.policy.politeness import is_past_pause
 _RATED = ("pages", "requests", "failures", "bytes")
 _RATE_SECONDS = 30.0
 _BUSIEST = 12
+_CROWDED = 3
+_CPU_SAMPLES = 10
+_SCHEDULING = Path("/proc/thread-self/schedstat")
 
 
 class WorkerStats:
@@ -28,6 +35,7 @@ class WorkerStats:
         self._turn = 0
         self._rates: dict[str, float] = {}
         self._free_disk: int | None = None
+        self._cpu, self._cpu_samples = 0.0, deque([(crawl.now(), _busy_seconds())], _CPU_SAMPLES)
 
     def count(self, stats: Counter[str]) -> None:
         """Add the stats of one commit."""
@@ -40,8 +48,11 @@ class WorkerStats:
             self._recount()
             self._sample(now)
         self._backlogs = {name: self._backlogs[name] for name in self._busiest()}
-        is_throttled = politeness.ready_at(now) > now
-        waits = {name: _wait_of(host, now, is_throttled) for name, host in hosts.items()}
+        ready_at, connections = politeness.ready_at(now), self._frontier.connections
+        is_at_limit = politeness.in_flight >= self._crawl.options.concurrency
+        turn = "a turn" if ready_at <= now else "concurrency" if is_at_limit else "rate"
+        waits = {name: _wait_of(host, now, connections) or turn for name, host in hosts.items()}
+        crowded = nlargest(_CROWDED, connections.addresses.values(), key=Address.count_waiters)
         return WorkerReport(
             busy=is_busy,
             hosts=len(hosts),
@@ -52,6 +63,8 @@ class WorkerStats:
             rates=self._rates,
             waits=dict(Counter(waits.values())),
             busiest={name: waits.get(name) for name in self._backlogs},
+            cpu=self._cpu,
+            crowded={address.name: address.limit for address in crowded if any(address.waiters)},
         )
 
     def _busiest(self) -> list[str]:
@@ -73,13 +86,29 @@ class WorkerStats:
         then, before = self._samples[0]
         self._samples.append((now, self._totals.copy()))
         self._rates = {n: (self._totals[n] - before[n]) / max(now - then, 1) for n in _RATED}
+        self._cpu_samples.append((now, _busy_seconds()))
+        (then, busy_then), (_, busy) = self._cpu_samples[0], self._cpu_samples[-1]
+        self._cpu = min(1.0, (busy - busy_then) / max(now - then, 1))
         with suppress(OSError):
             self._free_disk = shutil.disk_usage(self._crawl.out).free
 
 
-def _wait_of(host: HostQueue, now: float, is_throttled: bool) -> str:
-    if host.is_resolving:
+def _busy_seconds() -> float:
+    """This thread's time on a core and, on Linux, in the queue for one."""
+    with suppress(OSError):
+        return time.thread_time() + int(_SCHEDULING.read_text().split()[1]) / 1e9
+    return time.thread_time()
+
+
+def _wait_of(host: HostQueue, now: float, connections: Connections) -> str | None:
+    """None if only its turn."""
+    slots = connections.awaited_by(host)
+    if host.is_resolving or slots is connections.lookups:
         return "DNS"
+    if slots is connections.requests:
+        return "concurrency" if sum(slots.in_use) >= slots.limit else "the share of unproven hosts"
+    if isinstance(slots, Address) and slots.hosts > 1:
+        return "a shared address"
     if host.is_reading_rules:
         return "robots.txt"
     if host.open_requests:
@@ -90,6 +119,4 @@ def _wait_of(host: HostQueue, now: float, is_throttled: bool) -> str:
         return "Crawl-delay" if host.crawl_delay > host.delay else "the delay"
     if host.short_of:
         return "a page budget"
-    if host.urls and host.urls[0].due:
-        return "a retry"
-    return "rate or concurrency" if is_throttled else "a turn"
+    return "a retry" if host.urls and host.urls[0].due else None

@@ -67,6 +67,8 @@ class Worker:
         self._stats.count(batch.stats)
         if refill and not crawl.steering.is_paused:
             frontier.refill(membership.fair_share())
+        elif refill:
+            frontier.leases.renew_quotas()  # seed files are read during a pause too
         membership.beat(self._stats.report(is_busy=self._is_busy()))
         if membership.revision != self._revision:
             self._revision = membership.revision
