@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -24,7 +24,10 @@ from statistics import median
 from benchmarks.made_up_web import PAGE_BYTES
 from benchmarks.many_hosts import sample
 from benchmarks.named_web import Hit, NamedWeb, Site, serving
+from tests.support.fleets import children_of
 from tests.support.redis import run_redis
+from webcrawl.crawl.crawl import Crawl
+from webcrawl.model import CrawlError
 from webcrawl.options import Options
 from webcrawl.policy.politeness import pause_after
 
@@ -64,7 +67,7 @@ class Bench:
         web = NamedWeb(
             lambda name: sites.get(name) or others(name), addresses, self.page_bytes, capacity or {}
         )
-        with serving(web) as (port, network, log), self._folder() as (folder, store):
+        with serving(web) as (port, network, log), self.folder() as (folder, store):
             Path(folder, "seeds.txt").write_text("".join(f"http://{n}:{port}/0\n" for n in sites))
             command = ["crawl", "seeds.txt", f"--max-time={seconds}", *network, *store, *flags]
             with _webcrawl(folder, *command, stderr=subprocess.DEVNULL) as crawl:
@@ -81,7 +84,7 @@ class Bench:
         return Run(in_time, cpu, max(named, key=named.__getitem__, default=""))
 
     @contextmanager
-    def _folder(self) -> Iterator[tuple[str, list[str]]]:
+    def folder(self) -> Iterator[tuple[str, list[str]]]:
         with tempfile.TemporaryDirectory() as folder:
             if self.store == "sqlite":
                 yield folder, []
@@ -130,10 +133,13 @@ def _shuffled(sites: Sites) -> Sites:
 
 
 def mixed(bench: Bench) -> str:
-    """2,000 sites of Zipf sizes: 40% on three addresses, and 30% dead, slow or hanging."""
+    """2,000 sites of Zipf sizes: 40% on three addresses, and 30% dead, slow or hanging.
+
+    The CPU allows the pages for each CPU-second of a control, which has the live sites alone, each
+    on its own address; or those of the crawl itself, if more.
+    """
     chance, seconds, sites = random.Random(1), 70, []
-    healthy = [Site(3 + rank, 20_000 // rank) for rank in range(1, 2001)]
-    for site in healthy:
+    for site in (Site(3 + rank, 20_000 // rank) for rank in range(1, 2001)):
         fault = chance.choice(_FAULTS) if chance.random() < 0.3 else None
         site = replace(site, address=chance.randrange(3)) if chance.random() < 0.4 else site
         is_slow = fault == "slow"
@@ -142,10 +148,11 @@ def mixed(bench: Bench) -> str:
             if is_slow
             else replace(site, fault=fault)
         )
-    control = bench.crawl(_named("site", healthy), seconds)
+    live = [replace(site, address=3 + n) for n, site in enumerate(sites) if not site.fault]
+    control = bench.crawl(_named("site", live), seconds)
     run = bench.crawl(named := _named("site", sites), seconds)
     polite = sum(_polite_pages(site, seconds) for site in sites)
-    able = int(control.pages() / control.cpu * seconds)
+    able = int(seconds * max(each.pages() / each.cpu for each in (control, run)))
     shared = sum(hit.is_page and named[hit.name].address < 3 for hit in run.log)
     return (
         f"{run.pages():,} pages, {shared:,} from the three addresses; politeness allows {polite:,} "
@@ -206,7 +213,40 @@ def strain(bench: Bench) -> str:
     )
 
 
-CASES = {case.__name__: case for case in (mixed, crowd, dead, farm, strain)}
+def seeds(bench: Bench) -> str:
+    """Loading a million seeds. `rate` keeps the crawl from doing anything else."""
+    (one, memory), (four, memories) = (_load(bench, workers) for workers in (1, 4))
+    return (
+        f"{one:.0f} CPU seconds with one worker and {four:.0f} with four, {four / one:.2f} times; "
+        f"largest process, by the first fifth and by the end: {memory} alone, {memories} of four"
+    )
+
+
+def _load(bench: Bench, workers: int, count: int = 1_000_000) -> tuple[float, str]:
+    web = NamedWeb(lambda name: None, 1, 0, {})
+    with serving(web) as (port, network, _), bench.folder() as (folder, store):
+        with Path(folder, "seeds.txt").open("w") as file:
+            file.writelines(f"http://site{number}.test:{port}/0\n" for number in range(count))
+        command = ["crawl", "seeds.txt", "--rate=0.01", f"--workers={workers}", *network, *store]
+        where = {"out": f"{folder}/crawl"} | dict(flag[2:].split("=", 1) for flag in store)
+        with _webcrawl(folder, *command, stderr=subprocess.DEVNULL) as crawl:
+            try:
+                loaded, peaks = 0, [0.0, 0.0]
+                while loaded < count:
+                    time.sleep(1)
+                    assert crawl.poll() is None, "the crawl failed"
+                    with suppress(CrawlError), closing(Crawl.find(where).store) as opened:
+                        loaded = sum(opened.counts().urls.values())
+                    _, megabytes, cpu = zip(
+                        *map(sample, [crawl.pid, *children_of(crawl.pid)]), strict=True
+                    )
+                    peaks[loaded > count / 5] = max(peaks[loaded > count / 5], *megabytes)
+            finally:
+                crawl.terminate()
+    return sum(cpu), f"{peaks[0]:.0f} and {peaks[1]:.0f} MB"
+
+
+CASES = {case.__name__: case for case in (mixed, crowd, dead, farm, strain, seeds)}
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ class DnsServer:
         self.ttl = ttl
         self.log = []  # (name, "A" or "AAAA")
         self.silent = False  # log queries, but don't answer
+        self.silent_for = set()  # the same, for these names
         self.failing = set()  # the query types that get SERVFAIL
         self.host, self.port = new_host(), 0
         self._server = None
@@ -51,7 +52,7 @@ class DnsServer:
         query = DNSRecord.parse(packet)
         name, kind = str(query.q.qname).rstrip(".").lower(), QTYPE[query.q.qtype]
         self.log.append((name, kind))
-        if self.silent:
+        if self.silent or name in self.silent_for:
             return
         reply = query.reply()
         if kind in self.failing:

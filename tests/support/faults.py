@@ -9,6 +9,7 @@ import os
 import resource
 import signal
 import sys
+import time
 from pathlib import Path
 
 from webcrawl.extract import pool
@@ -80,6 +81,18 @@ def shift_clock(seconds):
 
     now = SqliteStore.now
     SqliteStore.now = lambda store: now(store) + seconds
+
+
+def set_wall_clock(seconds, switch):
+    """This machine's clock is out by that much for as long as the file `switch` exists."""
+    now = time.time
+    time.time = lambda: now() + seconds * Path(switch).exists()
+
+
+def shorten_first_contact(seconds):
+    from webcrawl.frontier import frontier, politeness
+
+    frontier.FIRST_CONTACT = politeness.FIRST_CONTACT = seconds
 
 
 def peak(first):

@@ -48,10 +48,8 @@ class Retries:
             self.origin_failed(host, origin, failure)
             return
 
-        last = (
-            record.meta.failures[-1][1:] if record.attempts and record.meta.failures else ("", "")
-        )
-        blame = Blame.FINAL if is_permanent(failure, *last) else blame
+        last = record.meta.failures[-1].detail if record.attempts and record.meta.failures else None
+        blame = Blame.FINAL if is_permanent(failure, last) else blame
         is_dead = blame is Blame.FINAL or is_last_attempt(record, max_attempts)
         record.attempts += 1
         failures = (*record.meta.failures, FailedAttempt(round(now, 1), reason, detail[:100]))
@@ -75,7 +73,7 @@ class Retries:
     def origin_failed(self, host: HostQueue, origin: str, failure: FetchFailed) -> None:
         crawl, health = self.transaction.crawl, host.health_of(origin)
         now, options = crawl.now(), crawl.options
-        is_final = is_permanent(failure, health.reason if health.failures else "", health.detail)
+        is_final = is_permanent(failure, health.detail if health.failures else None)
         health.reason, health.detail = failure.reason, failure.detail
         self.transaction.save_host(host)
         self.outage.failed(host.name, health, failure.reason, now)

@@ -94,19 +94,20 @@ class RobotsReader:
     async def _read_robots(self, host: HostQueue, origin: str) -> None:
         """A missing file allows everything, and an unreachable one nothing (RFC 9309, 2.3.1)."""
         crawl, response = self.transaction.crawl, await self._get(f"{origin}/robots.txt")
+        health = host.health_of(origin)
         try:
             rules = OriginRules(robots_text(_body_of(response)), crawl.now())
         except FetchFailed as failure:
+            final = is_permanent(failure, health.detail if health.failures else None)
             raise FetchFailed(
-                Reason.ROBOTS_UNREACHABLE, failure.detail, is_permanent=failure.is_permanent
+                Reason.ROBOTS_UNREACHABLE, failure.detail, is_permanent=final
             ) from None
         self._keep(host, origin, rules)
-        if response and response.url == f"{(final := origin_of(response.url))}/robots.txt":
+        if response and response.url == f"{(last := origin_of(response.url))}/robots.txt":
             # After a redirect to HTTPS or to www, the file is that origin's own too.
             its_host = await self.prerequisites.host(host_of(response.url))
-            if not has_fresh_robots(crawl, its_host, final):
-                self._keep(its_host, final, rules)
-        health = host.health_of(origin)
+            if not has_fresh_robots(crawl, its_host, last):
+                self._keep(its_host, last, rules)
         health.answered = True
         if health.reason == Reason.ROBOTS_UNREACHABLE or not health.failing_urls:
             recover(health)
@@ -125,9 +126,7 @@ class RobotsReader:
             rules = parse_tdmrep(_body_of(await self._get(origin + TDMREP_PATH, may_fetch)))
         except FetchFailed as failure:
             has_attempts = health.failures + 1 < self.transaction.crawl.options.max_attempts
-            has_attempts &= not is_permanent(
-                failure, health.reason, health.detail.removesuffix(_FOR_TDMREP)
-            )
+            has_attempts &= not is_permanent(failure, health.detail.removesuffix(_FOR_TDMREP))
             was_not_asked = isinstance(failure, Postponed) or failure.reason in _STEERED
             if known:
                 rules = known

@@ -41,11 +41,10 @@ def is_transient(reason: Reason) -> bool:
     return reason in _BLAME
 
 
-def is_permanent(failure: FetchFailed, last_reason: str, last_detail: str) -> bool:
+def is_permanent(failure: FetchFailed, last_detail: str | None) -> bool:
     """By its nature, or since the reply was unreadable in the same way at the last attempt."""
-    is_repeat = failure.reason == last_reason == Reason.BAD_RESPONSE
-    is_same = failure.detail[:_COMPARED_CHARS] == last_detail[:_COMPARED_CHARS]
-    return failure.is_permanent or (is_repeat and is_same)
+    is_same = last_detail and failure.detail[:_COMPARED_CHARS] == last_detail[:_COMPARED_CHARS]
+    return failure.is_permanent or bool(is_same and failure.reason is Reason.BAD_RESPONSE)
 
 
 def is_last_attempt(record: UrlRecord, max_attempts: int) -> bool:
