@@ -17,7 +17,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from statistics import median
 
@@ -63,25 +63,27 @@ class Bench:
         capacity: dict[int, int] | None = None,
     ) -> Run:
         """Each of `sites` is a seed."""
+        with self.seeded(sites, others, capacity) as (folder, given, log):
+            ended, cpu, named = _watch(folder, seconds, *given, *flags)
+        in_time = [hit for hit in log if (hit.ended or hit.started) <= ended]
+        return Run(in_time, cpu, max(named, key=named.count, default=""))
+
+    @contextmanager
+    def seeded(
+        self,
+        sites: Sites,
+        others: Callable[[str], Site | None] = lambda name: None,
+        capacity: dict[int, int] | None = None,
+    ) -> Iterator[tuple[str, list[str], list[Hit]]]:
+        """Gives a folder with seeds.txt, the words of a crawl, and the log, filled at the end."""
         addresses = 2 + max(site.address for site in sites.values())
         web = NamedWeb(
             lambda name: sites.get(name) or others(name), addresses, self.page_bytes, capacity or {}
         )
         with serving(web) as (port, network, log), self.folder() as (folder, store):
             Path(folder, "seeds.txt").write_text("".join(f"http://{n}:{port}/0\n" for n in sites))
-            command = ["crawl", "seeds.txt", f"--max-time={seconds}", *network, *store, *flags]
-            with _webcrawl(folder, *command, stderr=subprocess.DEVNULL) as crawl:
-                started, cpu, named = time.monotonic(), 0.0, Counter()
-                while crawl.poll() is None and (ran := time.monotonic() - started) < seconds:
-                    cpu = sample(crawl.pid)[2]
-                    if ran > 15 * (named.total() + 1):
-                        named[_bottleneck(folder, store)] += 1
-                    time.sleep(0.1)
-                ended = time.monotonic()
-            assert crawl.returncode == 0, "the crawl failed"
+            yield folder, ["seeds.txt", *network, *store], log
         assert not (early := list(_early_requests(log))), f"{len(early)} came early: {early[0]}"
-        in_time = [hit for hit in log if (hit.ended or hit.started) <= ended]
-        return Run(in_time, cpu, max(named, key=named.__getitem__, default=""))
 
     @contextmanager
     def folder(self) -> Iterator[tuple[str, list[str]]]:
@@ -97,9 +99,25 @@ def _webcrawl(folder: str, *words: str, **streams) -> subprocess.Popen:
     return subprocess.Popen([sys.executable, "-m", "webcrawl", *words], cwd=folder, **streams)
 
 
-def _bottleneck(folder: str, store: list[str]) -> str:
-    with _webcrawl(folder, "status", "--json", *store, stdout=subprocess.PIPE) as status:
-        return json.load(status.stdout).get("bottleneck") or "nothing"
+def _printed(folder: str, *words: str) -> list[dict]:
+    with _webcrawl(folder, *words, "--json", stdout=subprocess.PIPE, text=True) as command:
+        text = command.stdout.read()
+    return [json.loads(part) for part in (text.splitlines() if "list" in words else [text])]
+
+
+def _watch(folder: str, seconds: int, *words: str) -> tuple[float, float, list[str]]:
+    """Run a crawl. Gives its end, its CPU seconds, and what `status` named every 15 s."""
+    command = "crawl", f"--max-time={seconds}", *words
+    with _webcrawl(folder, *command, stderr=subprocess.DEVNULL) as crawl:
+        started, cpu, named = time.monotonic(), 0.0, []
+        while crawl.poll() is None and (ran := time.monotonic() - started) < seconds:
+            cpu = sample(crawl.pid)[2]
+            if ran > 15 * (len(named) + 1):
+                named.append(_printed(folder, "status")[0]["bottleneck"] or "nothing")
+            time.sleep(0.1)
+        ended = time.monotonic()
+    assert crawl.returncode == 0, "the crawl failed"
+    return ended, cpu, named
 
 
 def _pause(seconds: float) -> float:
@@ -132,14 +150,10 @@ def _shuffled(sites: Sites) -> Sites:
     return dict(random.Random(1).sample(list(sites.items()), len(sites)))
 
 
-def mixed(bench: Bench) -> str:
-    """2,000 sites of Zipf sizes: 40% on three addresses, and 30% dead, slow or hanging.
-
-    The CPU allows the pages for each CPU-second of a control, which has the live sites alone, each
-    on its own address; or those of the crawl itself, if more.
-    """
-    chance, seconds, sites = random.Random(1), 70, []
-    for site in (Site(3 + rank, 20_000 // rank) for rank in range(1, 2001)):
+def _mixed_sites() -> list[Site]:
+    """2,000 of Zipf sizes: 40% on three addresses, the largest too; 30% dead, slow or hanging."""
+    chance, sites = random.Random(1), [Site(0, 20_000)]
+    for site in (Site(3 + rank, 20_000 // rank) for rank in range(2, 2001)):
         fault = chance.choice(_FAULTS) if chance.random() < 0.3 else None
         site = replace(site, address=chance.randrange(3)) if chance.random() < 0.4 else site
         is_slow = fault == "slow"
@@ -148,6 +162,16 @@ def mixed(bench: Bench) -> str:
             if is_slow
             else replace(site, fault=fault)
         )
+    return sites
+
+
+def mixed(bench: Bench) -> str:
+    """The mixed web, against the lesser of what politeness and the CPU allow.
+
+    The CPU allows the pages for each CPU-second of a control, which has the live sites alone, each
+    on its own address; or those of the crawl itself, if more.
+    """
+    seconds, sites = 70, _mixed_sites()
     live = [replace(site, address=3 + n) for n, site in enumerate(sites) if not site.fault]
     control = bench.crawl(_named("site", live), seconds)
     run = bench.crawl(named := _named("site", sites), seconds)
@@ -155,9 +179,34 @@ def mixed(bench: Bench) -> str:
     able = int(seconds * max(each.pages() / each.cpu for each in (control, run)))
     shared = sum(hit.is_page and named[hit.name].address < 3 for hit in run.log)
     return (
-        f"{run.pages():,} pages, {shared:,} from the three addresses; politeness allows {polite:,} "
-        f"and the CPU {able:,}: {run.pages() / min(polite, able):.0%} of the lesser. "
-        f"status named {run.bottleneck}"
+        f"{run.pages():,} pages, {shared:,} from the three addresses and {run.pages('site0.')} "
+        f"from the first seed; politeness allows {polite:,} and the CPU {able:,}: "
+        f"{run.pages() / min(polite, able):.0%} of the lesser. status named {run.bottleneck}"
+    )
+
+
+def recipe(bench: Bench) -> str:
+    """The manual's corpus recipe on the mixed web, scaled to 30 pages a site and six minutes."""
+    sites, most, started = _named("site", _mixed_sites()), 30, time.monotonic()
+    with bench.seeded(sites) as (folder, given, log):
+        sampled, _, named = _watch(folder, 600, *given, "--max-pages=10000")
+        rest = "--max-pages=none", f"--max-pages-per-site={most}", "--workers=auto"
+        ended, _, later = _watch(folder, 360, *rest)
+        outcomes = Counter(row["reason"] for row in _printed(folder, "list", "--seeds"))
+    pages = [hit for hit in log if hit.is_page]
+    got, first = Counter(hit.name for hit in pages), [h for h in pages if h.started < sampled]
+    groups = defaultdict(list)
+    for name, site in sites.items():
+        if not site.fault:
+            kind = "slow" if site.seconds > 1 else "shared" if site.address < 3 else "own"
+            groups[kind].append(got[name] >= min(site.pages, most))
+    return (
+        f"the sample took {sampled - started:.0f} s and reached {len({h.name for h in first}):,} "
+        f"sites. The rest ran {ended - sampled:.0f} s, for {len(pages):,} pages in all, 99% of "
+        f"them by {pages[len(pages) * 99 // 100].started - sampled:.0f} s. Sites that gave all "
+        f"their pages: {', '.join(f'{k} {sum(v)} of {len(v)}' for k, v in groups.items())}. "
+        f"status named {[(name, len(list(same))) for name, same in groupby(named + later)]}. "
+        f"Seeds: {dict(outcomes.most_common())}"
     )
 
 
@@ -246,7 +295,7 @@ def _load(bench: Bench, workers: int, count: int = 1_000_000) -> tuple[float, st
     return sum(cpu), f"{peaks[0]:.0f} and {peaks[1]:.0f} MB"
 
 
-CASES = {case.__name__: case for case in (mixed, crowd, dead, farm, strain, seeds)}
+CASES = {case.__name__: case for case in (mixed, recipe, crowd, dead, farm, strain, seeds)}
 
 
 def main() -> None:

@@ -72,6 +72,7 @@ SAYS = {
         "crawl_delay": "host_overrides=example.org:delay",
         "retry_after": "Retry-After: DETAIL",
         "site_budget": "max_pages_per_site=100000",
+        "low_trust": "webcrawl add",
         "page_budget": "max_pages=none",
         "paused": "paused its host",
         "needs_login": "credentials",
