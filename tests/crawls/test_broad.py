@@ -84,6 +84,16 @@ def test_an_address_that_refuses_a_third_connection_gets_two(web, crawl, dns, st
     assert 0 < sum(hit.status == status for hit in hosting.log) < 15
 
 
+def test_a_run_of_quick_refusals_does_not_use_up_the_waiting_sites(web, crawl, dns):
+    hosting = Hosting(web, "site", 60, reply=lambda hit: Reply(status=429))
+
+    crawl.start(backoff=600, ip_connections=2, **seed_file(crawl, dns, hosting)[1])
+    wait_until(lambda: len(hosting.log) >= 8)
+
+    starts = sorted(hit.started for hit in hosting.log)
+    assert starts[7] - starts[0] >= 1
+
+
 def test_hanging_hosts_leave_connections_and_look_ups_to_the_rest(web, crawl, dns):
     hanging, good = [web.site() for _ in range(12)], Hosting(web, "good", 1, pages=10)
     for site in hanging:

@@ -53,6 +53,14 @@ def test_a_site_at_its_limit_is_named_and_goes_on_when_the_limit_is_lifted(web, 
     crawl(max_pages_per_site="none").output.assert_whole(urls)
 
 
+def test_the_summary_names_only_the_first_of_many_sites_at_their_limit(web, crawl):
+    sites = [web.site() for _ in range(22)]
+
+    log = crawl(*(tree(site, 2)[0] for site in sites), max_pages_per_site=1).log
+
+    assert f"{sorted(site.host for site in sites)[19]} and 2 more\n" in log
+
+
 def test_a_recrawl_that_meets_a_sites_limit_gives_the_same_advice(web, crawl):
     urls = tree(web.site(), 6)
     crawl(urls[0], max_pages_per_site=2)

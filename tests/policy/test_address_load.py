@@ -4,10 +4,10 @@ from statistics import median
 
 import pytest
 
-from webcrawl.policy.address_load import MAX_CONNECTIONS, AddressLimit, Latency, Silence
+from webcrawl.policy.address_load import MAX_CONNECTIONS, AddressLimit, Error, Latency, Silence
 
 
-def simulate(server, seed, *, crowded=True, lag=0.0, seconds=120):
+def simulate(server, seed, *, crowded=True, lag=0.0, seconds=120, kind=Error.OTHER):
     """Keeps every connection busy. Gives the limit and whether it failed, for each later request.
 
     `server(at_once, now, chance)` gives a reply's seconds and whether it is an error.
@@ -20,7 +20,7 @@ def simulate(server, seed, *, crowded=True, lag=0.0, seconds=120):
         now, started, error = heapq.heappop(under_way)
         late = now - started + chance.random() * lag * (now > 5)
         latency = Latency(max(0, late - lag * (now > 5)), late)
-        limit.observe(started, now, latency, error=error, crowded=crowded)
+        limit.observe(started, now, kind if error else latency, crowded=crowded)
         if now > seconds / 2:
             seen.append((limit.value, error))
     limits, errors = zip(*seen, strict=True)
@@ -44,6 +44,7 @@ def slows_past(capacity):
 
 
 def refuses_past(capacity, seconds):
+    """Refused requests count too, so past its capacity it refuses all."""
     return lambda at_once, now, chance: (seconds, True) if at_once > capacity else (0.3, False)
 
 
@@ -54,11 +55,11 @@ def refuses_past(capacity, seconds):
         (steady, MAX_CONNECTIONS, MAX_CONNECTIONS),
         (unlike_sites, 16, MAX_CONNECTIONS),
         (some_broken(0.01), 16, MAX_CONNECTIONS),
-        (some_broken(0.1), 16, MAX_CONNECTIONS),
+        (some_broken(0.1), 12, MAX_CONNECTIONS),
         (slows_past(10), 6, 15),
         (slows_past(1), 1, 5),
         (refuses_past(12, 0.002), 6, 13),
-        (refuses_past(12, 0.3), 6, 15),
+        (refuses_past(12, 0.3), 4, 15),
         (refuses_past(2, 0.002), 1, 3),
         (some_broken(1), 1, 1),
         (lambda *_: (3.0, False), 4, 4),
@@ -71,8 +72,24 @@ def test_where_the_limit_settles(server, least, most, seed):
 
 @pytest.mark.parametrize("seconds", [0.002, 0.3])
 @pytest.mark.parametrize("capacity", [2, 6, 12, 40])
-def test_few_requests_are_refused_by_a_server_with_a_limit_of_its_own(capacity, seconds):
-    assert simulate(refuses_past(capacity, seconds), 0)[1] < 0.08
+@pytest.mark.parametrize("kind", Error)
+def test_few_requests_are_refused_by_a_server_with_a_limit_of_its_own(capacity, seconds, kind):
+    assert simulate(refuses_past(capacity, seconds), 0, seconds=600, kind=kind)[1] < 0.1
+
+
+@pytest.mark.parametrize(("per_second", "most"), [(5, 0.2), (15, 0.08), (60, 0.08)])
+def test_the_refusals_of_a_rate_limit_do_not_become_usual(per_second, most):
+    tokens, filled_at = 10, 0
+
+    def server(at_once, now, chance):
+        nonlocal tokens, filled_at
+        tokens, filled_at = min(10, tokens + (now - filled_at) * per_second), now
+        if tokens < 1:
+            return 0.5, True  # the slot rests
+        tokens -= 1
+        return 0.3, False
+
+    assert simulate(server, 0, kind=Error.REFUSAL)[1] < most
 
 
 def test_the_limit_does_not_grow_unless_many_sites_wait():
@@ -83,11 +100,13 @@ def test_our_own_lateness_is_not_taken_for_the_servers():
     assert simulate(steady, 0, lag=0.5)[0] == MAX_CONNECTIONS
 
 
-def test_the_first_error_cuts_once_for_all_requests_that_were_under_way():
+@pytest.mark.parametrize(("errors", "left"), [(1, 48), (16, 48), (40, 24), (64, 16)])
+def test_errors_that_were_under_way_together_cut_once_or_to_what_succeeded(errors, left):
     limit = AddressLimit()
-    for _ in range(4):
-        limit.observe(0, 1, None, error=True, crowded=True)
-    assert limit.value == 3
+    limit.value = 64
+    for _ in range(errors):
+        limit.observe(0, 1, Error.OTHER, crowded=True)
+    assert limit.value == left
 
 
 def time_out(silence, hosts, until, has_served=False):

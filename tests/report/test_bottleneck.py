@@ -18,6 +18,8 @@ from webcrawl.report.bottleneck import bottleneck_of
         ({"waits": {"the share of unproven hosts": 99, "replies": 200}}, "unproven hosts"),
         ({"waits": {"replies": 9, "the delay": 1}}, "slow replies"),
         ({"waits": {"back-off": 9}, "outage": True}, "our own network"),
+        ({"waits": {"DNS": 200, "the delay": 9}, "failing": {"DNS": 200}}, "politeness"),
+        ({"waits": {"a shared address": 9}, "failing": {"a shared address": 9}}, "failing hosts"),
         ({"waits": []}, "long pauses"),
     ],
 )

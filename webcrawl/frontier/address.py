@@ -9,11 +9,13 @@ from webcrawl.model.reasons import Reason
 from webcrawl.policy.address_load import (
     BASE_CONNECTIONS,
     MAX_CONNECTIONS,
+    REFUSALS,
     AddressLimit,
+    Error,
     Latency,
     Silence,
 )
-from webcrawl.policy.retry import failure_in
+from webcrawl.policy.retry import status_failure
 from webcrawl.policy.standing import Standing
 
 _CROWD = 8  # waiting hosts
@@ -72,15 +74,20 @@ class Address(Slots[HostQueue]):
         is_page: bool,
     ) -> None:
         """Learn from the end of a request to a host that was not already failing."""
-        latency = None
-        if isinstance(result, FetchFailed):
-            error = standing is Standing.PROVEN and result.reason in _NO_REPLY
-        else:
-            error = bool((failure := failure_in(result)) and failure.reason in _STRAIN)
-            least, most = result.latency or (result.duration, result.duration)
-            latency = Latency(least, most) if is_page else None
         # With a small share of the limit, this worker's replies can't vouch for a higher one.
         is_tried = 2 * self.limit >= self.adaptive.value
         crowded = is_tried and self.count_waiters(Standing.NEW) >= _CROWD
-        self.adaptive.observe(started, now, latency, error=error, crowded=crowded)
+        sign = _sign_of_load(result, standing, is_page=is_page)
+        self.adaptive.observe(started, now, sign, crowded=crowded)
         self.lower_to(self.adaptive.value)
+
+
+def _sign_of_load(
+    result: Exchange | FetchFailed, standing: Standing, *, is_page: bool
+) -> Latency | Error | None:
+    is_proven = standing is Standing.PROVEN
+    if isinstance(result, FetchFailed):
+        return Error.OTHER if is_proven and result.reason in _NO_REPLY else None
+    if status_failure(result.status) in _STRAIN:
+        return Error.REFUSAL if is_proven and result.status in REFUSALS else Error.OTHER
+    return Latency(*result.latency or (result.duration, result.duration)) if is_page else None

@@ -4,6 +4,7 @@ A request needs a slot of the worker's and one of its address's. A host that lac
 the heap and waits in that `Slots`, which hands out one waiter at a time as room appears.
 """
 
+from collections import deque
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ class Connections:
         self._idle: LRUCache[str, Address] = LRUCache(_REMEMBERED_ADDRESSES)
         self._waits: dict[HostQueue, tuple[HostSlots, Standing]] = {}
         self._reserved: dict[HostQueue, Permit] = {}
+        self._resting: deque[tuple[float, Permit]] = deque()
         self._opened: dict[HostSlots, float] = {}  # those that may have room for a waiter, and when
 
     def address_of(self, host: HostQueue) -> Address | None:
@@ -77,6 +79,13 @@ class Connections:
         for slots in permit.slots:
             slots.in_use[permit.standing] -= 1
             self._open(slots, now)
+
+    def give_back_after_refusal(self, permit: Permit, now: float, seconds: float) -> None:
+        """The address's slot rests first. Refusals come at once, so every waiter would get one."""
+        assert permit.address
+        others = tuple(slots for slots in permit.slots if slots is not permit.address)
+        self.give_back(permit._replace(slots=others), now)
+        self._resting.append((now + seconds, permit._replace(slots=(permit.address,))))
 
     def _take(
         self, host: HostQueue, needed: tuple[HostSlots, ...], address: Address | None
@@ -142,5 +151,7 @@ class Connections:
             self._idle[address.name] = self.addresses.pop(address.name)
 
     def wake_all(self, now: float) -> None:
+        while self._resting and self._resting[0][0] <= now:
+            self.give_back(self._resting.popleft()[1], now)
         for slots in (self.requests, self.lookups, *self.addresses.values()):
             self._open(slots, now)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier.address import Address
 from webcrawl.frontier.back_queues import BackQueues
+from webcrawl.frontier.connections import Permit
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.quotas import Quotas
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange, FetchFailed, TimedOut
 from webcrawl.model.reasons import Reason
+from webcrawl.policy.address_load import REFUSALS
 from webcrawl.policy.health import OutageWatch
 from webcrawl.policy.politeness import asked_pause, patience
 from webcrawl.policy.retry import is_transient
@@ -18,6 +20,7 @@ from webcrawl.policy.standing import FIRST_CONTACT, Standing
 from webcrawl.policy.urls import origin_of
 
 _OUTAGE_INTERVAL = 0.2  # between requests, while our own network seems down
+_REST = 0.5  # of a shared address's slot, after a refusal
 _NEVER_SENT = (Reason.PRIVATE_ADDRESS, Reason.NO_SUCH_HOST, Reason.DNS_FAILED)
 
 
@@ -117,7 +120,7 @@ class Politeness:
         if permit := request.permit:
             if permit.address and result:
                 self._learn(permit.address, request, result, now)
-            self._quotas.connections.give_back(permit, now)
+            self._free(permit, response, now)
         self._transaction.save_host(host)
         self.reschedule(host)
 
@@ -165,6 +168,14 @@ class Politeness:
             address.adapt(result, standing, request.started, now, is_page=bool(request.record))
             if address.adaptive.value != before:
                 self._transaction.commit_soon()  # to reserve the new limit
+
+    def _free(self, permit: Permit, response: Exchange | None, now: float) -> None:
+        connections, address = self._quotas.connections, permit.address
+        if address and address.hosts > 1 and response and response.status in REFUSALS:
+            seconds = min(_REST, self._transaction.crawl.options.backoff)
+            connections.give_back_after_refusal(permit, now, seconds)
+        else:
+            connections.give_back(permit, now)
 
     def _give_back(self, quota: str) -> None:
         for host in self._quotas.give_back(quota):

@@ -107,6 +107,7 @@ class WorkerReport(Struct):
     free_disk: int | None = None
     rates: dict[str, float] = {}
     waits: dict[str, int] | list[str] = {}  # hosts by what they wait for; format 1 also stored []
+    failing: dict[str, int] = {}  # the part of `waits` that is of failing hosts
     busiest: dict[str, str | None] = {}  # hosts with the most URLs, and what each waits for
     cpu: float = 0.0  # the share of the last seconds in which it was not idle
     crowded: dict[str, int] = {}  # addresses that hosts wait for, with its connections to each

@@ -1,18 +1,20 @@
 """What replies say of an address that many hosts share: the load it bears, or that it is down."""
 
-from math import sqrt
+from dataclasses import dataclass
+from enum import Enum
 from typing import NamedTuple
 
 from webcrawl.policy.standing import FIRST_CONTACT
 
 BASE_CONNECTIONS = 4
 MAX_CONNECTIONS = 64
+REFUSALS = (429, 503)
 _LEAST_WINDOW = 8  # replies
 _QUICK = 2.0  # seconds
 _NOISE = 0.02  # seconds
 _SLOWER, _AS_QUICK = 1.4, 1.25  # times the usual latency
 _HOLD = 10.0  # seconds without growth, after strain
-_MOST_USUAL_ERRORS = 0.2
+_SURGE = 3  # errors beyond twice the usual rate
 _ERROR_HISTORY = range(50, 2000)  # requests: a prior of clean ones, and the most that count
 _SUSPECT, _DOWN = 5, 8  # silent hosts
 
@@ -24,10 +26,38 @@ class Latency(NamedTuple):
     most: float
 
 
+class Error(Enum):
+    """A kind of error, with the largest share of requests that may pass for usual."""
+
+    REFUSAL = 0.02  # 429 or 503 from a host that was serving pages, as under a rate limit
+    OTHER = 0.2  # dead sites behind a working address give many
+
+
+@dataclass
+class _ErrorRate:
+    """Notices a rise in one kind of error, by a cumulative sum (CUSUM)."""
+
+    most: float
+    _errors: float = 0.0
+    _requests: float = 0.0
+    _excess: float = 0.0
+
+    def surges(self, is_error: bool, is_usual: bool) -> bool:
+        """Count one request. Where errors are not usual, the first is a surge."""
+        rate = min(self._errors / (self._requests + _ERROR_HISTORY.start), self.most)
+        allowed = _SURGE if self._errors > 0.5 else 0
+        if is_usual:
+            keep = 1 - 1 / _ERROR_HISTORY.stop
+            self._errors, self._requests = keep * self._errors + is_error, keep * self._requests + 1
+        excess = max(0, self._excess + is_error - 2 * rate)
+        self._excess = excess if excess <= allowed else 0
+        return excess > allowed
+
+
 class AddressLimit:
     """The connections that an address bears, found as TCP finds its window.
 
-    It judges a window of replies at a time, and only those to requests sent under the present
+    It judges a window of replies at a time, of requests that were sent under the present
     limit. Sites differ, so it goes by quantiles and by the address's own usual latency and errors.
     """
 
@@ -35,36 +65,30 @@ class AddressLimit:
         self.value = BASE_CONNECTIONS
         self.usual_latency: float | None = None
         self._was_strained = False
+        self._borne = 0  # of the requests under way at the last cut, those that have not failed
+        self._floor = 1  # the lowest that their failures take the limit
         self._changed_at = self._hold_until = float("-inf")
-        self._usual_errors = self._usual_requests = 0.0
+        self._rates = {kind: _ErrorRate(kind.value) for kind in Error}
         self._new_window()
 
     def observe(
-        self, started: float, now: float, latency: Latency | None, *, error: bool, crowded: bool
+        self, started: float, now: float, result: Latency | Error | None, *, crowded: bool
     ) -> None:
-        """One request's end. `latency` is given for pages only, as other files may be cached."""
+        """One request's end. A latency is given for pages only, as other files may be cached."""
         if started < self._changed_at:
+            if isinstance(result, Error) and now < self._hold_until:
+                self._borne -= 1
+                self.value = max(self._floor, min(self.value, self._borne))
             return
-        self._requests += 1
-        self._errors += error
         self._is_crowded |= crowded
-        window = max(_LEAST_WINDOW, self.value // 2)
-        has_too_many_errors = self._errors > self._allowed_errors(max(self._requests, window))
-        if now < self._hold_until:  # errors that outlast a cut are the sites' own
-            keep = 1 - 1 / _ERROR_HISTORY.stop
-            self._usual_errors = keep * self._usual_errors + error
-            self._usual_requests = keep * self._usual_requests + 1
-        if has_too_many_errors:
+        is_usual = now < self._hold_until  # errors that outlast a cut are the sites' own
+        surges = [rate.surges(result is kind, is_usual) for kind, rate in self._rates.items()]
+        if any(surges):
             self._cut(0.75, now)
-        elif latency and not error:
-            self._latencies.append(latency)
-            if len(self._latencies) >= window:
+        elif isinstance(result, Latency):
+            self._latencies.append(result)
+            if len(self._latencies) >= max(_LEAST_WINDOW, self.value // 2):
                 self._judge(now)
-
-    def _allowed_errors(self, requests: int) -> float:
-        rate = self._usual_errors / (self._usual_requests + _ERROR_HISTORY.start)
-        expected = min(rate, _MOST_USUAL_ERRORS) * requests
-        return expected + 3 * sqrt(expected) + (expected > 0)
 
     def _judge(self, now: float) -> None:
         least, most = (sorted(bounds) for bounds in zip(*self._latencies, strict=True))
@@ -86,6 +110,7 @@ class AddressLimit:
 
     def _cut(self, factor: float, now: float) -> None:
         self._was_strained, self._hold_until = True, now + _HOLD
+        self._borne, self._floor = self.value - 1, max(1, self.value // 4)
         self._set(max(1, int(factor * self.value)), now)
 
     def _set(self, value: int, now: float) -> None:
@@ -95,7 +120,6 @@ class AddressLimit:
 
     def _new_window(self) -> None:
         self._latencies: list[Latency] = []
-        self._requests = self._errors = 0
         self._is_crowded = False
 
     @property

@@ -26,6 +26,7 @@ _POLITENESS = Bottleneck(
 )
 _SLOW = Bottleneck("slow replies", "Most hosts are still answering their last request.")
 _PAUSES = Bottleneck("long pauses", "What is left waits out a back-off, a retry or a long delay.")
+_FAILING = Bottleneck("failing hosts", "What is left is further tries of hosts that don't answer.")
 _ADDRESS = "a shared address"
 # By what a host waits for. These are our own limits: the host itself is ready.
 _LIMITS = {
@@ -55,6 +56,9 @@ def bottleneck_of(
     waits = sum((Counter(report.waits) for report in reports), Counter())
     if not waits:  # a host that must wait long is not leased
         return _PAUSES if has_work else None
+    waits -= sum((Counter(report.failing) for report in reports), Counter())
+    if not waits:  # what they wait for costs no pages
+        return _FAILING
     limit = max([_ADDRESS, *_LIMITS], key=waits.__getitem__)
     if waits[limit] >= _HELD_BACK * waits.total():
         return _LIMITS.get(limit) or _shared_address(reports, options)

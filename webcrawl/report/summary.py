@@ -17,6 +17,7 @@ from webcrawl.report.wording import counted, printable, span, with_detail
 from webcrawl.store.protocol import Counts, Store
 
 _NAMED = 5
+_LISTED = 20  # sites, on one line
 _ENDINGS = {
     "finished": "Finished in {time}.",
     "max_pages": "Stopped at max_pages={options.max_pages} after {time}.",
@@ -113,7 +114,8 @@ def _parked(store: Store, counts: Counts) -> Iterator[str]:
         yield f"{_row(hosts, reason)}; {counted(urls, 'URL')}"
         if reason is Reason.SITE_BUDGET:
             sites = sorted({site_of(host.name) for host in store.parked_hosts(reason)})
-            yield f"{'':11}{', '.join(sites)}"
+            more = f" and {len(sites) - _LISTED:,} more" if len(sites) > _LISTED else ""
+            yield f"{'':11}{', '.join(sites[:_LISTED])}{more}"
             continue
         for host in islice(store.parked_hosts(reason), _NAMED):
             detail = host.state.detail

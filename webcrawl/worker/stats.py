@@ -14,6 +14,7 @@ from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.model.records import WorkerReport
 from webcrawl.policy.politeness import is_past_pause
+from webcrawl.policy.standing import Standing
 
 _RATED = ("pages", "requests", "failures", "bytes")
 _RATE_SECONDS = 30.0
@@ -52,6 +53,7 @@ class WorkerStats:
         is_at_limit = politeness.in_flight >= self._crawl.options.concurrency
         turn = "a turn" if ready_at <= now else "concurrency" if is_at_limit else "rate"
         waits = {name: _wait_of(host, now, connections) or turn for name, host in hosts.items()}
+        failing = (name for name, host in hosts.items() if host.standing is Standing.FAILING)
         crowded = nlargest(_CROWDED, connections.addresses.values(), key=Address.count_waiters)
         return WorkerReport(
             busy=is_busy,
@@ -62,6 +64,7 @@ class WorkerStats:
             free_disk=self._free_disk,
             rates=self._rates,
             waits=dict(Counter(waits.values())),
+            failing=dict(Counter(map(waits.__getitem__, failing))),
             busiest={name: waits.get(name) for name in self._backlogs},
             cpu=self._cpu,
             crowded={address.name: address.limit for address in crowded if any(address.waiters)},
