@@ -62,9 +62,11 @@ def test_setting_the_clock_neither_stalls_a_host_nor_cuts_its_pause(web, crawl, 
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_a_rerun_on_a_disk_that_is_still_full_gives_one_line(web, crawl, workers):
+@pytest.mark.parametrize("has_run", [True, False])
+def test_a_start_on_a_full_disk_gives_one_line(web, crawl, workers, has_run):
     seed = tree(web.site(), 30)[0]
-    crawl(seed, max_pages=3)
+    if has_run:
+        crawl(seed, max_pages=3)
 
     # The limit also holds for the file that takes the messages.
     full = partial(faults.limit, resource.RLIMIT_FSIZE, 4000)

@@ -21,7 +21,7 @@ def run_crawl(parser: Parser) -> int:
     has_crashed = restart.resume()
     tune_before_imports()
     from webcrawl.cli.process import project_settings, run_spider
-    from webcrawl.components.crawl_options import checked_options, for_restart
+    from webcrawl.components.crawl_options import checked_options, for_restart, settled
 
     workers = worker_count(arguments.workers)
     given = options_given(arguments)
@@ -34,7 +34,7 @@ def run_crawl(parser: Parser) -> int:
         return run_spider(settings, for_restart(options))
     if workers == 1:
         restart.arm()
-        return run_spider(settings, given)
+        return run_spider(settings, settled(options))
     from webcrawl.cli.supervisor import Supervisor
 
     tune_after_imports()

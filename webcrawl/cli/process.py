@@ -14,6 +14,7 @@ from scrapy.settings import Settings
 
 from webcrawl.cli.child import Channel
 from webcrawl.components.lifecycle import Lifecycle
+from webcrawl.components.start_errors import shorten_start_errors
 from webcrawl.components.tuning import tune_after_imports
 from webcrawl.components.upload import Upload
 from webcrawl.model import CrawlError
@@ -39,6 +40,7 @@ def run_spider(settings: Settings, given: Mapping[str, str], channel: Channel | 
     settings.set("DOWNLOADER_STATS", False, "addon")  # this command shows none of Scrapy's stats
     for handler in logging.getLogger().handlers:
         handler.addFilter(_is_for_the_user)
+    shorten_start_errors()
     process = AsyncCrawlerProcess(settings)
     logging.getLogger("scrapy").setLevel(logging.WARNING)
     process.crawl(WebSpider, **given)

@@ -52,12 +52,16 @@ def checked_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dic
 
 def for_restart(given: Mapping[str, str]) -> dict[str, str]:
     """The spider's arguments once the store has the rest, so that no `webcrawl set` is undone."""
-    local = {name: text for name, text in given.items() if not DEFINITIONS[name].remembered}
-    return local | {_SETTLED: "yes"}
+    return settled({name: text for name, text in given.items() if not DEFINITIONS[name].remembered})
+
+
+def settled(checked: Mapping[str, str]) -> dict[str, str]:
+    """The spider's arguments, from the result of `checked_options`."""
+    return {**checked, _SETTLED: "yes"}
 
 
 def is_settled(arguments: Mapping[str, Any]) -> bool:
-    """Whether a supervisor has checked them, which for a large seed file takes long."""
+    """Whether the command has checked them, which for a large seed file takes long."""
     return _SETTLED in arguments
 
 

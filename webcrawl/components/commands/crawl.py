@@ -9,6 +9,7 @@ from scrapy.commands.crawl import Command as StockCommand
 
 from webcrawl.components.crawl_options import checked_options
 from webcrawl.components.lifecycle import Lifecycle
+from webcrawl.components.start_errors import shorten_start_errors
 from webcrawl.components.tuning import tune_after_imports
 from webcrawl.model import CrawlError
 from webcrawl.report.wording import printable
@@ -33,6 +34,7 @@ class Command(StockCommand):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         tune_after_imports()
+        shorten_start_errors()
         super().run(args, opts)
         if Lifecycle.any_failed:
             self.exitcode = 1

@@ -1,0 +1,18 @@
+"""An error of ours in Scrapy's start-up, such as a full disk, as one line."""
+
+import logging
+
+from webcrawl.model import CrawlError
+from webcrawl.report.wording import printable
+from webcrawl.store.protocol import StoreUnavailable
+
+
+def shorten_start_errors() -> None:
+    """Scrapy starts a crawl in a task that nobody awaits, so asyncio logs its traceback."""
+    logging.getLogger("asyncio").addFilter(_shorten)
+
+
+def _shorten(record: logging.LogRecord) -> bool:
+    if record.exc_info and isinstance(error := record.exc_info[1], CrawlError | StoreUnavailable):
+        record.msg, record.args, record.exc_info = "webcrawl: %s", (printable(str(error)),), None
+    return True
