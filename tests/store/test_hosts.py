@@ -1,5 +1,6 @@
 from collections import Counter
 
+import pytest
 from msgspec.structs import replace
 
 from tests.store.making import ALL, FOREVER, START, add, done, join, lease, link, take, waiting
@@ -34,6 +35,15 @@ def test_hosts_come_by_their_best_urls_priority_then_longest_due(store, clock):
     assert lease(store, "w", [2, 0], limit=6) == [f"h{n}.org" for n in (2, 5, 8, 11, 0, 3)]
     assert store.next_due([0]) == START + 7
     assert (store.next_due([2]), store.next_due(ALL)) == (None, START + 2)
+
+
+@pytest.mark.parametrize("flavour", ["sqlite"])  # Redis breaks the tie by name
+def test_hosts_that_are_added_together_keep_their_order(store):
+    join(store, "w")
+    hosts = [f"h{7 * n % 50}.org" for n in range(50)]
+    add(store, *(f"{host}/" for host in hosts))
+
+    assert lease(store, "w") == hosts
 
 
 def test_a_host_is_not_due_before_its_next_request_or_its_first_retry(store):

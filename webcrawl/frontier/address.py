@@ -36,6 +36,7 @@ class Address(Slots[HostQueue]):
         self.extra = 0  # as granted
         self.adaptive = AddressLimit()
         self.hosts = 0  # leased
+        self.has_backlog = False  # of new hosts, on its wait list in the store
         self.demand = [0] * len(Standing)  # the connections that they may use
         self._ports: defaultdict[str, Silence] = defaultdict(Silence)
 
@@ -76,7 +77,9 @@ class Address(Slots[HostQueue]):
         """Learn from the end of a request to a host that was not already failing."""
         # With a small share of the limit, this worker's replies can't vouch for a higher one.
         is_tried = 2 * self.limit >= self.adaptive.value
-        crowded = is_tried and self.count_waiters(Standing.NEW) >= _CROWD
+        # In a busy worker most of an address's hosts wait for the CPU, and its crowd in the store.
+        crowd = 1 if self.has_backlog and self.hosts >= _CROWD else _CROWD
+        crowded = is_tried and self.count_waiters(Standing.NEW) >= crowd
         sign = _sign_of_load(result, standing, is_page=is_page)
         self.adaptive.observe(started, now, sign, crowded=crowded)
         self.lower_to(self.adaptive.value)

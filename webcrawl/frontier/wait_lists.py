@@ -80,6 +80,8 @@ class WaitLists:
             names = self._store.wait_lists(priorities, self._after, _NAMES)
             self._names, self._read_at = set(names), now
             self._after = names[-1] if len(names) == _NAMES else ""
+            for address in self._connections.addresses.values():
+                address.has_backlog = list_name(address, Standing.NEW) in self._names
         connections, limits, asked = self._connections, {}, Counter[str]()
         own = {slots.name: slots for slots in (connections.requests, connections.lookups)}
         for name in sorted(self._names, key=lambda name: (name[0], random.random())):

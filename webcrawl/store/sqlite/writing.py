@@ -51,11 +51,12 @@ _LINE_UP = f"""
 
 def apply_batch(db: Connection, batch: Batch, now: float) -> None:
     revised = [revision.becomes for revision in batch.revisions]
-    names = {host.name for host in batch.hosts}.union(batch.released, batch.unparked)
+    # New hosts that are due together go by their ids, so a ranked list of seeds keeps its order.
+    names = dict.fromkeys(chain((h.name for h in batch.hosts), batch.released, batch.unparked))
     for record in chain(batch.outcomes, revised, batch.links):
-        names.add(record.host)
+        names[record.host] = None
         if record.parent:
-            names.add(record.parent[0])
+            names[record.parent[0]] = None
     ids = host_ids(db, names)
 
     db.executemany(
