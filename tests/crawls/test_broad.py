@@ -157,3 +157,10 @@ def test_status_names_the_cpu_when_nothing_else_holds_the_crawl_back(web, crawl)
     wait_until(lambda: web.log)
 
     wait_until(lambda: json.loads(crawl.command("status", "--json").stdout)["bottleneck"] == "CPU")
+
+
+def test_status_names_the_store_when_commits_are_slow(web, crawl):
+    crawl.start(tree(web.site())[0], delay=0.2, before=partial(faults.slow_commits, 1.5))
+    wait_until(lambda: web.log)
+
+    wait_until(lambda: b"Bottleneck: the store." in crawl.command("status").stdout)

@@ -9,6 +9,9 @@ from webcrawl.report.bottleneck import bottleneck_of
     ("fields", "name"),
     [
         ({"cpu": 0.95, "waits": {"a shared address": 500}}, "CPU"),
+        ({"cpu": 0.7, "store_wait": 0.25, "waits": {"DNS": 200}}, "CPU"),
+        ({"cpu": 0.2, "store_wait": 0.7, "waits": {"DNS": 200}}, "the store"),
+        ({"cpu": 0.1, "store_wait": 0.3, "waits": {"the delay": 9}}, "politeness"),
         ({"cpu": 0.5, "waits": {"a shared address": 30, "the delay": 300}}, "a shared address"),
         ({"waits": {"a shared address": 1, "the delay": 300}}, "politeness"),
         ({"waits": {"the delay": 3, "Crawl-delay": 3, "replies": 4}}, "politeness"),

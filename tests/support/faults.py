@@ -89,6 +89,10 @@ def set_wall_clock(seconds, switch):
     time.time = lambda: now() + seconds * Path(switch).exists()
 
 
+def slow_commits(seconds):
+    Hook.BEFORE_COMMIT.planted = lambda *_: time.sleep(seconds)
+
+
 def shorten_first_contact(seconds):
     from webcrawl.frontier import frontier, politeness
 

@@ -109,7 +109,8 @@ class WorkerReport(Struct):
     waits: dict[str, int] | list[str] = {}  # hosts by what they wait for; format 1 also stored []
     failing: dict[str, int] = {}  # the part of `waits` that is of failing hosts
     busiest: dict[str, str | None] = {}  # hosts with the most URLs, and what each waits for
-    cpu: float = 0.0  # the share of the last seconds in which it was not idle
+    cpu: float = 0.0  # the share of the last seconds in which it computed
+    store_wait: float = 0.0  # the share in which its rounds waited for the store or the disk
     crowded: dict[str, int] = {}  # addresses that hosts wait for, with its connections to each
 
 

@@ -8,7 +8,7 @@ from webcrawl.model.records import WorkerReport
 from webcrawl.options import Options
 from webcrawl.report.wording import counted
 
-_BUSY = 0.85
+_BUSY, _BLOCKED = 0.85, 0.4  # of a worker's time
 _HELD_BACK = 0.05  # of the leased hosts
 _NAMED = 3
 
@@ -50,8 +50,12 @@ def bottleneck_of(
         return None
     if any(report.outage for report in reports):
         return Bottleneck("our own network", "No host answers.")
-    if (cpu := fmean(report.cpu for report in reports)) >= _BUSY:
-        advice = f"Workers are {cpu:.0%} busy; more of them, on free cores, would go faster."
+    cpu, store_wait = fmean(r.cpu for r in reports), fmean(r.store_wait for r in reports)
+    if store_wait > max(cpu, _BLOCKED):
+        advice = f"Workers wait for it, or for the disk, {store_wait:.0%} of the time."
+        return Bottleneck("the store", advice)
+    if (busy := min(1.0, cpu + store_wait)) >= _BUSY:
+        advice = f"Workers are {busy:.0%} busy; more of them, on free cores, would go faster."
         return Bottleneck("CPU", advice)
     waits = sum((Counter(report.waits) for report in reports), Counter())
     if not waits:  # a host that must wait long is not leased

@@ -3,7 +3,8 @@
 import shutil
 import time
 from collections import Counter, deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from heapq import nlargest
 from pathlib import Path
 
@@ -36,11 +37,19 @@ class WorkerStats:
         self._turn = 0
         self._rates: dict[str, float] = {}
         self._free_disk: int | None = None
-        self._cpu, self._cpu_samples = 0.0, deque([(crawl.now(), _busy_seconds())], _CPU_SAMPLES)
+        self._cpu = self._store_wait = self._waited = 0.0
+        self._cpu_samples = deque([(crawl.now(), _busy_seconds(), 0.0)], _CPU_SAMPLES)
 
     def count(self, stats: Counter[str]) -> None:
         """Add the stats of one commit."""
         self._totals.update(stats)
+
+    @contextmanager
+    def counting_waits(self) -> Iterator[None]:
+        """Around calls that block on the store or the disk."""
+        idle = time.monotonic() - _busy_seconds()
+        yield
+        self._waited += max(0.0, time.monotonic() - _busy_seconds() - idle)
 
     def report(self, *, is_busy: bool) -> WorkerReport:
         now, hosts, politeness = self._crawl.now(), self._hosts, self._frontier.politeness
@@ -67,6 +76,7 @@ class WorkerStats:
             failing=dict(Counter(map(waits.__getitem__, failing))),
             busiest={name: waits.get(name) for name in self._backlogs},
             cpu=self._cpu,
+            store_wait=self._store_wait,
             crowded={address.name: address.limit for address in crowded if any(address.waiters)},
         )
 
@@ -89,9 +99,10 @@ class WorkerStats:
         then, before = self._samples[0]
         self._samples.append((now, self._totals.copy()))
         self._rates = {n: (self._totals[n] - before[n]) / max(now - then, 1) for n in _RATED}
-        self._cpu_samples.append((now, _busy_seconds()))
-        (then, busy_then), (_, busy) = self._cpu_samples[0], self._cpu_samples[-1]
+        self._cpu_samples.append((now, busy := _busy_seconds(), self._waited))
+        then, busy_then, waited_then = self._cpu_samples[0]
         self._cpu = min(1.0, (busy - busy_then) / max(now - then, 1))
+        self._store_wait = min(1.0, (self._waited - waited_then) / max(now - then, 1))
         with suppress(OSError):
             self._free_disk = shutil.disk_usage(self._crawl.out).free
 

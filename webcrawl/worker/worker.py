@@ -59,6 +59,10 @@ class Worker:
         self.frontier.load_seeds()
 
     def round(self, *, refill: bool) -> None:
+        with self._stats.counting_waits():
+            self._round(refill=refill)
+
+    def _round(self, *, refill: bool) -> None:
         crawl, frontier, membership = self.crawl, self.frontier, self.membership
         frontier.leases.release(crawl.now(), membership.wanted, membership.fair_share())
         batch = self._commit(crawl.options.file_size)
