@@ -7,7 +7,7 @@ import pytest
 from webcrawl.policy.address_load import MAX_CONNECTIONS, AddressLimit, Error, Latency, Silence
 
 
-def simulate(server, seed, *, crowded=True, lag=0.0, seconds=120, kind=Error.OTHER):
+def simulate(server, seed, *, crowded=True, dominant=False, lag=0.0, seconds=120, kind=Error.OTHER):
     """Keeps every connection busy. Gives the limit and whether it failed, for each later request.
 
     `server(at_once, now, chance)` gives a reply's seconds and whether it is an error.
@@ -20,7 +20,7 @@ def simulate(server, seed, *, crowded=True, lag=0.0, seconds=120, kind=Error.OTH
         now, started, error = heapq.heappop(under_way)
         late = now - started + chance.random() * lag * (now > 5)
         latency = Latency(max(0, late - lag * (now > 5)), late)
-        limit.observe(started, now, kind if error else latency, crowded=crowded)
+        limit.observe(started, now, kind if error else latency, crowded=crowded, dominant=dominant)
         if now > seconds / 2:
             seen.append((limit.value, error))
     limits, errors = zip(*seen, strict=True)
@@ -98,6 +98,11 @@ def test_the_limit_does_not_grow_unless_many_sites_wait():
 
 def test_our_own_lateness_is_not_taken_for_the_servers():
     assert simulate(steady, 0, lag=0.5)[0] == MAX_CONNECTIONS
+
+
+@pytest.mark.parametrize(("lag", "least", "most"), [(0.02, 64, 64), (0.5, 4, 16)])
+def test_an_address_that_fills_our_cpu_makes_way_for_the_others(lag, least, most):
+    assert least <= simulate(steady, 0, dominant=True, lag=lag)[0] <= most
 
 
 @pytest.mark.parametrize(("errors", "left"), [(1, 48), (16, 48), (40, 24), (64, 16)])

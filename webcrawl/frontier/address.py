@@ -73,15 +73,20 @@ class Address(Slots[HostQueue]):
         now: float,
         *,
         is_page: bool,
+        elsewhere: int,
     ) -> None:
-        """Learn from the end of a request to a host that was not already failing."""
+        """Learn from the end of a request to a host that was not already failing.
+
+        `elsewhere` is the number of this worker's requests in flight to other addresses.
+        """
         # With a small share of the limit, this worker's replies can't vouch for a higher one.
         is_tried = 2 * self.limit >= self.adaptive.value
         # In a busy worker most of an address's hosts wait for the CPU, and its crowd in the store.
         crowd = 1 if self.has_backlog and self.hosts >= _CROWD else _CROWD
         crowded = is_tried and self.count_waiters(Standing.NEW) >= crowd
         sign = _sign_of_load(result, standing, is_page=is_page)
-        self.adaptive.observe(started, now, sign, crowded=crowded)
+        dominant = 0 < elsewhere < sum(self.in_use)
+        self.adaptive.observe(started, now, sign, crowded=crowded, dominant=dominant)
         self.lower_to(self.adaptive.value)
 
 

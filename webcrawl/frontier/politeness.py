@@ -165,7 +165,10 @@ class Politeness:
         is_retry = was_failing or (request.record and request.record.attempts)
         if options.ip_connections is None and address.hosts > 1 and not is_retry:
             before = address.adaptive.value
-            address.adapt(result, standing, request.started, now, is_page=bool(request.record))
+            # The ended request is out of `in_flight`, and still in `in_use`.
+            others = self.in_flight + 1 - sum(address.in_use)
+            is_page = bool(request.record)
+            address.adapt(result, standing, request.started, now, is_page=is_page, elsewhere=others)
             if address.adaptive.value != before:
                 self._transaction.commit_soon()  # to reserve the new limit
 

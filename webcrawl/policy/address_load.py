@@ -13,6 +13,7 @@ _LEAST_WINDOW = 8  # replies
 _QUICK = 2.0  # seconds
 _NOISE = 0.02  # seconds
 _SLOWER, _AS_QUICK = 1.4, 1.25  # times the usual latency
+_LATE = 0.1  # seconds that a reply waits to be read
 _HOLD = 10.0  # seconds without growth, after strain
 _SURGE = 3  # errors beyond twice the usual rate
 _ERROR_HISTORY = range(50, 2000)  # requests: a prior of clean ones, and the most that count
@@ -72,9 +73,18 @@ class AddressLimit:
         self._new_window()
 
     def observe(
-        self, started: float, now: float, result: Latency | Error | None, *, crowded: bool
+        self,
+        started: float,
+        now: float,
+        result: Latency | Error | None,
+        *,
+        crowded: bool,
+        dominant: bool = False,
     ) -> None:
-        """One request's end. A latency is given for pages only, as other files may be cached."""
+        """One request's end. A latency is given for pages only, as other files may be cached.
+
+        A `dominant` address has most of the worker's requests, while other addresses have work.
+        """
         if started < self._changed_at:
             if isinstance(result, Error) and now < self._hold_until:
                 self._borne -= 1
@@ -88,9 +98,9 @@ class AddressLimit:
         elif isinstance(result, Latency):
             self._latencies.append(result)
             if len(self._latencies) >= max(_LEAST_WINDOW, self.value // 2):
-                self._judge(now)
+                self._judge(now, dominant)
 
-    def _judge(self, now: float) -> None:
+    def _judge(self, now: float, dominant: bool) -> None:
         least, most = (sorted(bounds) for bounds in zip(*self._latencies, strict=True))
         quickest, median = least[len(least) // 4], least[len(least) // 2]
         usual = self.usual_latency or most[len(most) // 2]
@@ -100,6 +110,9 @@ class AddressLimit:
             self._cut(max(0.5, usual / quickest), now)
         elif median > _AS_QUICK * usual + _NOISE:
             self._set(self.value - (self.value > BASE_CONNECTIONS), now)
+        elif dominant and self.value > BASE_CONNECTIONS and most[len(most) // 2] > median + _LATE:
+            # Our CPU is full, so more requests here would only make the other addresses wait.
+            self._set(self.value - max(1, self.value // 8), now)
         elif now < self._hold_until:
             self._new_window()
         elif self.value < BASE_CONNECTIONS or (self._is_crowded and median < _QUICK):
