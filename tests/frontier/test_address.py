@@ -22,3 +22,15 @@ def test_the_limit_grows_only_for_a_crowd_in_the_worker_or_in_the_store(
         address.adapt(reply, Standing.PROVEN, second, second + 0.3, is_page=True)
 
     assert address.adaptive.value == limit
+
+
+@pytest.mark.parametrize(("elsewhere", "limit"), [(0, 16), (5, 14), (40, 16)])
+def test_late_replies_lower_the_limit_only_of_an_address_that_crowds_out_others(elsewhere, limit):
+    address = Address("192.0.2.1")
+    address.adaptive.value = address.in_use[Standing.PROVEN] = 16
+
+    for second in range(8):
+        reply = Exchange("http://a.test/", status=200, latency=(0.3, 0.6))
+        address.adapt(reply, Standing.PROVEN, second, second + 1, is_page=True, elsewhere=elsewhere)
+
+    assert address.adaptive.value == limit

@@ -73,7 +73,7 @@ class Address(Slots[HostQueue]):
         now: float,
         *,
         is_page: bool,
-        elsewhere: int,
+        elsewhere: int = 0,
     ) -> None:
         """Learn from the end of a request to a host that was not already failing.
 
