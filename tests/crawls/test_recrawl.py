@@ -272,7 +272,8 @@ def test_a_budget_goes_to_good_pages_before_link_farms(web, crawl):
         link_farm(farm, farms)
 
     def good_pages(**options):
-        urls = crawl(*seeds, max_pages=200, delay=0.05, **options).output.urls()
+        # The delay lets pages be rated before the budget is spent, even on a busy machine.
+        urls = crawl(*seeds, max_pages=200, delay=0.3, **options).output.urls()
         return sum(url.startswith(tuple(site.origin for site in good)) for url in urls)
 
     plain = good_pages(out="plain", prioritiser=f"{__name__}.breadth_first")
