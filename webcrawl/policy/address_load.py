@@ -13,7 +13,7 @@ _LEAST_WINDOW = 8  # replies
 _QUICK = 2.0  # seconds
 _NOISE = 0.02  # seconds
 _SLOWER, _AS_QUICK = 1.4, 1.25  # times the usual latency
-_LATE = 0.1  # seconds that a reply waits to be read
+_LATE = 0.1  # seconds: if replies wait longer to be read, our CPU is full
 _HOLD = 10.0  # seconds without growth, after strain
 _SURGE = 3  # errors beyond twice the usual rate
 _ERROR_HISTORY = range(50, 2000)  # requests: a prior of clean ones, and the most that count
@@ -103,15 +103,16 @@ class AddressLimit:
     def _judge(self, now: float, dominant: bool) -> None:
         least, most = (sorted(bounds) for bounds in zip(*self._latencies, strict=True))
         quickest, median = least[len(least) // 4], least[len(least) // 2]
-        usual = self.usual_latency or most[len(most) // 2]
+        observed = most[len(most) // 2]  # the median, with the wait for our own CPU
+        usual = self.usual_latency or observed
         if self.value <= BASE_CONNECTIONS:  # the load is not ours, so this is how the address is
-            self.usual_latency = (usual + most[len(most) // 2]) / 2
+            self.usual_latency = (usual + observed) / 2
         if quickest > _SLOWER * usual + _NOISE:
             self._cut(max(0.5, usual / quickest), now)
         elif median > _AS_QUICK * usual + _NOISE:
             self._set(self.value - (self.value > BASE_CONNECTIONS), now)
-        elif dominant and self.value > BASE_CONNECTIONS and most[len(most) // 2] > median + _LATE:
-            # Our CPU is full, so more requests here would only make the other addresses wait.
+        elif dominant and self.value > BASE_CONNECTIONS and observed > median + _LATE:
+            # More requests here would only make the other addresses wait.
             self._set(self.value - max(1, self.value // 8), now)
         elif now < self._hold_until:
             self._new_window()
