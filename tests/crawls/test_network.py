@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.graphs import tree
-from tests.support.web import Reply, assert_polite, html, prose, redirect
+from tests.support.tls import DER, certificate_of, lone_certificate, run_legacy_server
+from tests.support.web import Reply, assert_polite, html, new_host, prose, redirect
 
 
 def test_certificates_are_checked(web, crawl, ca):
@@ -174,3 +175,22 @@ def test_an_untidy_seed_file_gives_the_same_crawl_and_names_its_bad_line(web, cr
 
     result.output.assert_whole(urls)
     assert "my seeds.csv, line 5" in result.log
+
+
+def test_a_site_that_leaves_out_its_intermediate_is_crawled(web, crawl, ca):
+    authority, middle, host = web.site(), ca.create_child_ca(), new_host()
+    url = authority.serve("/ca.crt", Reply(certificate_of(middle).public_bytes(DER)))
+    site = web.site(host, tls=lone_certificate(middle, host, url))
+    urls = tree(site, 4)
+
+    crawl(urls[0], ca_file=ca.file, allow_networks=authority.host).output.assert_whole(urls)
+
+    assert authority.paths() == ["/ca.crt"]
+
+
+def test_tls_without_the_renegotiation_extension_is_accepted_and_still_verified(crawl, ca):
+    with run_legacy_server(crawl.folder, ca, html(text=prose(1))) as origin:
+        untrusted = crawl(f"{origin}/").output
+        assert untrusted.fate(f"{origin}/") == "parked bad_certificate"
+
+        crawl(ca_file=ca.file).output.assert_whole([f"{origin}/"])

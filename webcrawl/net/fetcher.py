@@ -1,25 +1,41 @@
 """Sends one request and returns its response: no redirects, retries, cookies or decompression."""
 
 import asyncio
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
-from cachetools import FIFOCache
+from cachetools import FIFOCache, TTLCache
 
 from webcrawl.model.http import Exchange, FetchFailed, NoQuickReply
 from webcrawl.model.reasons import Reason
 from webcrawl.net.dns import Resolver, fixed_addresses
 from webcrawl.net.ftp import FtpTransfer
 from webcrawl.net.http import HeadRefused, HttpTransfer
+from webcrawl.net.legacy_tls import allow_legacy_servers
 from webcrawl.net.lenient import LenientTransfer
 from webcrawl.net.pool import Pool
 from webcrawl.net.request import Fetch, Request
 from webcrawl.net.response import Response, Unwanted
 from webcrawl.net.spool import Body, Spool
-from webcrawl.net.transfer import OutOfSockets, Route, StaleConnection, Transfer, private_address
+from webcrawl.net.transfer import (
+    Handshake,
+    LegacyServer,
+    OutOfSockets,
+    Route,
+    StaleConnection,
+    Transfer,
+    UnknownIssuer,
+    private_address,
+)
 from webcrawl.net.trust import Authorities
 from webcrawl.policy.addresses import AddressGuard
 
+if TYPE_CHECKING:
+    from webcrawl.net.chains import Chains
+
 _MAX_LENIENT_ORIGINS = 10_000
+_COMPLETED_CHAINS = 2000, 86_400  # origins, and seconds
+_MENDED_HANDSHAKES = 2  # a server may have both faults
 _SOCKET_WAIT = 0.1
 
 
@@ -50,21 +66,51 @@ class Fetcher:
         self._slots = asyncio.Semaphore(self._pool.max_in_flight)
         self._spool = Spool()
         self._lenient_origins: FIFOCache[str, None] = FIFOCache(_MAX_LENIENT_ORIGINS)
+        self._issuers: TTLCache[str, bytes] = TTLCache(*_COMPLETED_CHAINS)  # by origin
         self._under_way: set[asyncio.Timeout] = set()
         self._closed = False
 
     async def fetch(self, fetch: Fetch) -> Exchange:
         """Raises FetchFailed or FetchAborted; ValueError for what is no valid request."""
+        request = Request(fetch)
+        for _ in range(_MENDED_HANDSHAKES):  # they sent no request, so the next need not wait
+            try:
+                return await self._send(request)
+            except LegacyServer:
+                allow_legacy_servers()
+            except UnknownIssuer as failure:
+                await self._complete_chain(request, failure)
+        return await self._send(request)
+
+    @cached_property
+    def _chains(self) -> "Chains":
+        from webcrawl.net.chains import Chains  # slow to import, and few servers need it
+
+        return Chains(self._authorities.path, lambda fetch: self._send(Request(fetch)))
+
+    async def _complete_chain(self, request: Request, failure: UnknownIssuer) -> None:
+        """Raises `failure` if the server's chain leads to no trusted root even so."""
+        self._issuers.pop(request.origin, None)
+        try:
+            served = await self._send(request, Handshake)
+            issuers = await self._chains.complete(served.body, request.fetch)
+        except FetchFailed as cause:
+            detail = f"an intermediate is missing, and could not be fetched: {cause}"
+            raise FetchFailed(failure.reason, detail) from None
+        if not issuers:
+            raise failure
+        self._issuers[request.origin] = issuers
+
+    async def _send(self, request: Request, kind: type[Transfer] | None = None) -> Exchange:
         if self._closed:
             raise FetchAborted
-        request = Request(fetch)
-        response = Response(fetch, Body(self._spool))
+        response = Response(request.fetch, Body(self._spool))
         abort = asyncio.timeout(None)
         try:
             async with abort:
                 self._under_way.add(abort)
                 async with self._slots:
-                    return await self._exchange(request, response)
+                    return await self._exchange(request, response, kind or self._kind(request))
         except TimeoutError:
             if abort.expired():
                 raise FetchAborted from None
@@ -89,9 +135,11 @@ class Fetcher:
         self._pool.close()
         self._authorities.close()
 
-    async def _exchange(self, request: Request, response: Response) -> Exchange:
+    async def _exchange(
+        self, request: Request, response: Response, kind: type[Transfer]
+    ) -> Exchange:
         try:
-            await self._transfer_in_time(request, response)
+            await self._transfer_in_time(request, response, kind)
         except Unwanted:
             response.exchange.cut = "unwanted"
         except HeadRefused:
@@ -105,7 +153,9 @@ class Fetcher:
             raise
         return await response.finish()
 
-    async def _transfer_in_time(self, request: Request, response: Response) -> None:
+    async def _transfer_in_time(
+        self, request: Request, response: Response, kind: type[Transfer]
+    ) -> None:
         transfer = None
         short_of_sockets = False
         full, short = request.fetch.timeout, request.fetch.first_contact
@@ -117,7 +167,7 @@ class Fetcher:
                 route = await self._route(request)
                 while True:
                     response.start_clock()
-                    transfer = self._kind(request)(self._pool, request, route, response)
+                    transfer = kind(self._pool, request, route, response)
                     try:
                         return await transfer.run()
                     except StaleConnection:
@@ -155,8 +205,8 @@ class Fetcher:
         allowed = [address for address in addresses if guard is None or guard.allows(address)]
         if addresses and not allowed:
             raise private_address(addresses[0])
-        ca_file = self._authorities.path
-        return Route([], None, ca_file) if proxy else Route(allowed, guard, ca_file)
+        trust = self._authorities.path, self._issuers.get(request.origin)
+        return Route([], None, *trust) if proxy else Route(allowed, guard, *trust)
 
     def _kind(self, request: Request) -> type[Transfer]:
         if request.scheme == "ftp":

@@ -13,6 +13,7 @@ import pycurl
 
 from webcrawl.model.http import FetchFailed, TimedOut
 from webcrawl.model.reasons import Reason
+from webcrawl.net import legacy_tls
 from webcrawl.net.details import printable
 from webcrawl.net.pool import Pool
 from webcrawl.net.request import Request
@@ -31,6 +32,7 @@ ABRUPT_TLS_END = re.compile("unexpected (TLS )?EOF", re.IGNORECASE)  # as libcur
 _CUT_HANDSHAKE = re.compile(
     "EOF|reset|SYSCALL|closed|terminated|pull function|internal", re.IGNORECASE
 )
+_NO_ISSUER = "unable to get local issuer"
 _OUR_SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 _CERTIFICATE_ERRORS = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
 
@@ -43,6 +45,14 @@ class StaleConnection(Exception):
     """The kept-alive connection had been closed, so the server was never asked."""
 
 
+class UnknownIssuer(FetchFailed):
+    """No trusted authority has signed the server's certificates, which may lack an intermediate."""
+
+
+class LegacyServer(FetchFailed):
+    """OpenSSL ended the handshake because the server lacks the extension of RFC 5746."""
+
+
 @dataclass(slots=True)
 class Route:
     """Where a transfer may connect, and which certificates it trusts there."""
@@ -50,6 +60,7 @@ class Route:
     addresses: list[str]  # to connect to; empty behind a proxy
     guard: AddressGuard | None  # checks the address of the connection that is used
     ca_file: str
+    issuers: bytes | None = None  # a verified chain, in place of `ca_file`; see chains.py
 
 
 def private_address(address: str) -> FetchFailed:
@@ -121,7 +132,10 @@ class Transfer:
                     message = f"the proxy answered {status}"
                 return FetchFailed(reason, "its URL is not valid" if "@" in message else message)
         if code in _CERTIFICATE_ERRORS:
-            return FetchFailed(Reason.BAD_CERTIFICATE, message)
+            kind = UnknownIssuer if _NO_ISSUER in message else FetchFailed
+            return kind(Reason.BAD_CERTIFICATE, message)
+        if legacy_tls.REFUSAL in message:
+            return LegacyServer(Reason.TLS_FAILED, message, is_permanent=True)
         has_socket = self._opened_socket and code != pycurl.E_COULDNT_CONNECT
         if self.request.scheme == "https" and has_socket:
             was_cut = self.curl.getinfo(pycurl.OS_ERRNO) or _CUT_HANDSHAKE.search(message)
@@ -169,6 +183,8 @@ class Transfer:
         setopt(pycurl.PREREQFUNCTION, self.on_connection)
         setopt(pycurl.CAINFO, route.ca_file)
         setopt(pycurl.CAPATH, None)
+        if route.issuers:
+            setopt(pycurl.CAINFO_BLOB, route.issuers)
         setopt(pycurl.PROXY, request.fetch.proxy or "")
         if request.fetch.proxy:
             setopt(pycurl.PROXYHEADER, [*request.proxy_lines, b"Proxy-Connection:"])
@@ -183,3 +199,20 @@ class Transfer:
         setopt(pycurl.SHARE, names)
         addresses = ",".join(f"[{each}]" if ":" in each else each for each in route.addresses)
         setopt(pycurl.RESOLVE, [f"*:{request.port}:{addresses}"])
+
+
+class Handshake(Transfer):
+    """Learns which certificates a server sends. It trusts none of them, and sends no request."""
+
+    async def run(self) -> None:
+        """Leaves them as the response's body, in PEM."""
+        setopt = self.curl.setopt
+        setopt(pycurl.URL, self.request.origin.encode())
+        setopt(pycurl.CONNECT_ONLY, 1)
+        setopt(pycurl.SSL_VERIFYPEER, 0)
+        setopt(pycurl.OPT_CERTINFO, 1)
+        code, message = await self.perform()
+        if code:
+            raise self.connection_failure(code, message)
+        for fields in self.curl.getinfo_raw(pycurl.INFO_CERTINFO):
+            self.response.body.append(dict(fields)[b"Cert"])
