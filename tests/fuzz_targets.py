@@ -19,7 +19,7 @@ from webcrawl.extract.ftp_listing import listing_links
 from webcrawl.extract.html import parse_html
 from webcrawl.extract.links import css_links, page_links, page_metas
 from webcrawl.extract.media import declared_type, is_reliable, media_type
-from webcrawl.extract.references import refresh_reference, srcset_references
+from webcrawl.extract.references import srcset_references
 from webcrawl.extract.sitemaps import SitemapTooLarge, looks_like_sitemap, read_sitemap
 from webcrawl.model import CrawlError
 from webcrawl.model.http import FetchFailed
@@ -31,6 +31,7 @@ from webcrawl.policy import urls
 from webcrawl.policy.cookies import cookie_header, with_cookies
 from webcrawl.policy.optouts import SIGNALS, opt_out_signals
 from webcrawl.policy.politeness import retry_after
+from webcrawl.policy.redirects import refresh_reference
 from webcrawl.policy.robots import Robots
 from webcrawl.policy.robots_file import robots_text
 from webcrawl.policy.scope import admitting_prefixes, seed_prefixes
@@ -286,8 +287,8 @@ def check_replies(data):
 )
 def check_headers(data):
     value = data.decode("latin-1")
-    sent = cookie_header(with_cookies((), PAGE, [value], now=1000), PAGE, now=1000)
-    assert "\r" not in sent and "\n" not in sent
+    sent = cookie_header(with_cookies((), PAGE, [value]), PAGE, now=1000)
+    assert b"\r" not in sent and b"\n" not in sent
     assert 0 < (retry_after(value, value, now=1000) or 1) <= 86_400
     if url := urls.resolve_header(value, PAGE):
         assert " " not in sort_key(url)

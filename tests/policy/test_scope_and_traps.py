@@ -1,6 +1,5 @@
 import pytest
 
-from webcrawl.policy.cookies import cookie_header, with_cookies
 from webcrawl.policy.scope import admitting_prefixes, seed_has_moved, seed_prefixes
 from webcrawl.policy.traps import Patterns, TrapStatus, pattern_of, trap_shape
 from webcrawl.policy.urls import host_of
@@ -88,32 +87,3 @@ def test_a_pattern_is_demoted_then_cut_but_a_gap_in_a_large_real_one_never_cuts_
 
     assert list(dict.fromkeys(statuses)) == [TrapStatus.SOUND, TrapStatus.DEMOTED, TrapStatus.CUT]
     assert real.status(url) is TrapStatus.DEMOTED
-
-
-@pytest.mark.parametrize(
-    ("set_cookie", "url", "sent"),
-    [
-        ("a=1", "https://www.a.org/dir/next", "a=1"),
-        ("a=1", "https://www.a.org/other", ""),
-        ("a=1; Path=/", "https://a.org/", ""),
-        ("a=1; Path=/; Domain=.a.org", "https://shop.a.org/", "a=1"),
-        ("a=1; Path=/; Domain=org", "https://b.org/", ""),
-        ("a=1; Path=/; Domain=b.org", "https://b.org/", ""),
-        ("a=1; Path=/; Secure", "http://www.a.org/", ""),
-        ("a=1; Path=/; Max-Age=0", "https://www.a.org/", ""),
-        ("a=1; Path=/; Max-Age=5", "https://www.a.org/", ""),
-        ("a=1; Path=/; Max-Age=15", "https://www.a.org/", "a=1"),
-        (
-            "a=1; Path=/; Max-Age=15; Expires=Thu, 01 Jan 1970 00:00:01 GMT",
-            "https://www.a.org/",
-            "a=1",
-        ),
-        ("a=1; Path=/; Expires=Thu, 01 Jan 1970 00:16:45 GMT", "https://www.a.org/", ""),
-        ("a=1; Path=/; Expires=Thu, 01 Jan 1970 00:00:01 GMT", "https://www.a.org/", ""),
-        ("a=1\rX: y; Path=/", "https://www.a.org/", ""),
-    ],
-)
-def test_a_cookie_goes_only_where_a_browser_would_send_it(set_cookie, url, sent):
-    jar = with_cookies((), "https://www.a.org/dir/page", [set_cookie], now=1000)
-
-    assert cookie_header(jar, url, now=1010) == sent

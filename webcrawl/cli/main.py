@@ -31,6 +31,7 @@ COMMANDS = {
     "export": ("corpus", "Write the newest text of each page as Parquet or JSON Lines"),
     "reextract": ("corpus", "Make the text again from the archive"),
     "dashboard": ("reports", "Serve a live page and /metrics on loopback"),
+    "keygen": ("keygen", "Make a key that signs requests, and the directory file to publish"),
 }
 _INTERRUPTED = 130
 

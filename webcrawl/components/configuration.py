@@ -44,6 +44,7 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         f"{_OURS}.middlewares.decoding.DecodingMiddleware": 551,
         f"{_OURS}.middlewares.redirect.RedirectMiddleware": 552,
         f"{_OURS}.middlewares.revalidation.RevalidationMiddleware": 553,
+        f"{_OURS}.middlewares.judging.JudgingMiddleware": 554,
         f"{_OURS}.middlewares.politeness.PolitenessMiddleware": 950,
         f"{_STOCK}.offsite.OffsiteMiddleware": None,
         f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,

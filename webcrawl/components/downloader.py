@@ -1,6 +1,5 @@
 """Scrapy's downloader and download handler, over libcurl."""
 
-import time
 from functools import cached_property, partial
 
 from scrapy import Request, Spider, signals
@@ -11,6 +10,7 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
+from webcrawl.components.credentials import DefaultSecrets, add_credentials
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.messages import crawl_request_of, response_for
 from webcrawl.crawl.transaction import Abandoned
@@ -21,7 +21,6 @@ from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.net.fetcher import FetchAborted
 from webcrawl.net.request import Fetch
-from webcrawl.policy.cookies import cookie_header
 from webcrawl.policy.urls import host_of, origin_of
 from webcrawl.worker.worker import Worker
 
@@ -60,19 +59,25 @@ class CurlHandler(BaseDownloadHandler):
     def _uses_proxies(self) -> bool:
         return self.crawler.get_downloader_middleware(HttpProxyMiddleware) is not None
 
+    @cached_property
+    def _default_secrets(self) -> DefaultSecrets:
+        return DefaultSecrets(self.crawler.settings)
+
     async def download_request(self, request: Request) -> Response:
         if (attempt := crawl_request_of(request)) is None:
             raise FetchFailed(Reason.DROPPED, "it did not pass the robots middleware")
         host, origin = attempt.host, origin_of(request.url)
         if host_of(request.url) != host.name:
             raise FetchFailed(Reason.DROPPED, "its URL was changed to another host's")
+        fetch = None
         if worker := Lifecycle.of(self.crawler).runner.worker_of(attempt):
             with worker.guard(attempt):
                 if origin not in host.trusted_origins and is_trusted(worker.crawl, request.url):
                     host.trusted_origins.add(origin)
-        if not (worker and worker.is_alive):
+                self._default_secrets.confine(request, worker.crawl)
+                fetch = _fetch_for(request, attempt, worker)
+        if not (worker and worker.is_alive and fetch):
             raise Abandoned
-        fetch = _fetch_for(request, attempt, worker)
         if "proxy" not in request.meta and self._uses_proxies:
             worker.network.proxies.apply(fetch)  # Scrapy's middleware knows no all_proxy
         if attempt.lookup_failure and not fetch.proxy:
@@ -94,13 +99,11 @@ def _fetch_for(request: Request, attempt: CrawlRequest, worker: Worker) -> Fetch
     fetch.timeout, fetch.max_size = options.timeout, attempt.max_size
     fetch.first_contact = attempt.first_contact
     fetch.trusted = origin in attempt.host.trusted_origins
-    fetch.credentials = worker.frontier.logins.get(origin)
     fetch.wants = partial(wants_body, attempt.record, options) if attempt.record else None
     for name, values in request.headers.items():
         if name == b"Proxy-Authorization":
             fetch.proxy_authorization = values[-1]
         else:
             fetch.headers += [(name, value) for value in values]
-    if cookies := attempt.cookies and cookie_header(attempt.cookies, request.url, time.time()):
-        fetch.headers.append((b"Cookie", cookies.encode("latin-1", errors="replace")))
+    add_credentials(fetch, attempt, worker)
     return fetch

@@ -7,7 +7,7 @@ from typing import Self
 
 from webcrawl.archive.files import FOLDERS, explained
 from webcrawl.model import CrawlError
-from webcrawl.options import DEFINITIONS, Options
+from webcrawl.options import DEFINITIONS, FILE_OPTIONS, Options
 from webcrawl.policy.priority import load_prioritiser
 from webcrawl.policy.steering import Steering
 from webcrawl.render import check_available
@@ -63,9 +63,10 @@ class Crawl:
         self.reload()
 
     def set_options(self, given: Mapping[str, str], also: Mapping[str, str] | None = None) -> None:
-        given = dict(given)
-        if ca_file := Options.parse(given).ca_file:  # the next run may start in another folder
-            given["ca_file"] = str(Path(ca_file).absolute())
+        given, options = dict(given), Options.parse(given)
+        for name in FILE_OPTIONS:
+            if path := getattr(options, name):  # the next run may start in another folder
+                given[name] = str(Path(path).absolute())
         values = {_OPTION + name: text for name, text in given.items() if _is_remembered(name)}
         self.set_values(values | dict(also or {}))
 
@@ -90,9 +91,16 @@ def check(given: Mapping[str, str], *, needs_seeds: bool = True) -> Options:
     if options.render != "never":
         check_available(options)
     load_prioritiser(options.prioritiser)
+    check_files(options)
+    return options
+
+
+def check_files(options: Options) -> None:
+    from webcrawl.credentials import Credentials  # slow to import
+
     if options.ca_file and not Path(options.ca_file).is_file():
         raise CrawlError(f"ca_file {options.ca_file} does not exist")
-    return options
+    Credentials(options)
 
 
 def make_folders(out: Path) -> None:

@@ -1,9 +1,10 @@
-"""A process's way to the web: its resolver, its fetcher and its browser."""
+"""A process's way to the web: its resolver, its fetcher, its credentials and its browser."""
 
 import asyncio
 import time
 from typing import TYPE_CHECKING
 
+from webcrawl.credentials import Credentials
 from webcrawl.model.host_state import HostState
 from webcrawl.model.http import NoQuickReply
 from webcrawl.model.reasons import Reason
@@ -12,6 +13,7 @@ from webcrawl.net.fetcher import Fetcher
 from webcrawl.net.proxies import Proxies
 from webcrawl.options import Options
 from webcrawl.policy.addresses import AddressGuard
+from webcrawl.policy.cookies import Jar
 from webcrawl.policy.urls import is_literal_host
 from webcrawl.render import check_available
 from webcrawl.render.messages import RenderStopped
@@ -32,6 +34,8 @@ class Network:
             ca_file=options.ca_file,
         )
         self.proxies = Proxies()
+        self.credentials = Credentials(options)
+        self.private_jars: dict[str, Jar] = {}  # by site, for those that the user has secrets for
         self._renderer: Renderer | None = None
         self._may_render = True
         self.counts_addresses = True  # False when another handler does its own look-ups

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from turbohtml import Document, Element
 
 from webcrawl.extract.file_encoding import encoding_of, pieces_of
-from webcrawl.extract.references import css_references, refresh_reference, srcset_references
+from webcrawl.extract.references import css_references, srcset_references
+from webcrawl.policy.redirects import refresh_reference
 from webcrawl.policy.urls import resolve, resolver
 
 MAX_LINKS = 100_000  # of links, and of assets; the largest real indexes have some 20,000
@@ -63,6 +64,19 @@ def page_links(document: Document, url: str, *, images: bool, assets: bool) -> P
         resolved(_asset_references(document)) if assets else [],
         targets[0] if targets and targets[0] != url else None,
     )
+
+
+def resolved_in(document: Document, url: str, references: Iterable[str | None]) -> list[str]:
+    encoding = document.encoding or "UTF-8"
+    return _urls(url, _base(document, url, encoding), encoding, references)
+
+
+def refresh_in(document: Document, url: str) -> str | None:
+    """Where a meta refresh leads, if to another page."""
+    targets = resolved_in(
+        document, url, islice(filter(None, map(_refresh, document.select("meta"))), 1)
+    )
+    return targets[0] if targets and targets[0] != url else None
 
 
 def css_links(body: bytes, url: str) -> list[str]:

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from turbohtml import Document
+
 from webcrawl.extract.facts import Facts, declared_facts
 from webcrawl.extract.ftp_listing import listing_links
 from webcrawl.extract.html import plain_text, tree_of
@@ -16,8 +18,10 @@ from webcrawl.extract.links import css_links, page_links, page_metas
 from webcrawl.extract.maintext import MainText, TextStyle, main_text
 from webcrawl.extract.media import FTP_LISTING, HTML_TYPES
 from webcrawl.extract.quality import quality_signals
+from webcrawl.extract.signs import is_short, signs_of
 from webcrawl.extract.similarity import sketch
 from webcrawl.model.hooks import Hook
+from webcrawl.model.signs import Signs
 from webcrawl.policy.urls import resolve
 
 
@@ -29,6 +33,7 @@ class Needs(NamedTuple):
     images: bool = False  # as links
     assets: bool = False
     style: TextStyle = TextStyle()
+    signs: int = 0  # are gathered if the text has at most this many words
 
 
 @dataclass(slots=True)
@@ -45,6 +50,7 @@ class Page:
     about: dict[str, Any] = field(default_factory=dict)  # the document's fields that describe it
     signature: str = ""  # hexadecimal; empty if the text is too short to compare
     bands: list[int] = field(default_factory=list)
+    signs: Signs | None = None
 
 
 def extract(url: str, body: bytes, content_type: str | None, media_type: str, needs: Needs) -> Page:
@@ -65,7 +71,18 @@ def _from_html(url: str, body: bytes, content_type: str | None, needs: Needs) ->
         main = main_text(document, needs.style)  # last, because it changes the tree
         page.is_partial |= main.is_partial
         _describe(page, main, facts)
+    if needs.signs and _is_short(page, document, needs.signs):
+        fresh = tree_of(body, content_type).document  # few pages are short, and those parse fast
+        page.signs = signs_of(fresh, url, page.text if needs.text else None)
     return page
+
+
+def _is_short(page: Page, document: Document, words: int) -> bool:
+    if page.is_partial:
+        return False
+    return (
+        page.about.get("words", 0) <= words if page.was_read_for_text else is_short(document, words)
+    )
 
 
 def _from_text(url: str, body: bytes, content_type: str | None, needs: Needs) -> Page:

@@ -33,14 +33,14 @@ class Quality:
 
 def quality_signals(text: str, link_density: float) -> Quality:
     """The score is 1 for a text of some length without links or repeats, and falls with each."""
-    words = _count_words(text)
+    words = count_words(text)
     repeated = _repeated_share(text)
     link_density = min(max(link_density, 0.0), 1.0)
     score = min(words / _FULL_LENGTH, 1) ** 0.5 * (1 - link_density) * (1 - repeated)
     return Quality(words, round(link_density, 3), round(repeated, 3), round(score, 3))
 
 
-def _count_words(text: str) -> int:
+def count_words(text: str) -> int:
     codes = np.frombuffer(b" " + text.encode(errors="replace"), np.uint8)
     in_word = codes > 32
     estimated = 0.0

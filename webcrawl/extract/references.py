@@ -1,11 +1,10 @@
-"""The small languages that hold URLs inside a page: CSS, `srcset` and refresh."""
+"""The small languages that hold URLs inside a page: CSS and `srcset`."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
 
 _MAX_CANDIDATES = 100
-_SPACE = r"[ \t\n\r\f]"
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 # Comments and other strings are matched too, so that a `url(` inside one is passed over.
 _CSS_TOKEN = re.compile(
@@ -24,11 +23,6 @@ _CSS_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|\n|(.))", re.DOTALL)
 _CSS_MAY_LINK = re.compile(r"url\(|@import|image-set\(", re.IGNORECASE)
 _CANDIDATE = re.compile(
     r"[ \t\n\r\f,]*+(?:([^ \t\n\r\f]++)(?:(?<=,)|(?:[^,(]++|\([^)]*+\)?)*+)|\Z)",
-)
-_REFRESH = re.compile(
-    rf"{_SPACE}*+[0-9.]++(?:\Z|(?=[;,]|{_SPACE}){_SPACE}*+[;,]?{_SPACE}*+"
-    rf"(?:url{_SPACE}*+={_SPACE}*+)?(.*))",
-    re.IGNORECASE | re.DOTALL,
 )
 
 
@@ -54,15 +48,6 @@ def srcset_references(srcset: str) -> list[str]:
     """Each candidate's URL. One may hold commas, but not end in one."""
     candidates = islice(_CANDIDATE.finditer(srcset), _MAX_CANDIDATES)
     return [candidate[1].rstrip(",") for candidate in candidates if candidate[1]]
-
-
-def refresh_reference(content: str) -> str | None:
-    """Where a refresh leads: "" for the page itself, None if a browser would ignore it."""
-    refresh = _REFRESH.match(content)
-    if not refresh:
-        return None
-    target = refresh[1] or ""
-    return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target
 
 
 def _escaped_character(escape: re.Match[str]) -> str:

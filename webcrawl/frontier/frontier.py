@@ -13,6 +13,7 @@
       -> ../components/     Scrapy downloads and processes it
       -> outcomes.py        the URL's new state; retries.py and revisits.py give it a due time,
                             and requeue.py brings it back when seeds or options change
+                            (bans and walls go to refusals.py, redirects to them to detours.py)
 
 A crawl has one or more workers, which share a store. About once a second, each worker has a round
 (`Worker.round`): it commits all that it has done as one transaction, and then refills. A worker
@@ -32,6 +33,8 @@ from webcrawl.crawl.transaction import Transaction
 from webcrawl.extract.wanted import size_limit
 from webcrawl.frontier.back_queues import BackQueues
 from webcrawl.frontier.connections import Permit
+from webcrawl.frontier.cookies import Cookies
+from webcrawl.frontier.detours import Detours
 from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.leases import HostLeases
@@ -40,12 +43,14 @@ from webcrawl.frontier.politeness import Politeness
 from webcrawl.frontier.preconditions import Candidate, Demote, Park, ReadRules, Snooze, verdicts
 from webcrawl.frontier.prerequisites import Download, Prerequisites
 from webcrawl.frontier.redirects import Redirects
+from webcrawl.frontier.refusals import Refusals
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.frontier.requeue import Requeuer
 from webcrawl.frontier.retries import Retries
 from webcrawl.frontier.robots import RobotsReader
 from webcrawl.frontier.seeds import Logins, SeedLoader
 from webcrawl.frontier.url_filter import UrlFilter
+from webcrawl.frontier.www import WwwFallback
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import State
 from webcrawl.model.records import Kind, UrlRecord
@@ -83,6 +88,7 @@ class Frontier:
         self._crawl = transaction.crawl
         self._rationed: list[HostQueue] = []  # of poor pages, waiting for the next round
         self.logins = Logins()
+        self.cookies = Cookies(transaction, network, self.logins)
 
         self.back_queues: BackQueues[HostQueue] = BackQueues()
         self.front_queues = FrontQueues(self._crawl, self.back_queues.table)
@@ -93,9 +99,19 @@ class Frontier:
 
         self.requeuer = Requeuer(transaction, tasks, self.front_queues)
         self.retries = Retries(transaction, url_filter, self.politeness.outage)
-        self.redirects = Redirects(transaction, url_filter, self.requeuer)
+        self.refusals = Refusals(transaction, self.retries, self.requeuer, self.cookies)
+        self.detours = Detours(transaction, self.requeuer, self.refusals, self.cookies)
+        self.redirects = Redirects(
+            transaction, url_filter, self.requeuer, self.detours, self.cookies
+        )
         self.prerequisites = Prerequisites(transaction, self.leases, self.politeness, download)
-        self.robots = RobotsReader(transaction, url_filter, self.prerequisites, self.retries)
+        self.robots = RobotsReader(
+            transaction,
+            url_filter,
+            self.prerequisites,
+            self.retries,
+            WwwFallback(transaction, url_filter, network),
+        )
 
     # URLs come in.
 
@@ -131,6 +147,11 @@ class Frontier:
     def next_request(self, now: float) -> CrawlRequest | None:
         """The first URL of the host that has been due the longest, if any may go now."""
         while self.politeness.ready_at(now) <= now and (host := self._next_host(now)):
+            if not host.prerequisites and (record := host.urls[0]).meta.detour:
+                outcome = self.detours.look(host, host.urls.popleft())
+                record_outcome(self._transaction, host, record, outcome)
+                self.politeness.reschedule(host)
+                continue
             if not (host.prerequisites or self.leases.allowances.pay(host)):
                 continue
             if host.state.addresses_expire + _ADDRESS_GRACE <= now:
@@ -242,10 +263,12 @@ class Frontier:
             request.failure = result
             return
         request.response, request.failure = result, failure_in(result)
+        self.cookies.take(request, result)
         is_server_fault = request.failure and is_transient(request.failure.reason)
         if (record := request.record) and not is_server_fault:
             health = request.host.health_of(origin_of(request.url))
-            recover(health)
+            if not health.is_banned:  # else the reply is judged first
+                recover(health)
             health.answered = True
             is_page = result.status < 300 and record.kind is not Kind.SITEMAP
             health.served |= is_page or record.is_spider_request
@@ -257,9 +280,10 @@ class Frontier:
         max_attempts = max_attempts or self._crawl.options.max_attempts
         self.retries.url_failed(request.host, request.record, failure, max_attempts)
 
-    def redirect(self, request: CrawlRequest, response: Exchange) -> None:
-        assert request.record
-        self.record_outcome(request, self.redirects.follow(request.record, response))
+    def redirect(
+        self, request: CrawlRequest, response: Exchange, forward: str | None = None
+    ) -> None:
+        self.record_outcome(request, self.redirects.follow(request, response, forward))
 
     def record_outcome(self, request: CrawlRequest, outcome: Outcome) -> None:
         assert request.record

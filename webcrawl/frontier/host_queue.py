@@ -57,6 +57,7 @@ class HostQueue(BackQueue):
         self.is_adopted = False  # in scope only because a seed redirects here
         self.allowance: Allowance | None = None  # if its site is beyond the seeds
         self.trusted_origins: set[str] = set()
+        self.lenders: deque[str] = deque(maxlen=8)  # hosts whose shared cookies it has taken
         self.prerequisites: deque[Prerequisite] = deque()
         self.fetched = 0  # requests
         self.has_replied = False

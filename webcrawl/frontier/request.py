@@ -20,7 +20,7 @@ class CrawlRequest:
     record: UrlRecord | None  # None if the URL was never queued, as for robots.txt
     started: float
     max_size: int = 0
-    cookies: tuple[Cookie, ...] = ()
+    cookies: tuple[Cookie, ...] = ()  # that a redirect has carried here
     fields: SpiderRequest | None = None  # how it differs from a plain GET
     check: Check = Check.FULL  # on a revisit
     refusal: FetchFailed | None = None  # if set, nothing is sent, and the errback gets this
@@ -33,6 +33,9 @@ class CrawlRequest:
 
     # Filled in on the way back.
     in_flight: bool = True
+    cookies_sent: tuple[str, ...] = ()  # by name
+    cookies_set: tuple[str, ...] = ()  # those that the response added or changed
+    lacks_cookies: bool = False  # they were held back
     response: Exchange | None = None  # as it came off the wire
     failure: FetchFailed | None = None
     body: bytes = b""  # less its content encoding

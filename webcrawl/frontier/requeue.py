@@ -17,7 +17,7 @@ from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier import revisits
 from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.url_filter import filter_urls
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import NOT_THE_PAGE, Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.store.protocol import Revision, UrlQuery
 
@@ -31,6 +31,10 @@ _LIFTED_BY = {
     "exclude": [Reason.EXCLUDED],
     "max_depth": [Reason.TOO_DEEP],
     "allow_traps": [Reason.TRAP, Reason.LOW_TRUST],
+    "allow_pages": list(NOT_THE_PAGE),
+    "cookies": [Reason.LOGIN_WALL, Reason.CONSENT_WALL],
+    "host_headers": [Reason.LOGIN_WALL, Reason.CONSENT_WALL],
+    "render": [Reason.NEEDS_RENDERING],
     "allow_networks": [Reason.PRIVATE_ADDRESS],
     "accept": [Reason.UNWANTED_TYPE, Reason.LINKS_ONLY],
     "max_size": [Reason.TOO_LARGE],
@@ -54,7 +58,7 @@ def scan_refused(
 ) -> Iterable[list[UrlRecord]]:
     """The counters spare the scan when no URL has such a reason."""
     present = {reason for _, reason in crawl.store.counts().urls}.intersection(reasons)
-    query = UrlQuery([State.REFUSED, State.DONE, State.PARKED], present, sites)
+    query = UrlQuery([State.REFUSED, State.DONE, State.PARKED, State.DEAD], present, sites)
     return crawl.store.scan_urls(query) if present else ()
 
 

@@ -21,9 +21,20 @@ from webcrawl.policy.traps import pattern_of
 from webcrawl.policy.urls import new_record, origin_of, resolve
 
 _OUR_REFUSALS = (Reason.PRIVATE_ADDRESS, Reason.TOO_LARGE, Reason.UNWANTED_TYPE, Reason.DROPPED)
-_NOT_ABOUT_HTTPS = (Reason.NO_SUCH_HOST, Reason.DNS_FAILED, Reason.ROBOTS_UNREACHABLE)
+_NOT_ABOUT_HTTPS = (
+    Reason.NO_SUCH_HOST,
+    Reason.DNS_FAILED,
+    Reason.ROBOTS_UNREACHABLE,
+    Reason.CHALLENGED,
+)
 _REMEMBERED_FAILURES = 10
 _OUTAGE_WAIT = 5.0
+
+
+def note_failure(transaction: Transaction, record: UrlRecord, reason: Reason, detail: str) -> None:
+    failure = FailedAttempt(round(transaction.crawl.now(), 1), reason, detail[:100])
+    record.meta.failures = (*record.meta.failures, failure)[-_REMEMBERED_FAILURES:]
+    transaction.batch.stats["failures"] += 1
 
 
 @dataclass
@@ -52,9 +63,7 @@ class Retries:
         blame = Blame.FINAL if is_permanent(failure, last) else blame
         is_dead = blame is Blame.FINAL or is_last_attempt(record, max_attempts)
         record.attempts += 1
-        failures = (*record.meta.failures, FailedAttempt(round(now, 1), reason, detail[:100]))
-        record.meta.failures = failures[-_REMEMBERED_FAILURES:]
-        transaction.batch.stats["failures"] += 1
+        note_failure(transaction, record, reason, detail)
         if is_dead:
             record_outcome(transaction, host, record, Outcome(State.DEAD, reason, detail))
         else:

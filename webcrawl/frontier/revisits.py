@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from webcrawl.crawl.crawl import PASS_STARTED, Crawl
 from webcrawl.frontier.host_queue import HostQueue
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import NOT_THE_PAGE, Reason, State
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.model.url_meta import Visits
 from webcrawl.options import Options
@@ -25,6 +25,7 @@ _COPY_QUALITY = 0.2
 def is_revisited(record: UrlRecord) -> bool:
     """Whether a recrawl looks at a URL with this outcome again."""
     has_ended = record.state in (State.DONE, State.DEAD) or record.reason is Reason.ROBOTS
+    has_ended |= record.state is State.REFUSED and record.reason in NOT_THE_PAGE
     return has_ended and not record.is_spider_request
 
 

@@ -5,7 +5,7 @@ either file fails, the origin backs off and none of its pages is fetched.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -19,6 +19,7 @@ from webcrawl.frontier.preconditions import has_fresh_robots
 from webcrawl.frontier.prerequisites import Prerequisites
 from webcrawl.frontier.retries import Retries
 from webcrawl.frontier.url_filter import UrlFilter
+from webcrawl.frontier.www import WwwFallback
 from webcrawl.model import CrawlError
 from webcrawl.model.host_state import OriginRules
 from webcrawl.model.http import Exchange, FetchFailed
@@ -39,7 +40,8 @@ logger = logging.getLogger(__name__)
 _MAX_SITEMAPS = 5000
 _FOR_TDMREP = f" for {TDMREP_PATH}"
 _STEERED = (Reason.BLOCKED, Reason.PAUSED)
-_NO_FILE = (Reason.TOO_LARGE, Reason.DROPPED, Reason.PRIVATE_ADDRESS)  # asking again is no use
+# Asking again is no use. After a challenge the file is read again if the pages meet one too.
+_NO_FILE = (Reason.TOO_LARGE, Reason.DROPPED, Reason.PRIVATE_ADDRESS, Reason.CHALLENGED)
 
 
 @dataclass
@@ -50,21 +52,25 @@ class RobotsReader:
     url_filter: UrlFilter
     prerequisites: Prerequisites
     retries: Retries
+    www: WwwFallback
+    # Given each file's response and the URL that waits for it. Raises FetchFailed for a challenge.
+    examine: Callable[[HostQueue, UrlRecord, Exchange], Awaitable[None]] | None = None
 
     async def read_rules(self, host: HostQueue, record: UrlRecord) -> None:
         """Fetch the next file that the URL's origin lacks. A failure counts against the origin."""
         crawl, origin = self.transaction.crawl, origin_of(record.url)
         try:
             if not has_fresh_robots(crawl, host, origin):
-                await self._ensure_robots(host, origin)
+                await self._ensure_robots(host, origin, record)
                 return
-            await self._read_tdmrep(host, origin)
+            await self._read_tdmrep(host, origin, record)
             if not record.meta.invited_by:  # else we came for one URL, and not for the site
-                self._enqueue_sitemaps(host, origin)
+                self.enqueue_sitemaps(host, origin)
         except Postponed:
             host.snooze_to_release_lease(crawl.now())
         except FetchFailed as failure:
-            self._failed(host, origin, failure)
+            if not await self.www.takes_over(host, origin, failure, self.require_permission):
+                self._failed(host, origin, failure)
         except (Abandoned, CrawlError, Fenced, StoreUnavailable):
             raise
         except Exception as error:  # one site's response must not end the crawl
@@ -86,14 +92,17 @@ class RobotsReader:
         if rule := host.robots(origin).rule_against(url):
             raise FetchFailed(Reason.ROBOTS, rule)
 
-    async def _ensure_robots(self, host: HostQueue, origin: str) -> None:
+    async def _ensure_robots(
+        self, host: HostQueue, origin: str, record: UrlRecord | None = None
+    ) -> None:
         async with host.robots_lock:
             if not has_fresh_robots(self.transaction.crawl, host, origin):
-                await self._read_robots(host, origin)
+                await self._read_robots(host, origin, record)
 
-    async def _read_robots(self, host: HostQueue, origin: str) -> None:
+    async def _read_robots(self, host: HostQueue, origin: str, record: UrlRecord | None) -> None:
         """A missing file allows everything, and an unreachable one nothing (RFC 9309, 2.3.1)."""
         crawl, response = self.transaction.crawl, await self._get(f"{origin}/robots.txt")
+        await self._examine(host, record, response)
         health = host.health_of(origin)
         try:
             rules = OriginRules(robots_text(_body_of(response)), crawl.now())
@@ -114,7 +123,7 @@ class RobotsReader:
         if host.crawl_delay > host.delay:
             self.transaction.commit_soon(at_once=True)  # so that a restart keeps the Crawl-delay
 
-    async def _read_tdmrep(self, host: HostQueue, origin: str) -> None:
+    async def _read_tdmrep(self, host: HostQueue, origin: str, record: UrlRecord) -> None:
         """A failing file counts as absent after `max_attempts`, unless it was read before."""
 
         def may_fetch(url: str) -> bool:
@@ -123,7 +132,9 @@ class RobotsReader:
 
         health, rules, known = host.health_of(origin), [], host.rules[origin].old_tdmrep
         try:
-            rules = parse_tdmrep(_body_of(await self._get(origin + TDMREP_PATH, may_fetch)))
+            response = await self._get(origin + TDMREP_PATH, may_fetch)
+            await self._examine(host, record, response)
+            rules = parse_tdmrep(_body_of(response))
         except FetchFailed as failure:
             has_attempts = health.failures + 1 < self.transaction.crawl.options.max_attempts
             has_attempts &= not is_permanent(failure, health.detail.removesuffix(_FOR_TDMREP))
@@ -138,6 +149,12 @@ class RobotsReader:
         self._keep(host, origin, replace(host.rules[origin], tdmrep=rules, old_tdmrep=[]))
         if not health.failing_urls:
             recover(health)
+
+    async def _examine(
+        self, host: HostQueue, record: UrlRecord | None, response: Exchange | None
+    ) -> None:
+        if self.examine and record and response:
+            await self.examine(host, record, response)
 
     async def _get(
         self, url: str, may_fetch: Callable[[str], bool] = lambda url: True
@@ -161,7 +178,7 @@ class RobotsReader:
             if not 300 <= response.status < 400:
                 return response
             set_cookies = response.header_values("set-cookie")
-            cookies = with_cookies(cookies, url, set_cookies, response.started)
+            cookies = with_cookies(cookies, url, set_cookies)
             try:
                 url = redirect_target(response)
             except FetchFailed:
@@ -174,7 +191,7 @@ class RobotsReader:
         host.set_rules(origin, rules)
         self.transaction.save_host(host)
 
-    def _enqueue_sitemaps(self, host: HostQueue, origin: str) -> None:
+    def enqueue_sitemaps(self, host: HostQueue, origin: str) -> None:
         for line in host.robots(origin).sitemaps[:_MAX_SITEMAPS]:
             if url := resolve(line, f"{origin}/robots.txt"):
                 meta = UrlMeta(invited_by=f"{origin}/robots.txt")

@@ -82,6 +82,7 @@ class UrlFilter:
         *,
         barren_parent: str | None = None,
         quality: float | None = None,
+        is_from_non_page: bool = False,
     ) -> None:
         """A page's links, as one batch. `quality` is that of the page's host."""
         reason = Reason.EMBEDDED if kind is Kind.ASSET else Reason.LINK
@@ -89,7 +90,7 @@ class UrlFilter:
         if quality is not None:
             self._parent_quality[source] = quality
         for url in urls:
-            meta = UrlMeta(barren_parent=barren_parent)
+            meta = UrlMeta(barren_parent=barren_parent, is_from_non_page=is_from_non_page)
             record = UrlRecord(url, host_of(url), url_key(url), reason, depth, source, kind, meta)
             self._found.append(record)
         if len(self._found) > _LARGE_BATCH:

@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 from msgspec import Struct, field
 
 from webcrawl.model.reasons import Reason
+from webcrawl.model.url_meta import Cookie
 
 
 class Health(Struct):
@@ -25,6 +26,10 @@ class Health(Struct):
     @property
     def is_failing(self) -> bool:
         return bool(self.failures or self.gave_up_at)
+
+    @property
+    def is_banned(self) -> bool:
+        return self.is_failing and self.reason == Reason.CHALLENGED
 
     @property
     def cause(self) -> tuple[Reason, str]:
@@ -58,6 +63,22 @@ class RenderStats(Struct, omit_defaults=True):
     skipped: int = 0
 
 
+class ReplyStats(Struct, omit_defaults=True):
+    """What tells a host's pages from its other replies. policy/suspicion.py has the terms."""
+
+    witnesses: list[tuple[str, int]] = []  # the last real pages, each with its gist
+    entrance: str = ""  # the seed or front page that set its cookies
+    streak: list[int] = []  # the keys of the last URLs, which were all answered alike
+    streak_gist: int = 0
+    gists: dict[int, int] = {}  # how often each recent short text came
+    linked_in_a_row: int = 0  # pages that were not bare
+    false_alarms: int = 0
+    challenge_gist: int = 0  # of a text that was seen to replace its pages
+    no_page_gist: int | None = None  # of its reply for a URL that does not exist
+    no_page_digest: int = 0
+    landing: list[int] | None = None  # the keys of the URLs that its `/` redirects through
+
+
 class HostStats(Struct, omit_defaults=True):
     """What a host's pages have taught the crawl."""
 
@@ -67,6 +88,7 @@ class HostStats(Struct, omit_defaults=True):
     evidence: tuple[float, float] = (0.0, 0.0)  # changes and seconds; see policy/revisit.py
     validators: ValidatorStats = field(default_factory=ValidatorStats, name="trust")
     render: RenderStats = field(default_factory=RenderStats)
+    replies: ReplyStats = field(default_factory=ReplyStats)
     barren_sitemaps: int = 0  # in a row that listed no page
     breaks_parser: str | None = None  # "maybe" or "yes": its pages are parsed in the pool
     cookies: dict[str, list[dict[str, Any]]] = {}  # the add-on's, by jar, as http.cookiejar's
@@ -86,6 +108,7 @@ class HostState(Struct, omit_defaults=True):
     addresses_expire: float = 0.0
     health: dict[str, Health] = {}  # by origin
     patterns: dict[str, PatternStats] = {}
+    cookies: tuple[Cookie, ...] = ()
     stats: HostStats = field(default_factory=HostStats, name="notes")
     delay: float | None = None  # only in the folder of a `Crawler`
 

@@ -62,8 +62,17 @@ class Reason(StrEnum):
     UNWANTED_TYPE = "unwanted_type", "of a type that accept leaves out"
     TOO_LARGE = "too_large", "over a size limit"
     NO_HTTPS = "no_https", "not served by HTTPS, so tried by HTTP"
+    NO_BARE_NAME = "no_bare_name", "not served under its name, so tried with www"
     BLOCKED = "blocked", "blocked by the operator"
     DROPPED = "dropped", "dropped by a Scrapy component"
+
+    # Replies that are not the page.
+    CHALLENGED = "challenged", "answered with a bot check or a ban"
+    LOGIN_WALL = "login_wall", "behind a login"
+    CONSENT_WALL = "consent_wall", "behind a consent form"
+    SOFT_404 = "soft_404", "not found, though answered as if it were"
+    PARKED_DOMAIN = "parked_domain", "the domain is parked or for sale"
+    NEEDS_RENDERING = "needs_rendering", "an empty shell that scripts would fill"
 
     # Failures.
     NO_SUCH_HOST = "no_such_host", "the host name does not exist"
@@ -103,4 +112,13 @@ LIFTABLE = frozenset(
         Reason.TOO_DEEP,
         Reason.NO_HTTPS,
     }
+)
+# The judgements on a reply that is not the page; see policy/judging.py.
+NOT_THE_PAGE = (
+    Reason.CHALLENGED,
+    Reason.LOGIN_WALL,
+    Reason.CONSENT_WALL,
+    Reason.SOFT_404,
+    Reason.PARKED_DOMAIN,
+    Reason.NEEDS_RENDERING,
 )

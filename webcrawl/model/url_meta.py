@@ -52,7 +52,7 @@ class FailedAttempt(NamedTuple):
 
 
 class Cookie(Struct, frozen=True, omit_defaults=True):
-    """A cookie that travels along one redirect chain."""
+    """One cookie. Its text is decoded as Latin-1, so it keeps its bytes."""
 
     name: str
     domain: str  # starts with a dot if subdomains get it too
@@ -60,6 +60,25 @@ class Cookie(Struct, frozen=True, omit_defaults=True):
     pair: str  # name=value
     scheme: str  # "https:" for a secure cookie, else empty
     expires: float | None = None
+
+    @property
+    def place(self) -> tuple[str, str, str]:
+        """A new cookie replaces the one in its place."""
+        return self.name, self.domain, self.path
+
+    @property
+    def is_shared(self) -> bool:
+        return self.domain.startswith(".")
+
+
+class Detour(Struct, omit_defaults=True):
+    """A temporary redirect whose chain has not ended yet; see frontier/detours.py."""
+
+    at: float
+    detail: str
+    cookies_sent: tuple[str, ...] = ()  # by name
+    is_unarchived: bool = False  # since it would stand in front of a good version
+    looks: int = 0
 
 
 class Visits(Struct, omit_defaults=True):
@@ -93,12 +112,14 @@ class UrlMeta(Struct, omit_defaults=True, gc=False):
     lastmod: float | None = None  # by a sitemap
     nesting: int = 0  # for a sitemap, the indexes above it
     barren_parent: str | None = field(default=None, name="via")  # that page's URL pattern
+    is_from_non_page: bool = False  # a wall, a soft 404 or a shell links to it
     request: SpiderRequest | None = None
     chain: tuple[int, ...] = ()  # the keys of the redirects that led here
-    cookies: tuple[Cookie, ...] = ()  # set along that chain
+    cookies: tuple[Cookie, ...] = ()  # that the host before it in that chain shares
 
     # How to fetch it next.
     unconditional: str | None = None  # "yes" or "after HEAD": a revalidation found a change
+    needs_cookies: bool = False  # though it looks like a language switch
     is_suspect: bool = field(default=False, name="suspect")  # a worker died while parsing it
 
     # What became of it.
@@ -106,6 +127,8 @@ class UrlMeta(Struct, omit_defaults=True, gc=False):
     checked: float | None = None  # when it last had an outcome
     failures: tuple[FailedAttempt, ...] = ()
     target: str | None = None  # of its redirect
+    detour: Detour | None = None
+    sets_cookies: tuple[str, ...] = ()  # by name, if it is a hop or a front page
     captures: tuple[Capture, ...] = ()
     document: Location | None = None  # the capture whose text is in the corpus
     duplicate_of: str | None = None

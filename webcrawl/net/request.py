@@ -28,6 +28,9 @@ class Fetch:
     url: str
     method: str = "GET"
     headers: list[tuple[bytes, bytes]] = field(default_factory=list, repr=False)
+    # These replace any header of their name, and stay out of the request's record.
+    secret_headers: dict[bytes, bytes] = field(default_factory=dict, repr=False)
+    is_private: bool = False  # the cookies that the response sets stay out of its record too
     body: bytes = b""
     timeout: float = 30.0  # for the whole fetch
     first_contact: float | None = None  # a shorter deadline, for the response's headers
@@ -79,17 +82,21 @@ class Request:
             headers.insert(0, (b"Authorization", b"Basic " + login))
         if fetch.proxy_authorization:
             headers.append((b"Proxy-Authorization", fetch.proxy_authorization))
-        for name, value in headers:
+        replaced = {name.lower() for name in fetch.secret_headers}
+        headers = [header for header in headers if header[0].lower() not in replaced]
+        secrets = {}
+        for name, value in (*headers, *fetch.secret_headers.items()):
             line = (b"%b: %b" % (_token(name), value.translate(_LINE_BREAKS).strip())).rstrip()
             match name.lower():
                 case b"host":
                     self.host_line = line
-                case b"authorization":
-                    self.secret_lines = [line]
+                case other if other == b"authorization" or other in replaced:
+                    secrets[other] = line
                 case b"proxy-authorization":
                     self.proxy_lines = [line]
                 case other if other not in _FRAMING:
                     self.lines.append(line)
+        self.secret_lines = list(secrets.values())
         if fetch.body or fetch.method in ("POST", "PUT", "PATCH"):
             self.lines.append(b"Content-Length: %d" % len(fetch.body))
 

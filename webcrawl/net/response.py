@@ -14,6 +14,7 @@ from webcrawl.net.spool import Body
 MAX_HEAD = 100_000  # all header blocks of a response together
 SNIFF_SIZE = 1024
 STATUS_LINE = re.compile(rb"HTTP/?([0-9.]*)[ \t]+([1-9][0-9][0-9])(?![0-9])", re.IGNORECASE)
+_SET_COOKIE = re.compile(rb"^set-cookie.*\n(?:[ \t].*\n)*", re.IGNORECASE | re.MULTILINE)
 _LENGTH = re.compile(r"[0-9]{1,30}")
 
 
@@ -98,6 +99,8 @@ class Response:
         elif match[1] == b"1.0":
             exchange.protocol = "http/1.0"
         exchange.response_head = b"".join(lines) + blank_line
+        if self._fetch.is_private:
+            exchange.response_head = _SET_COOKIE.sub(b"", exchange.response_head)
         exchange.headers = parse_headers(lines[1:])
         bodiless = self._fetch.method == "HEAD" or status in (204, 304)
         self.begin_body(status, 0 if bodiless else _announced_length(exchange))

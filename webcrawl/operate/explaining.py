@@ -1,5 +1,6 @@
 """Why a URL stands where it does: how it was found, what happened, and the rule behind it."""
 
+import re
 import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from webcrawl.frontier.preconditions import Candidate, verdicts
 from webcrawl.frontier.quotas import Quotas
 from webcrawl.frontier.seeds import Logins
 from webcrawl.frontier.url_filter import filter_urls, is_trusted, refusal_detail
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import NOT_THE_PAGE, Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.operate.retrying import NOT_BY_RETRY
 from webcrawl.operate.story import attempts_at, chain_to, history_of
@@ -74,9 +75,11 @@ def _explain_seen(crawl: Crawl, record: UrlRecord) -> Explanation:
     status = EffectiveStatuses(crawl.store, crawl.steering).of(record)
     sentence, rule, remedy = _verdict(crawl, record, status)
     is_revisited = status.state is State.DEAD and record.due
-    if status.state in OUTLOOKS and not is_revisited and status.reason not in NOT_BY_RETRY:
+    if record.meta.detour:
+        sentence += " It waits to see where that leads."
+    elif status.state in OUTLOOKS and not is_revisited and status.reason not in NOT_BY_RETRY:
         sentence += f" {OUTLOOKS[status.state]}"
-    if status.state is State.WAITING:
+    if status.state is State.WAITING and status.reason not in NOT_THE_PAGE:
         remedy = ""
     elif status.state is State.QUEUED:
         rule, remedy = _what_holds_the_queue(crawl, record)
@@ -105,6 +108,7 @@ def _verdict(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[
     words |= _steering_words(crawl, record)
     words |= {
         "url": shlex.quote(record.url),
+        "only_it": shlex.quote(f"^{re.escape(record.url)}$"),
         "host": record.host,
         "origin": origin_of(record.url),
         "depth": record.depth,

@@ -1,17 +1,16 @@
 """Blocks, pauses and options. Each is a shared value, which workers read at each heartbeat."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 from webcrawl.archive.warc import iso_date
-from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.crawl import Crawl, check_files
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason
 from webcrawl.operate.subjects import as_host, as_pattern, checked_pattern, require_host
-from webcrawl.options import DEFINITIONS, Options
+from webcrawl.options import DEFINITIONS, FILE_OPTIONS, Options
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_CRAWL, PAUSED_HOST
 
-READ_AT_START = ("dns_servers", "ca_file")
+READ_AT_START = ("dns_servers", *FILE_OPTIONS)
 
 
 def block_names(subjects: Iterable[str], patterns: Iterable[str]) -> list[str]:
@@ -59,11 +58,10 @@ def lift(crawl: Crawl, names: list[str]) -> None:
 
 def change_options(crawl: Crawl, given: Mapping[str, str]) -> None:
     """All of them, or none."""
-    options = Options.parse(crawl.remembered | dict(given))
+    Options.parse(crawl.remembered | dict(given))
     for name in given:
         if not DEFINITIONS[name].remembered:
             instead = "use add" if name == "seeds" else "give it to crawl"
             raise CrawlError(f"{name} belongs to one run, and can't be set; {instead}")
-    if "ca_file" in given and options.ca_file and not Path(options.ca_file).is_file():
-        raise CrawlError(f"ca_file {options.ca_file} does not exist")
+    check_files(Options.parse(given))
     crawl.set_options(given)

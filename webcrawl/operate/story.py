@@ -8,6 +8,7 @@ from webcrawl.model.url_meta import Visits
 from webcrawl.report.wording import counted, span, with_detail
 
 _LONGEST_CHAIN = 100
+_RESPELLED = (Reason.NO_HTTPS, Reason.NO_BARE_NAME)
 
 
 def chain_to(crawl: Crawl, record: UrlRecord) -> list[dict[str, str]]:
@@ -30,7 +31,7 @@ def _how(parent: UrlRecord | None, record: UrlRecord) -> str:
         is_in_robots = record.kind is Kind.SITEMAP and record.meta.invited_by
         return "seed" if record.seed else "robots.txt names" if is_in_robots else "requested"
     if parent.meta.target:
-        return "tried as" if parent.reason is Reason.NO_HTTPS else "redirects to"
+        return "tried as" if parent.reason in _RESPELLED else "redirects to"
     if parent.kind is Kind.SITEMAP:
         return "lists"
     return "embeds" if record.kind is Kind.ASSET else "links to"

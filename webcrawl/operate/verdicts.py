@@ -15,6 +15,7 @@ class Verdict(NamedTuple):
 
 WAITS = "waits for its turn."
 _RETRY = "webcrawl retry {url}"
+_OVERRULE = "if the reply is the real page, webcrawl set allow_pages={only_it}"
 
 VERDICTS = {
     Reason.SEED: Verdict(f"It is a seed, and {WAITS}"),
@@ -103,6 +104,40 @@ VERDICTS = {
     ),
     Reason.NO_HTTPS: Verdict(
         "It was given with no scheme and HTTPS failed, so {target} is tried instead.", "{detail}"
+    ),
+    Reason.NO_BARE_NAME: Verdict(
+        "Its host failed and the same name with www answers, so {target} is tried instead.",
+        "{detail}",
+    ),
+    Reason.CHALLENGED: Verdict(
+        "Its site answered with a bot check or a ban, which the crawler never tries to get past.",
+        "{detail}",
+        "crawl again later, with a longer delay, or ask the site to admit your signing_key; "
+        + _OVERRULE,
+    ),
+    Reason.LOGIN_WALL: Verdict(
+        "Its site asks for a login in its place.",
+        "{detail}",
+        "log in with a browser, and crawl again with its fresh cookies.txt as cookies; "
+        + _OVERRULE,
+    ),
+    Reason.CONSENT_WALL: Verdict(
+        "Its site shows a consent form in its place, and the crawler submits no form.",
+        "{detail}",
+        "answer it in a browser, and crawl again with its cookies.txt as cookies; " + _OVERRULE,
+    ),
+    Reason.SOFT_404: Verdict(
+        "The server answered with a success, but its reply is a page for URLs that don't exist.",
+        "{detail}",
+        _OVERRULE,
+    ),
+    Reason.PARKED_DOMAIN: Verdict(
+        "Its domain shows a parking page or an offer for sale, and no site.", "{detail}", _OVERRULE
+    ),
+    Reason.NEEDS_RENDERING: Verdict(
+        "Its reply shows nothing until its scripts run.",
+        "{detail}; render={render}",
+        "crawl again with --render auto; " + _OVERRULE,
     ),
     Reason.BLOCKED: Verdict("The operator has blocked it.", "{steering}", "{lift}"),
     Reason.DROPPED: Verdict(

@@ -17,6 +17,7 @@ from webcrawl.options.values import HostOverride, T, or_none, positive
 # ruff: noqa: RUF009  (`_option` returns a dataclass field)
 
 SCOPES: tuple[str, ...] = ("prefix", "origin", "site", "web")
+FILE_OPTIONS = ("ca_file", "cookies", "host_headers", "signing_key")  # remembered as paths
 REQUEST_HEADERS: dict[str, str] = {  # beside `user_agent_header`
     "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
     "Accept-Encoding": "gzip, deflate, br, zstd",
@@ -59,6 +60,11 @@ class Options:
     )
     allow_traps: re.Pattern[str] | None = _option(
         or_none(v.pattern), "none", "URLs that match this are never taken for a trap or a link farm"
+    )
+    allow_pages: re.Pattern[str] | None = _option(
+        or_none(v.pattern),
+        "none",
+        "Replies from URLs that match this are never taken for a challenge, a wall or the like",
     )
     accept: frozenset[str] = _option(
         v.media_types,
@@ -146,6 +152,15 @@ class Options:
     )
     contact: str | None = _option(
         or_none(v.header_text), "none", "A URL or address for site owners, added to the header"
+    )
+    cookies: str | None = _option(
+        or_none(v.path), "none", "A browser's cookies.txt, to crawl as its logged-in user"
+    )
+    host_headers: str | None = _option(
+        or_none(v.path), "none", "A file of headers for named hosts: example.org X-Key: secret"
+    )
+    signing_key: str | None = _option(
+        or_none(v.path), "none", "A key from webcrawl keygen, which signs every request"
     )
     allow_networks: tuple[IPv4Network | IPv6Network, ...] = _option(
         v.networks, "none", "Non-public networks that may be contacted"

@@ -1,57 +1,99 @@
-"""Cookies that live for one redirect chain, and travel in the store with its next hop."""
+"""A jar of cookies as plain data, which the store can keep. `http.cookiejar` applies the rules."""
 
-import re
+from collections.abc import Iterable
+from email.message import Message
+from http import cookiejar
+from typing import Any, cast
+from urllib.request import Request
 
 from webcrawl.model.url_meta import Cookie
-from webcrawl.policy.politeness import http_date
 from webcrawl.policy.urls import host_of, path_of, site_of
 
 _MAX_COOKIES = 50
 _MAX_COOKIE_CHARS = 4096
-_MAX_AGE = re.compile(r"-?\d{1,15}", re.ASCII)
+_MAX_JAR_CHARS = 8000  # servers refuse a longer header
+_SHOWN = "\t" + "".join(map(chr, (*range(0x20, 0x7F), *range(0x80, 0x100))))
 
 Jar = tuple[Cookie, ...]
 
 
-def with_cookies(jar: Jar, url: str, set_cookies: list[str], now: float) -> Jar:
-    """The jar after a response, by RFC 6265."""
+class _Response:
+    def __init__(self, set_cookies: Iterable[str]) -> None:
+        self._headers = Message()
+        for value in set_cookies:
+            self._headers["Set-Cookie"] = value
+
+    def info(self) -> Message:
+        return self._headers
+
+
+def with_cookies(jar: Jar, url: str, set_cookies: list[str]) -> Jar:
+    """The jar after a response. Past its bounds, the cookies that were set longest ago go."""
     host = host_of(url)
-    for set_cookie in set_cookies:
-        pair, *attributes = (part.strip() for part in set_cookie.split(";"))
-        name = pair.partition("=")[0]
-        given = {k.strip().lower(): v.strip() for k, _, v in (a.partition("=") for a in attributes)}
-        domain = (given.get("domain") or "").lstrip(".").lower()
-        if not pair or len(pair) > _MAX_COOKIE_CHARS or any(c < " " or c == "\x7f" for c in pair):
-            continue
-        if domain and not (_within(host, domain) and _within(domain, site_of(host))):
-            continue
-        path = given.get("path") or ""
-        path = path if path.startswith("/") else path_of(url).rpartition("/")[0] or "/"
-        place = name, f".{domain}" if domain else host, path
-        jar = tuple(cookie for cookie in jar if (cookie.name, cookie.domain, cookie.path) != place)
-        expires = http_date(given.get("expires", ""))
-        if _MAX_AGE.fullmatch(given.get("max-age", "")):
-            expires = now + int(given["max-age"])
-        if expires is None or expires > now:
-            jar += (Cookie(*place, pair, "https:" if "secure" in given else "", expires),)
-    return jar[-_MAX_COOKIES:]
+    usable = [s for s in set_cookies if len(s) <= _MAX_COOKIE_CHARS and not s.strip(_SHOWN)]
+    if not usable:
+        return jar
+    # A stand-in holds each cookie's place, so that the standard jar can replace or delete it.
+    standard, stand_ins = cookiejar.CookieJar(), {_stand_in(cookie): cookie for cookie in jar}
+    for stand_in in stand_ins:
+        standard.set_cookie(stand_in)
+    standard.extract_cookies(cast(Any, _Response(usable[:_MAX_COOKIES])), Request(url))
+    left = {*standard}
+    kept = [cookie for stand_in, cookie in stand_ins.items() if stand_in in left]
+    new = [_as_data(cookie, host) for cookie in standard if cookie not in stand_ins]
+    return merged(kept, [cookie for cookie in new if _may_set(host, cookie)])
 
 
-def cookie_header(jar: Jar, url: str, now: float) -> str:
+def merged(jar: Iterable[Cookie], newer: Iterable[Cookie]) -> Jar:
+    by_place = {cookie.place: cookie for cookie in jar}
+    for cookie in newer:
+        by_place.pop(cookie.place, None)
+        by_place[cookie.place] = cookie
+    kept = list(by_place.values())[-_MAX_COOKIES:]
+    while sum(len(cookie.pair) + 2 for cookie in kept) > _MAX_JAR_CHARS:
+        del kept[0]
+    return tuple(kept)
+
+
+def cookies_for(jar: Iterable[Cookie], url: str, now: float) -> list[Cookie]:
+    """Those that a browser would send, in its order."""
     host, path = host_of(url), path_of(url)
-    return "; ".join(
-        cookie.pair
+    sent = (
+        cookie
         for cookie in jar
         if url.startswith(cookie.scheme)
         and (cookie.expires is None or cookie.expires > now)
-        and (cookie.domain in (host, f".{host}") or _is_below(host, cookie.domain))
+        and is_for_host(cookie, host)
         and f"{path}/".startswith(cookie.path.rstrip("/") + "/")
+    )
+    return sorted(sent, key=lambda cookie: -len(cookie.path))
+
+
+def is_for_host(cookie: Cookie, host: str) -> bool:
+    return cookie.domain == host or (cookie.is_shared and f".{host}".endswith(cookie.domain))
+
+
+def cookie_header(jar: Iterable[Cookie], url: str, now: float) -> bytes:
+    return "; ".join(cookie.pair for cookie in cookies_for(jar, url, now)).encode("latin-1")
+
+
+def _stand_in(cookie: Cookie) -> cookiejar.Cookie:
+    is_dotless = "." not in cookie.domain
+    domain = cookie.domain + ".local" * is_dotless  # as the standard jar names such a host
+    nothing = cast(Any, dict.fromkeys(("port", "expires", "comment", "comment_url")))
+    flags = ("port_specified", "domain_specified", "domain_initial_dot", "path_specified")
+    no = cast(Any, dict.fromkeys((*flags, "secure", "discard"), False))
+    return cookiejar.Cookie(
+        0, cookie.name, "", domain=domain, path=cookie.path, rest={}, **nothing, **no
     )
 
 
-def _is_below(host: str, cookie_domain: str) -> bool:
-    return cookie_domain.startswith(".") and host.endswith(cookie_domain)
+def _as_data(cookie: cookiejar.Cookie, host: str) -> Cookie:
+    pair = cookie.name if cookie.value is None else f"{cookie.name}={cookie.value}"
+    domain = cookie.domain.lower() if cookie.domain_specified else host
+    return Cookie(cookie.name, domain, cookie.path, pair, "https:" * cookie.secure, cookie.expires)
 
 
-def _within(host: str, domain: str) -> bool:
-    return f".{host}".endswith(f".{domain}")
+def _may_set(host: str, cookie: Cookie) -> bool:
+    """The standard jar knows no public suffixes, so it would let a site set `.github.io`."""
+    return f".{cookie.domain.lstrip('.')}".endswith(f".{site_of(host)}")

@@ -3,12 +3,14 @@
 from webcrawl.model.host_state import Health
 from webcrawl.model.reasons import Reason
 from webcrawl.options import Options
+from webcrawl.policy.politeness import patience
 from webcrawl.policy.retry import backoff
 
 FAILING_URLS = 5  # different URLs in a row
 PATIENCE = 3600.0  # with a server that once worked, and with our own network
 _HOPELESS = (Reason.NO_SUCH_HOST, Reason.BAD_CERTIFICATE)
 _UNREACHABLE = (Reason.NO_SUCH_HOST, Reason.DNS_FAILED, Reason.CONNECT_FAILED, Reason.PROXY_FAILED)
+_BAN_WAITS = 4  # of the longest
 _WITNESSES = 3
 _MAX_SET_BACK = 500
 
@@ -54,7 +56,10 @@ def back_off(
     health.failures += 1
     health.retry_at = now + backoff(health.failures, options.backoff, options.backoff_max, chance)
     if health.served:
-        give_up = now - health.failing_since >= PATIENCE
+        # URLs that die end any other failure sooner, but a ban costs them nothing.
+        is_ban = cause is Reason.CHALLENGED
+        limit = min(PATIENCE, _BAN_WAITS * patience(options)) if is_ban else PATIENCE
+        give_up = now - health.failing_since >= limit
     else:
         hopeless = (is_permanent or cause in _HOPELESS) and not health.answered
         give_up = hopeless or health.failures >= options.max_attempts

@@ -1,5 +1,7 @@
 """How far redirects are followed, and what a request may carry from one hop to the next."""
 
+import re
+
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
@@ -9,6 +11,13 @@ from webcrawl.policy.urls import host_of, origin_of, resolve_header
 MAX_HOPS = 20  # as in browsers
 MAX_ROBOTS_HOPS = 5  # RFC 9309, 2.3.1.2
 
+_SPACE = r"[ \t\n\r\f]"
+_REFRESH = re.compile(
+    rf"{_SPACE}*+[0-9.]++(?:\Z|(?=[;,]|{_SPACE}){_SPACE}*+[;,]?{_SPACE}*+"
+    rf"(?:url{_SPACE}*+={_SPACE}*+)?(.*))",
+    re.IGNORECASE | re.DOTALL,
+)
+
 
 def redirect_target(response: Exchange) -> str:
     """Raises FetchFailed if the response names no web address."""
@@ -16,6 +25,26 @@ def redirect_target(response: Exchange) -> str:
     if location is None or (target := resolve_header(location, response.url)) is None:
         raise FetchFailed(Reason.BAD_REDIRECT, f"HTTP {response.status} to {location or 'nowhere'}")
     return target
+
+
+def refresh_reference(content: str) -> str | None:
+    """Where a refresh leads: "" for the page itself, None if a browser would ignore it."""
+    refresh = _REFRESH.match(content)
+    if not refresh:
+        return None
+    target = refresh[1] or ""
+    return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target
+
+
+def refresh_header(response: Exchange) -> str | None:
+    """Where a `Refresh` header leads, if to another page."""
+    reference = refresh_reference(response.header("refresh") or "")
+    target = resolve_header(reference, response.url) if reference else None
+    return target if target and target != response.url and target.startswith("http") else None
+
+
+def is_temporary(status: int) -> bool:
+    return status in (302, 303, 307)
 
 
 def chain_after(record: UrlRecord) -> tuple[int, ...] | None:

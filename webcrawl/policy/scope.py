@@ -72,12 +72,17 @@ def admitting_prefixes(url: str, host: str, scope: str) -> list[str]:
 def seed_has_moved(seed: str, target: str) -> bool:
     """Whether the crawl goes on at a seed's redirect target, or takes only that page."""
     if site_of(host_of(seed)) != site_of(host_of(target)):
-        return _is_front_page(target) and not _WAY_BACK.search(target)
+        return is_front_page(target) and not has_way_back(target)
     # A section that is gone often redirects to the front page, which is no call to widen a prefix.
-    return _is_front_page(seed) or _canonical_path(target) != "/"
+    return is_front_page(seed) or _canonical_path(target) != "/"
 
 
-def _is_front_page(url: str) -> bool:
+def has_way_back(url: str) -> bool:
+    """Whether its query names a URL to return to."""
+    return bool(_WAY_BACK.search(url))
+
+
+def is_front_page(url: str) -> bool:
     return bool(_FRONT_PAGE.fullmatch(_canonical_path(url)))
 
 

@@ -15,7 +15,8 @@ from webcrawl.crawl.transaction import Abandoned
 from webcrawl.extract.html import is_heavy
 from webcrawl.extract.page import EXTRACTORS, Needs, Page, extract
 from webcrawl.extract.pool import ExtractorPool, Unreadable, run_here
-from webcrawl.frontier.request import CrawlRequest
+from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.model.records import UrlRecord
 
 
 @dataclass
@@ -27,15 +28,25 @@ class Extraction:
     uses_only_pool: bool  # this process has crashed before
 
     async def run(
-        self, request: CrawlRequest, needs: Needs, body: bytes, content_type: str | None, media: str
+        self,
+        host: HostQueue,
+        record: UrlRecord,
+        url: str,
+        needs: Needs,
+        body: bytes,
+        content_type: str | None,
+        media: str,
     ) -> Page:
-        """`media` is the media type. Raises Unreadable, or Abandoned if the worker has died."""
-        if not (record := request.record) or media not in EXTRACTORS:
+        """Raises Unreadable, or Abandoned if the worker has died.
+
+        `record` is the URL to suspect after a crash, and `media` the body's media type.
+        """
+        if media not in EXTRACTORS:
             return Page()
-        task = partial(extract, record.url, body, content_type, media, needs)
+        task = partial(extract, url, body, content_type, media, needs)
         # Between two pauses, waiting pages are extracted back to back, with the CPU's cache warm.
         await asyncio.sleep(0)
-        stats, is_suspect = request.host.stats, record.meta.is_suspect
+        stats, is_suspect = host.stats, record.meta.is_suspect
         if not (self.uses_only_pool or is_suspect or stats.breaks_parser or is_heavy(body)):
             note_parsing(self._own_lock(), record)
             try:

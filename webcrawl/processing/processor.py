@@ -1,5 +1,6 @@
 """The steps from a downloaded response to the archive and the text.
 
+    judge.py          a challenge, a ban or a wall stops here, or else after extraction
     revalidation.py   a known page that answers "unchanged" stops here
     decoding.py       undo the content encoding, and find the media type
     sitemaps.py       a sitemap gives only URLs, and stops here
@@ -22,11 +23,18 @@ from webcrawl.extract.wanted import Use, use_of
 from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
-from webcrawl.model.records import Kind
+from webcrawl.model.reasons import Reason
+from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.model.signs import Judgement
 from webcrawl.policy.directives import links_to_follow, robots_directives
+from webcrawl.policy.judging import SHORT_WORDS, SHORT_WORDS_AFTER_REDIRECT, forward_of, judge
+from webcrawl.policy.redirects import refresh_header
 from webcrawl.policy.robots import product_token
 from webcrawl.processing.content_seen import ContentSeen
+from webcrawl.processing.controls import Controls
 from webcrawl.processing.extraction import Extraction
+from webcrawl.processing.judge import Judge, reply_to
+from webcrawl.processing.landing import adopt_if_landing_page
 from webcrawl.processing.page import ParsedPage, opt_outs_of
 from webcrawl.processing.rendering import Rendering
 from webcrawl.processing.revalidation import Revalidation
@@ -45,26 +53,35 @@ class Processor:
         frontier: Frontier,
         extraction: Extraction,
     ) -> None:
-        self._crawl = transaction.crawl
+        self._crawl, self._frontier = transaction.crawl, frontier
         self._extraction = extraction
         self._sitemaps = SitemapReader(transaction, frontier)
         self._rendering = Rendering(transaction, network, frontier)
+        self._controls = Controls(self._crawl, frontier, extraction)
+        self.judge = Judge(transaction, frontier, self._controls)
+        frontier.robots.examine = self.judge.examine_rules
         self.content_seen = ContentSeen(transaction, tasks, frontier.requeuer)
         self.revalidation = Revalidation(transaction, frontier)
         self.writer = PageWriter(transaction, frontier, self.content_seen)
 
     async def read(self, request: CrawlRequest) -> ParsedPage | None:
-        """None for a sitemap. Raises Unreadable."""
+        """None for a sitemap, and for a reply that is not the page. Raises Unreadable."""
         record, response, options = request.record, request.response, self._crawl.options
         assert record and response
         if record.kind is Kind.SITEMAP:
             await self._sitemaps.read(request, record)
             return None
         use = use_of(record, request.media_type, options)
-        content, rendered = await self._extract(request, response, use)
+        content, rendered, judgement = await self._extract(request, record, response, use)
+        if request.has_outcome:
+            return None
         agent = product_token(options.user_agent)
         directives = robots_directives(response.headers, content.metas, agent)
         content.links = links_to_follow(content.links, content.refresh, directives)
+        if judgement:
+            self.writer.write_non_page(request, content, judgement)
+            return None
+        await adopt_if_landing_page(request, self._frontier, self._controls)
 
         opt_outs = opt_outs_of(request, content.metas, options) if use is Use.PAGE else ()
         is_withheld = bool(opt_outs) and options.opt_outs == "honour"
@@ -77,23 +94,41 @@ class Processor:
         return page
 
     async def _extract(
-        self, request: CrawlRequest, response: Exchange, use: Use
-    ) -> tuple[Page, bytes | None]:
-        """The page's content and, if a browser made it, the HTML that it came from."""
+        self, request: CrawlRequest, record: UrlRecord, response: Exchange, use: Use
+    ) -> tuple[Page, bytes | None, Judgement | None]:
+        """The content, the HTML that it came from if a browser made it, and any judgement."""
         options, is_style = self._crawl.options, request.media_type == "text/css"
         if use is Use.ASSET and not is_style:
-            return Page(), None
+            return Page(), None, None
         keeps_text = options.text and use is Use.PAGE
         needs = Needs(
             text=keeps_text or request.host.patterns.wants_sample(request.url),
             images=any(accepted.startswith(("image/", "*/")) for accepted in options.accept),
             assets=options.assets and (use is Use.PAGE or is_style),
+            signs=SHORT_WORDS_AFTER_REDIRECT if record.meta.chain else SHORT_WORDS,
         )
-        extract = partial(self._extraction.run, request, needs)
+        extract = partial(self._extraction.run, request.host, record, record.url, needs)
         content = await extract(request.body, response.content_type, request.media_type)
-        if self._rendering.is_wanted(request, response, content):
-            return await self._rendering.render(request, response, content, extract)
-        return content, None
+        if target := refresh_header(response):
+            content.refresh, content.links = target, [*content.links, target]
+        # The plain page is judged first, so the browser never runs a challenge.
+        judgement = await self.judge.examine(request, content)
+        if request.has_outcome or (judgement and judgement.reason is not Reason.NEEDS_RENDERING):
+            return content, None, judgement
+        is_exempt = self.judge.is_exempt(record, response)
+        if not is_exempt and (forward := forward_of(reply_to(record, response, content.signs))):
+            self._frontier.redirect(request, response, forward)
+        elif self._rendering.is_wanted(request, response, content):
+            content, rendered = await self._rendering.render(request, response, content, extract)
+            if rendered:
+                judgement = None if is_exempt else judge(reply_to(record, response, content.signs))
+                is_still_empty = judgement and judgement.reason is Reason.NEEDS_RENDERING
+                return (
+                    content,
+                    rendered,
+                    None if is_still_empty and not record.meta.document else judgement,
+                )
+        return content, None, judgement
 
 
 def _compare_with_last_visit(page: ParsedPage) -> None:

@@ -10,6 +10,7 @@ from webcrawl.archive.documents import document_line
 from webcrawl.archive.warc import Earlier, digest_of, iso_date
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.extract.media import declared_type
+from webcrawl.extract.page import Page
 from webcrawl.extract.wanted import Use
 from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.outcomes import Outcome, withdraw_text
@@ -17,8 +18,10 @@ from webcrawl.frontier.request import CrawlRequest
 from webcrawl.frontier.revisits import note_visit
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind
+from webcrawl.model.signs import Judgement
 from webcrawl.model.url_meta import StoredBody, Visits
 from webcrawl.policy.priority import host_quality
+from webcrawl.policy.scope import is_front_page
 from webcrawl.processing.content_seen import ContentSeen, as_indexed, note_duplicate
 from webcrawl.processing.host_yield import learn_from
 from webcrawl.processing.page import ParsedPage
@@ -46,10 +49,35 @@ class PageWriter:
         self.content_seen.release(page.request)
         meta.cookies = meta.chain = ()  # these served only to get the page
         meta.barren_parent = meta.target = None
+        meta.is_from_non_page = False
+        meta.sets_cookies = page.request.cookies_set if is_front_page(page.record.url) else ()
         meta.is_suspect = meta.is_bare_domain = False
         partly = "read only up to a parsing limit" if page.content.is_partial else ""
         outcome = Outcome(State.DONE, reason, "truncated" if page.response.cut else partly)
         self.frontier.record_outcome(page.request, outcome)
+
+    def write_non_page(self, request: CrawlRequest, content: Page, judgement: Judgement) -> None:
+        """A site's own error or login page still has its menus, which may lead to real pages.
+
+        Those links are followed one step, since no budget or trap rule would end a chain of them.
+        A first shell is archived, as a replay can run its scripts.
+        """
+        record, response, enqueue = (
+            request.record,
+            request.response,
+            self.frontier.url_filter.enqueue_links,
+        )
+        assert record and response
+        if judgement.reason is not Reason.PARKED_DOMAIN and not record.meta.is_from_non_page:
+            enqueue(record, content.links, is_from_non_page=True)
+        if judgement.reason is Reason.NEEDS_RENDERING and not record.meta.visits:
+            self.transaction.add_capture(
+                record, response, digest_of(response.body), request.media_type
+            )
+            enqueue(record, content.assets, Kind.ASSET)
+        record.meta.cookies, record.meta.target = (), None
+        outcome = self.frontier.refusals.outcome_for(request.host, record, judgement)
+        self.frontier.record_outcome(request, outcome)
 
     def write_handled(self, request: CrawlRequest, *, is_for_archive: bool) -> None:
         """For a response or failure that a spider's own callback or errback has dealt with."""

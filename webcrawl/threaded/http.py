@@ -61,7 +61,7 @@ class HttpFetch:
         connections = crawl.connections_of(self, lambda: Connections(self._options))
         jar = connections.take_cookies(url)
         if cookies := cookie_header(jar, url, time.time()):
-            fetch.headers.append((b"Cookie", cookies.encode("latin-1", errors="replace")))
+            fetch.headers.append((b"Cookie", cookies))
         response = connections.fetch(fetch)
         if failure := failure_in(response):
             wait = asked_pause(response, response.started) if is_transient(failure.reason) else None
@@ -70,7 +70,7 @@ class HttpFetch:
             return _read(response, fetch.max_size, product_token(agent))
         target = redirect_target(response)
         set_cookies = response.header_values("set-cookie")
-        connections.leave_cookies(target, with_cookies(jar, url, set_cookies, response.started))
+        connections.leave_cookies(target, with_cookies(jar, url, set_cookies))
         raise Redirect(target)
 
     def _request(self, url: str, agent: str, *, trusted: bool) -> Fetch:

@@ -1,0 +1,129 @@
+"""Temporary redirects, whose meaning shows only at the end of their chain.
+
+A page that redirects may have moved. It may also have sent us to a wall or a challenge, or through
+a gate that sets a cookie. So such a URL waits, and at each of its turns looks its chain up in the
+store, with no request, until that is known. The hops may be any worker's.
+"""
+
+from dataclasses import dataclass
+
+from webcrawl.crawl.transaction import Transaction
+from webcrawl.frontier.cookies import Cookies
+from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.frontier.outcomes import Outcome
+from webcrawl.frontier.refusals import Refusals
+from webcrawl.frontier.requeue import Requeuer
+from webcrawl.frontier.revisits import as_revisit
+from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import UrlRecord
+from webcrawl.model.signs import Judgement
+from webcrawl.model.url_meta import Detour
+from webcrawl.policy.judging import wall_at
+from webcrawl.policy.redirects import MAX_HOPS
+from webcrawl.policy.urls import site_of, url_id
+
+_WALLS = (Reason.LOGIN_WALL, Reason.CONSENT_WALL, Reason.CHALLENGED)
+_UNFETCHED = (Reason.OUT_OF_SCOPE, Reason.ROBOTS, Reason.EXCLUDED, Reason.NOT_INCLUDED)
+_FIRST_WAIT, _LONGEST_WAIT = 0.02, 3.0
+_MOST_LOOKS = 100
+_MOST_GATES = 3  # that one URL is sent through
+
+
+@dataclass
+class Detours:
+    """`look` gives the next outcome of a URL that has `meta.detour`."""
+
+    transaction: Transaction
+    requeuer: Requeuer
+    refusals: Refusals
+    cookies: Cookies
+
+    def look(self, host: HostQueue, record: UrlRecord) -> Outcome:
+        """QUEUED if the URL is to be asked again, and WAITING if its chain has not ended."""
+        detour, now = record.meta.detour, self.transaction.crawl.now()
+        assert detour
+        trail = self._trail(record)
+        outcome = self._through_gate(host, record, detour, trail)
+        if outcome is None and trail and not self._is_pending(trail[-1]):
+            outcome = self._at_end(host, record, detour, trail)
+        if (outcome is None or outcome.state is State.LEASED) and detour.looks < _MOST_LOOKS:
+            detour.looks += 1
+            wait = min(_FIRST_WAIT * 2**detour.looks, _LONGEST_WAIT)
+            return Outcome(State.WAITING, Reason.REDIRECTED, detour.detail, now + wait)
+        record.meta.detour = None
+        if outcome is None or outcome.state is State.LEASED:
+            return Outcome(State.DONE, Reason.REDIRECTED, detour.detail)
+        return outcome
+
+    def _trail(self, record: UrlRecord) -> list[UrlRecord]:
+        """The hops so far, up to one that comes round again. Empty if one is not yet stored."""
+        trail, seen = [record], {record.id}
+        while (target := _target(trail[-1], record)) and len(trail) <= MAX_HOPS:
+            found = self.transaction.crawl.store.find_urls([url_id(target)]).get(url_id(target))
+            if found is None:
+                return []
+            trail.append(found)
+            if found.id in seen:
+                break
+            seen.add(found.id)
+        return trail[1:]
+
+    def _is_pending(self, last: UrlRecord) -> bool:
+        if last.state not in (State.QUEUED, State.LEASED) or last.reason in (
+            Reason.REDIRECTED,
+            *_WALLS,
+        ):
+            return False
+        host = self.transaction.crawl.store.find_host(last.host)
+        return not (host and host.parked)
+
+    def _through_gate(
+        self, host: HostQueue, record: UrlRecord, detour: Detour, trail: list[UrlRecord]
+    ) -> Outcome | None:
+        """A gate serves many pages, but as a known URL it sends only the first of them back."""
+        if record.meta.sets_cookies or record.attempts >= _MOST_GATES:
+            return None
+        gates = (hop for hop in trail if hop.meta.sets_cookies and site_of(hop.host) == host.site)
+        if (gate := next(gates, None)) is None or any(hop.reason in _WALLS for hop in trail):
+            return None
+        was_lacking = not set(gate.meta.sets_cookies) <= set(detour.cookies_sent)
+        if not (was_lacking or (gate.meta.target and not record.attempts)):
+            return None
+        if (gate.meta.checked or 0) < detour.at:  # its cookie has run out since
+            self.requeuer.revise([gate.id], _gate_again)
+            return Outcome(State.LEASED, Reason.REDIRECTED)
+        record.attempts += 1
+        record.meta.cookies = self.cookies.stored_for(host, gate.host)
+        return Outcome(State.QUEUED, Reason.REDIRECT_TARGET)
+
+    def _at_end(
+        self, host: HostQueue, record: UrlRecord, detour: Detour, trail: list[UrlRecord]
+    ) -> Outcome:
+        last = trail[-1]
+        wall = last.reason if last.reason in _WALLS else None
+        if last.reason in _UNFETCHED and not wall_at(record.url):
+            wall = wall_at(last.url)
+        if wall:
+            evidence = f"{detour.detail} to {last.url.partition('?')[0]}"
+            return self.refusals.outcome_for(host, record, Judgement(wall, evidence))
+        if last.id == record.id and not record.meta.sets_cookies:  # while this URL was leased
+            record.meta.chain = (record.key, *(hop.key for hop in trail[:-1]))
+            return Outcome(State.QUEUED, Reason.REDIRECT_TARGET)
+        if record.attempts >= _MOST_GATES:
+            return Outcome(State.DEAD, Reason.TOO_MANY_REDIRECTS, f"{_MOST_GATES} passes of a gate")
+        if detour.is_unarchived and detour.looks:  # its redirect is archived when it is known
+            record.attempts += 1
+            return Outcome(State.QUEUED, Reason.REVISIT)
+        return Outcome(State.DONE, Reason.REDIRECTED, detour.detail)
+
+
+def _target(hop: UrlRecord, first: UrlRecord) -> str | None:
+    return hop.meta.target if hop is first or hop.reason is Reason.REDIRECTED else None
+
+
+def _gate_again(gate: UrlRecord) -> UrlRecord | None:
+    if gate.state is not State.DONE:
+        return None
+    again = as_revisit(gate)
+    again.reason, again.meta.unconditional = Reason.REDIRECT_TARGET, "yes"
+    return again
