@@ -20,7 +20,7 @@ def test_a_redirect_to_itself_that_sets_a_cookie_arrives(web, crawl):
     crawl(site.url("/")).output.assert_whole([site.url("/")])
 
 
-def test_a_detour_that_sets_a_cookie_arrives_and_the_cookie_goes_no_further(web, crawl):
+def test_a_detour_that_sets_a_cookie_arrives_and_the_cookie_is_kept(web, crawl):
     site = web.site()
     site.page("/", "/a")
     site.serve("/a", redirect("/b"), Reply(html("/next", text=prose(1))))
@@ -31,7 +31,7 @@ def test_a_detour_that_sets_a_cookie_arrives_and_the_cookie_goes_no_further(web,
 
     assert output.paths() == ["/", "/a", "/next"]
     with_cookie = [hit.path for hit in site.log if "cookie" in hit.headers]
-    assert (site.paths(), with_cookie) == (["/", "/a", "/b", "/a", "/next"], ["/a"])
+    assert (site.paths(), with_cookie) == (["/", "/a", "/b", "/a", "/next"], ["/a", "/next"])
     assert_polite(site, 0.05)
 
 

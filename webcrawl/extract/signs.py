@@ -26,7 +26,7 @@ _MEDIA = "img, video, audio, canvas, embed, object, iframe, frame"
 _UNTYPED = ("hidden", "submit", "button", "image", "checkbox", "radio", "reset")
 _MOST_ELEMENTS, _MOST_LINKS = 300, 500
 _MOST_SCRIPT_CHARS, _MOST_TEXT_CHARS = 30_000, 8000
-_PLACEHOLDER_WORDS = 6
+_PLACEHOLDER = re.compile(r"|.{0,30}(?:\.\.\.|…)|loading\b.{0,20}|.{0,100}javascript.{0,100}")
 _WORD = re.compile(r"(?<![\w-])(?![a-z]{16})[^\W\d_]{2,}(?![\w-]*\d)\b")  # not a token
 _TOKEN = re.compile(r"[?#].*|(?=[\w-]*\d)[\w-]{16,}", re.DOTALL)
 
@@ -94,7 +94,7 @@ def _attributes(document: Document) -> Iterable[str]:
 
 
 def _is_empty(element: Element) -> bool:
-    return count_words(element.text) <= _PLACEHOLDER_WORDS and not element.select_one(_MEDIA)
+    return bool(_PLACEHOLDER.fullmatch(_tidy(element.text))) and not element.select_one(_MEDIA)
 
 
 def _text(elements: list[Element]) -> str:

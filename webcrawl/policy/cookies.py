@@ -1,18 +1,23 @@
 """A jar of cookies as plain data, which the store can keep. `http.cookiejar` applies the rules."""
 
+import re
 from collections.abc import Iterable
 from email.message import Message
+from email.utils import formatdate
 from http import cookiejar
 from typing import Any, cast
 from urllib.request import Request
 
 from webcrawl.model.url_meta import Cookie
+from webcrawl.policy.politeness import http_date
 from webcrawl.policy.urls import host_of, path_of, site_of
 
 _MAX_COOKIES = 50
 _MAX_COOKIE_CHARS = 4096
 _MAX_JAR_CHARS = 8000  # servers refuse a longer header
-_SHOWN = "\t" + "".join(map(chr, (*range(0x20, 0x7F), *range(0x80, 0x100))))
+_LATEST = 2**35  # Unix time
+_UNSENDABLE = re.compile(r"[^\t -~\x80-\xff]")
+_EXPIRES = re.compile(r";\s*expires\s*=([^;]*)", re.IGNORECASE)
 
 Jar = tuple[Cookie, ...]
 
@@ -30,14 +35,18 @@ class _Response:
 def with_cookies(jar: Jar, url: str, set_cookies: list[str]) -> Jar:
     """The jar after a response. Past its bounds, the cookies that were set longest ago go."""
     host = host_of(url)
-    usable = [s for s in set_cookies if len(s) <= _MAX_COOKIE_CHARS and not s.strip(_SHOWN)]
+    usable = [
+        _EXPIRES.sub(_in_standard_form, value)
+        for value in set_cookies[:_MAX_COOKIES]
+        if len(value) <= _MAX_COOKIE_CHARS and not _UNSENDABLE.search(value)
+    ]
     if not usable:
         return jar
     # A stand-in holds each cookie's place, so that the standard jar can replace or delete it.
     standard, stand_ins = cookiejar.CookieJar(), {_stand_in(cookie): cookie for cookie in jar}
     for stand_in in stand_ins:
         standard.set_cookie(stand_in)
-    standard.extract_cookies(cast(Any, _Response(usable[:_MAX_COOKIES])), Request(url))
+    standard.extract_cookies(cast(Any, _Response(usable)), Request(url))
     left = {*standard}
     kept = [cookie for stand_in, cookie in stand_ins.items() if stand_in in left]
     new = [_as_data(cookie, host) for cookie in standard if cookie not in stand_ins]
@@ -77,6 +86,16 @@ def cookie_header(jar: Iterable[Cookie], url: str, now: float) -> bytes:
     return "; ".join(cookie.pair for cookie in cookies_for(jar, url, now)).encode("latin-1")
 
 
+def _in_standard_form(expires: re.Match[str]) -> str:
+    """The standard jar drops all of a response's cookies over one date such as `02 Dez 2030`."""
+    moment = http_date(expires[1].strip(' "'))
+    return (
+        ""
+        if moment is None
+        else f"; expires={formatdate(min(max(moment, 1), _LATEST), usegmt=True)}"
+    )
+
+
 def _stand_in(cookie: Cookie) -> cookiejar.Cookie:
     is_dotless = "." not in cookie.domain
     domain = cookie.domain + ".local" * is_dotless  # as the standard jar names such a host
@@ -91,7 +110,8 @@ def _stand_in(cookie: Cookie) -> cookiejar.Cookie:
 def _as_data(cookie: cookiejar.Cookie, host: str) -> Cookie:
     pair = cookie.name if cookie.value is None else f"{cookie.name}={cookie.value}"
     domain = cookie.domain.lower() if cookie.domain_specified else host
-    return Cookie(cookie.name, domain, cookie.path, pair, "https:" * cookie.secure, cookie.expires)
+    expires = cookie.expires and min(cookie.expires, _LATEST)
+    return Cookie(cookie.name, domain, cookie.path, pair, "https:" * cookie.secure, expires)
 
 
 def _may_set(host: str, cookie: Cookie) -> bool:

@@ -39,7 +39,8 @@ NOT_FOUND = _any(
     r"(?:(?:was |is )?not|(?:could|can) ?(?:not|n't|'t) be) found(?: on server)?",
     r"(?:page|url|article|product) (?:(?:you|you're|you are|you were) "
     r"(?:looking for|requested) )?(?:does ?(?:not|n't)|no longer) exists?",
-    r"(?:we )?(?:could|can) ?(?:not|n't|'t) (?:seem to )?find (?:page|what you).{0,30}|no such page",
+    r"(?:we )?(?:could|can) ?(?:not|n't|'t) (?:seem to )?find (?:page|what you).{0,30}",
+    r"no such page",
     r"(?:(?:die )?(?:angeforderte |gesuchte )?seite )?"
     r"(?:wurde |konnte )?nicht gefunden(?: werden)?",
     r"(?:la )?page (?:demandée )?(?:est )?(?:introuvable|non trouvée|n'existe pas)",

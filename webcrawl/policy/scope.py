@@ -19,6 +19,7 @@ _FRONT_PAGE = re.compile(
     rf"/(?:(?:{_LOCALES}|[a-z]{{2}}[-_][a-z]{{2}})(?:/|\Z))?(?:(?:index|default|home)\.\w{{3,5}})?",
     re.IGNORECASE,
 )
+_SOMEONES_PAGE = re.compile(r"/(?:[@~]|(?:people|users?|u|profiles?|channel|company|groups)/.)")
 _WAY_BACK = re.compile(r"\?.*=(?:https?(?::|%3A)|/|%2F)", re.IGNORECASE)  # a consent or login page
 
 
@@ -75,6 +76,11 @@ def seed_has_moved(seed: str, target: str) -> bool:
         return is_front_page(target) and not has_way_back(target)
     # A section that is gone often redirects to the front page, which is no call to widen a prefix.
     return is_front_page(seed) or _canonical_path(target) != "/"
+
+
+def may_be_landing_page(url: str) -> bool:
+    """Whether a site's `/` could redirect to it, which is then worth a request to find out."""
+    return not _SOMEONES_PAGE.match(path_of(url)) and not has_way_back(url)
 
 
 def has_way_back(url: str) -> bool:

@@ -11,6 +11,7 @@ from webcrawl.policy.judging import BARE_WORDS
 
 REFUSAL = -1  # in place of a gist, for any reply that turns us away
 LONG = 0  # and for a page that is too long to have one
+LEAST_WORDS = 3  # fewer are the same text by chance
 
 _LONGEST_STREAK = 24
 _FIRST_SIGHT_ALARMS = 3
@@ -41,9 +42,14 @@ def is_streak_long(host: ReplyStats, at_first: int) -> bool:
 
 
 def is_bare(signs: Signs) -> bool:
-    return signs.own_links <= 1 and signs.shown_words <= (
-        BARE_WORDS if signs.has_script else _PLAIN_WORDS
-    )
+    most_words = BARE_WORDS if signs.has_script else _PLAIN_WORDS
+    return not signs.own_links and signs.shown_words <= most_words
+
+
+def may_be_notice(signs: Signs) -> bool:
+    """Whether many of this text in a row could be a ban, and not just copies or empty pages."""
+    says_something = signs.words >= LEAST_WORDS or signs.has_script
+    return says_something and (not signs.own_links or signs.words <= _PLAIN_WORDS)
 
 
 def is_sudden(host: ReplyStats, signs: Signs, quality: float, last_quality: float | None) -> bool:

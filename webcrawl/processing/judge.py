@@ -30,7 +30,6 @@ from webcrawl.policy.urls import origin_of, resolve_header
 from webcrawl.processing.controls import Controls
 
 _STREAK = 3  # replies alike, before the first check
-_LEAST_WORDS = 5  # fewer are the same text by chance
 
 
 def reply_to(record: UrlRecord, response: Exchange, signs: Signs | None) -> Reply:
@@ -227,7 +226,7 @@ class Judge:
         record, replies, gist = request.record, request.host.stats.replies, signs.gist
         suspicion.note_reply(replies, record.key, gist)
         times = suspicion.sightings(replies, gist)
-        has_text = signs.words >= _LEAST_WORDS and not shell and not signs.forward
+        has_text = signs.words >= suspicion.LEAST_WORDS and not shell and not signs.forward
         is_entrance = bool(record.seed_url) or is_front_page(request.url)
         is_form_letter = has_text and not is_entrance and (signs.repeats_path or times == _STREAK)
         if is_form_letter and replies.no_page_gist is None:
@@ -241,20 +240,15 @@ class Judge:
         is_sudden = is_new and (
             is_for_any_url or suspicion.is_sudden(replies, signs, quality, last_quality)
         )
-        if is_sudden or suspicion.is_streak_long(replies, _STREAK):
+        is_repeated = suspicion.may_be_notice(signs) and suspicion.is_streak_long(replies, _STREAK)
+        if is_sudden or is_repeated:
             await self._check(request, "it gives one short text", gist)
         if request.has_outcome:
             return None
         if is_for_any_url and not is_entrance:
             return Judgement(Reason.SOFT_404, "the host gives the same for a URL that can't exist")
         has_token = signs.digest != replies.no_page_digest and not signs.repeats_path
-        if (
-            is_for_any_url
-            and has_token
-            and signs.has_script
-            and not signs.own_links
-            and suspicion.is_bare(signs)
-        ):
+        if is_for_any_url and has_token and signs.has_script and suspicion.is_bare(signs):
             evidence = "every URL gives one bare page, with a script and a new token"
             await self._challenged(request, Judgement(Reason.CHALLENGED, evidence), gist)
         return shell

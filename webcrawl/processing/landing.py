@@ -8,7 +8,7 @@ import logging
 
 from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.request import CrawlRequest
-from webcrawl.policy.scope import has_way_back, site_prefix
+from webcrawl.policy.scope import may_be_landing_page, site_prefix
 from webcrawl.policy.urls import host_of, origin_of, site_of
 from webcrawl.processing.controls import Controls, landing_key
 
@@ -25,7 +25,7 @@ async def adopt_if_landing_page(
         return
     if controls.crawl.store.prefixes([site_prefix(host.site)]):
         return
-    if replies.landing is None and not has_way_back(request.url):
+    if replies.landing is None and may_be_landing_page(request.url):
         replies.landing = await controls.landing_keys(request)
     if landing_key(request.url) in (replies.landing or ()):
         frontier.redirects.adopt(seed, f"{origin_of(request.url)}/")
