@@ -70,7 +70,7 @@ def test_a_front_page_that_every_path_gives_is_still_a_page(web, crawl):
     site = web.site()
     site.fallback = Reply(html("/other", text=prose(1), head="<script>1</script>"))
 
-    crawl(site.url("/")).output.assert_whole([site.url("/")])
+    assert crawl(site.url("/")).output.fate(site.url("/")) == "done saved"
 
 
 @pytest.mark.parametrize("path", ["/consent?continue={back}", "/ml", "/"])

@@ -12,6 +12,7 @@ from webcrawl.extract.forwards import script_forward
 from webcrawl.extract.links import refresh_in, resolved_in
 from webcrawl.extract.quality import count_words
 from webcrawl.model.signs import Signs
+from webcrawl.policy.marks import LOGIN_URL
 from webcrawl.policy.urls import host_of, path_of, site_of
 
 SCRIPT_TYPE = re.compile(r"\s*(?:module|.*(?:java|ecma)script.*|text/babel)?\s*", re.IGNORECASE)
@@ -75,6 +76,7 @@ def signs_of(document: Document, url: str, main_text: str | None) -> Signs:
         has_empty_mount=any(map(_is_empty, root.select(MOUNT_POINTS)[:20])),
         has_form=root.select_one("form, button") is not None,
         has_password="password" in kinds,
+        links_to_login=any(LOGIN_URL.search(href[:300].lower()) for href in hrefs),
         fields=sum(kind not in _UNTYPED for kind in kinds),
         holds_way_back=any(value.startswith(("/", "http")) for value in hidden),
         repeats_path=any(spelling in text for spelling in spellings),

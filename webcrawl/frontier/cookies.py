@@ -44,11 +44,12 @@ class Cookies:
         if is_private:  # what the site has renewed stands in for the user's, which it can't delete
             given = self._network.credentials.given.get(host.site, ())
             jar = tuple({cookie.place: cookie for cookie in (*given, *jar)}.values())
-        elif jar and _is_untried_switch(request):
-            request.lacks_cookies, jar = True, ()
-        sent = cookies_for(jar, url, time.time()) if jar else []
-        request.cookies_sent = tuple(cookie.name for cookie in sent)
-        return sent
+        if not jar:
+            return []
+        now = time.time()
+        request.cookies_held = tuple(c.name for c in jar if c.expires is None or c.expires > now)
+        request.lacks_cookies = not is_private and _is_untried_switch(request)
+        return [] if request.lacks_cookies else cookies_for(jar, url, now)
 
     def take(self, request: CrawlRequest, response: Exchange) -> None:
         """Keep the response's cookies, unless they would change the site's language or the like."""

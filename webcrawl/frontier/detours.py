@@ -19,11 +19,11 @@ from webcrawl.model.records import UrlRecord
 from webcrawl.model.signs import Judgement
 from webcrawl.model.url_meta import Detour
 from webcrawl.policy.judging import wall_at
+from webcrawl.policy.preferences import is_switch
 from webcrawl.policy.redirects import MAX_HOPS
 from webcrawl.policy.urls import site_of, url_id
 
 _WALLS = (Reason.LOGIN_WALL, Reason.CONSENT_WALL, Reason.CHALLENGED)
-_UNFETCHED = (Reason.OUT_OF_SCOPE, Reason.ROBOTS, Reason.EXCLUDED, Reason.NOT_INCLUDED)
 _FIRST_WAIT, _LONGEST_WAIT = 0.02, 3.0
 _MOST_LOOKS = 100
 _MOST_GATES = 3  # that one URL is sent through
@@ -86,13 +86,16 @@ class Detours:
         gates = (hop for hop in trail if hop.meta.sets_cookies and site_of(hop.host) == host.site)
         if (gate := next(gates, None)) is None or any(hop.reason in _WALLS for hop in trail):
             return None
-        was_lacking = not set(gate.meta.sets_cookies) <= set(detour.cookies_sent)
-        if not (was_lacking or (gate.meta.target and not record.attempts)):
+        was_lacking = not set(gate.meta.sets_cookies) <= set(detour.cookies_held)
+        # A cookie can also cease to count. That is worth one try, or more at a proven gate.
+        has_sent_back = any(300 <= capture.status < 400 for capture in trail[-1].meta.captures)
+        if not (was_lacking or (gate.meta.target and (has_sent_back or not record.attempts))):
             return None
         if (gate.meta.checked or 0) < detour.at:  # its cookie has run out since
             self.requeuer.revise([gate.id], _gate_again)
             return Outcome(State.LEASED, Reason.REDIRECTED)
         record.attempts += 1
+        record.meta.needs_cookies = bool(gate.meta.target) and is_switch(record.url)
         record.meta.cookies = self.cookies.stored_for(host, gate.host)
         return Outcome(State.QUEUED, Reason.REDIRECT_TARGET)
 
@@ -101,8 +104,8 @@ class Detours:
     ) -> Outcome:
         last = trail[-1]
         wall = last.reason if last.reason in _WALLS else None
-        if last.reason in _UNFETCHED and not wall_at(record.url):
-            wall = wall_at(last.url)
+        if not wall and last.state is not State.DONE and not wall_at(record.url):
+            wall = wall_at(last.url)  # such as one that is out of scope
         if wall:
             evidence = f"{detour.detail} to {last.url.partition('?')[0]}"
             return self.refusals.outcome_for(host, record, Judgement(wall, evidence))

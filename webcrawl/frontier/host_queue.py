@@ -67,6 +67,8 @@ class HostQueue(BackQueue):
         self.lookup_failure: FetchFailed | None = None  # for the next request to report
         self.is_reading_rules = False
         self.robots_lock = Lock()  # so that two callers fetch robots.txt once
+        self.judging = Lock()  # held while one of its replies is judged
+        self.readmitted_at = 0.0  # when its front page last renewed a cookie that it demands
         self.is_leaving = False  # its lease ends once its open requests do
         self.waits_for = ""  # the wait list that it then joins
         self.is_dry = False  # a refill found no URL, and it had none under way
@@ -98,7 +100,7 @@ class HostQueue(BackQueue):
             return None
         if self.prerequisites:
             return self.next_at
-        is_held = self.is_reading_rules or self.is_leaving or self.parked
+        is_held = self.is_reading_rules or self.is_leaving or self.parked or self.judging.locked()
         return None if is_held or self.rendering >= _MAX_RENDERING else super().ready_at()
 
     @property

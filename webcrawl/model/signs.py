@@ -23,6 +23,7 @@ class Signs:
     has_empty_mount: bool  # where an application would draw itself
     has_form: bool
     has_password: bool
+    links_to_login: bool
     fields: int  # that a visitor types in
     holds_way_back: bool  # a form names the URL to go on to
     repeats_path: bool  # its text names the path that was asked for

@@ -76,7 +76,7 @@ class Detour(Struct, omit_defaults=True):
 
     at: float
     detail: str
-    cookies_sent: tuple[str, ...] = ()  # by name
+    cookies_held: tuple[str, ...] = ()  # by name
     is_unarchived: bool = False  # since it would stand in front of a good version
     looks: int = 0
 

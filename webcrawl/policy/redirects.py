@@ -27,6 +27,12 @@ def redirect_target(response: Exchange) -> str:
     return target
 
 
+def location_of(response: Exchange) -> str | None:
+    """Where the response redirects to, if it does."""
+    location = response.header("location") if 300 <= response.status < 400 else None
+    return resolve_header(location, response.url) if location else None
+
+
 def refresh_reference(content: str) -> str | None:
     """Where a refresh leads: "" for the page itself, None if a browser would ignore it."""
     refresh = _REFRESH.match(content)

@@ -11,6 +11,7 @@ from webcrawl.policy.judging import BARE_WORDS
 
 REFUSAL = -1  # in place of a gist, for any reply that turns us away
 LONG = 0  # and for a page that is too long to have one
+STREAK = 3  # replies alike, before the first check
 LEAST_WORDS = 3  # fewer are the same text by chance
 
 _LONGEST_STREAK = 24
