@@ -5,7 +5,7 @@ import secrets
 from tests.support.web import Reply, html, prose
 
 MENU = "".join(
-    f'<a href="/{name}">{name.title()}</a> ' for name in "news about shop help jobs map".split()
+    f'<a href="/{name}">{name.title()}</a> ' for name in ("news", "about", "shop", "jobs")
 )
 PASSWORD = (
     "<form method=post><input name=user><input type=password name=p><button>Go</button></form>"

@@ -71,12 +71,9 @@ def resolved_in(document: Document, url: str, references: Iterable[str | None]) 
     return _urls(url, _base(document, url, encoding), encoding, references)
 
 
-def refresh_in(document: Document, url: str) -> str | None:
-    """Where a meta refresh leads, if to another page."""
-    targets = resolved_in(
-        document, url, islice(filter(None, map(_refresh, document.select("meta"))), 1)
-    )
-    return targets[0] if targets and targets[0] != url else None
+def refresh_in(document: Document) -> str | None:
+    """The reference in the first meta refresh."""
+    return next(filter(None, map(_refresh, document.select("meta[http-equiv]"))), None)
 
 
 def css_links(body: bytes, url: str) -> list[str]:

@@ -22,7 +22,10 @@ from webcrawl.extract.signs import is_short, signs_of
 from webcrawl.extract.similarity import sketch
 from webcrawl.model.hooks import Hook
 from webcrawl.model.signs import Signs
+from webcrawl.policy.judging import NOTICE_WORDS, SHORT_WORDS
 from webcrawl.policy.urls import resolve
+
+_MENU_LINKS = 10
 
 
 class Needs(NamedTuple):
@@ -71,18 +74,20 @@ def _from_html(url: str, body: bytes, content_type: str | None, needs: Needs) ->
         main = main_text(document, needs.style)  # last, because it changes the tree
         page.is_partial |= main.is_partial
         _describe(page, main, facts)
-    if needs.signs and _is_short(page, document, needs.signs):
+    if needs.signs and _is_short(page, body, document, needs.signs):
         fresh = tree_of(body, content_type).document  # few pages are short, and those parse fast
         page.signs = signs_of(fresh, url, page.text if needs.text else None)
     return page
 
 
-def _is_short(page: Page, document: Document, words: int) -> bool:
+def _is_short(page: Page, body: bytes, document: Document, most_words: int) -> bool:
     if page.is_partial:
         return False
-    return (
-        page.about.get("words", 0) <= words if page.was_read_for_text else is_short(document, words)
-    )
+    if most_words <= SHORT_WORDS and (len(page.links) > _MENU_LINKS or b"<script" not in body):
+        most_words = NOTICE_WORDS  # only a challenge is longer, and it has scripts but no menus
+    if page.was_read_for_text:
+        return bool(page.about.get("words", 0) <= most_words)
+    return is_short(document, most_words)
 
 
 def _from_text(url: str, body: bytes, content_type: str | None, needs: Needs) -> Page:

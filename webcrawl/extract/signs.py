@@ -1,8 +1,8 @@
 """Gathering the signs by which `policy/judging.py` tells a short page from a wall or a stub."""
 
 import re
-from collections.abc import Iterable
 from itertools import islice
+from typing import cast
 from urllib.parse import unquote
 
 from turbohtml import Document, Element
@@ -12,6 +12,7 @@ from webcrawl.extract.forwards import script_forward
 from webcrawl.extract.links import refresh_in, resolved_in
 from webcrawl.extract.quality import count_words
 from webcrawl.model.signs import Signs
+from webcrawl.policy.judging import SHORT_WORDS
 from webcrawl.policy.marks import LOGIN_URL
 from webcrawl.policy.urls import host_of, path_of, site_of
 
@@ -22,77 +23,96 @@ MOUNT_POINTS = (
 )
 UNSHOWN = "script, style, noscript, template, svg, title"
 
+_DECLARING = "body, meta[name=prerender-status-code]"
+_NAMED = f"{_DECLARING}, html, script[src], iframe, img, form, meta[http-equiv], [id], [class]"
 _NAMING = ("id", "class", "src", "action", "name", "content", "data-adblockkey", "data-sitekey")
 _MEDIA = "img, video, audio, canvas, embed, object, iframe, frame"
+_HIDDEN = '[hidden], [style*="display:none"], [style*="display: none"], form[id*=hidden]'
 _UNTYPED = ("hidden", "submit", "button", "image", "checkbox", "radio", "reset")
-_MOST_ELEMENTS, _MOST_LINKS = 300, 500
-_MOST_SCRIPT_CHARS, _MOST_TEXT_CHARS = 30_000, 8000
+_MOST_ELEMENTS, _MOST_LINKS, _FEW_LINKS = 100, 300, 20
+_MOST_SCRIPT_CHARS, _MOST_TEXT_CHARS = 30_000, 5000
 _PLACEHOLDER = re.compile(r"|.{0,30}(?:\.\.\.|…)|loading\b.{0,20}|.{0,100}javascript.{0,100}")
-_WORD = re.compile(r"(?<![\w-])(?![a-z]{16})[^\W\d_]{2,}(?![\w-]*\d)\b")  # not a token
-_TOKEN = re.compile(r"[?#].*|(?=[\w-]*\d)[\w-]{16,}", re.DOTALL)
+_TOKEN = re.compile(r"[?#]\S*|\b[0-9a-f-]{16,}")
+_NUMBERED = re.compile(r"(?<![a-z])[a-z]*+\d[a-z\d]*")
+_LONGEST_WORD = 15
 
 
 def is_short(document: Document, most_words: int) -> bool:
     """By all that the page shows, for when its main text is not wanted. The document is changed."""
-    text = document.root.remove(UNSHOWN).text if document.root else ""
+    text = document.remove(UNSHOWN).text
     return len(text.split(maxsplit=most_words)) <= most_words and count_words(text) <= most_words
 
 
 def signs_of(document: Document, url: str, main_text: str | None) -> Signs:
     """The document is changed."""
-    scripts = document.select("script")[:_MOST_ELEMENTS]
-    runnable = [s for s in scripts if SCRIPT_TYPE.fullmatch((s.attr("type") or "")[:100])]
-    code = [script.text for script in runnable]
-    code += [body.attr("onload") or "" for body in document.select("body[onload]")]
-    markup = " ".join([*_attributes(document), " ".join(code)[:_MOST_SCRIPT_CHARS]]).lower()
+    hrefs = cast(list[str], document.xpath("//a/@href"))[:_MOST_LINKS]
+    site, links = site_of(host_of(url)), resolved_in(document, url, hrefs[: 2 * _FEW_LINKS])
+    code = _scripts(document)
+    markup = _markup(document, code, is_plain=len(hrefs) <= _FEW_LINKS)
     title, notice = _text(document.select("title")[:1]), _text(document.select("noscript"))
-    hrefs = [link.attr("href") or "" for link in document.select("a[href]")[:_MOST_LINKS]]
-    site = site_of(host_of(url))
-    own = [u for u in resolved_in(document, url, hrefs) if u != url and site_of(host_of(u)) == site]
-    scripted = [u for u in resolved_in(document, url, [script_forward(code)]) if u != url]
-    forward = refresh_in(document, url) or next(iter(scripted), None)
+    forward = _forward(document, url, code) if len(hrefs) <= _FEW_LINKS else None
 
-    root = document.root.remove(f"{UNSHOWN}, noframes, noembed") if document.root else document
-    shown = _tidy(" ".join(root.strings))
-    media = [element.attr("src") or "" for element in root.select(_MEDIA)[:_MOST_LINKS]]
-    frames = resolved_in(document, url, (f.attr("src") for f in root.select("frame, iframe")))
-    inputs = root.select("input, textarea")[:_MOST_ELEMENTS]
-    kinds = [(field.attr("type") or "").lower() for field in inputs]
-    hidden = (
-        f.attr("value") or "" for f, kind in zip(inputs, kinds, strict=True) if kind == "hidden"
-    )
+    document.remove(f"{UNSHOWN}, noframes, noembed")
+    shown = _tidy(" ".join(islice(document.stripped_strings, _MOST_TEXT_CHARS // 5)))
     text, spellings = shown if main_text is None else _tidy(main_text), _spellings(url)
+    words, shown_words = count_words(text), count_words(shown)
+    media = [element.attr("src") or "" for element in document.select(_MEDIA)[:_MOST_ELEMENTS]]
+    frames = [frame.attr("src") for frame in document.select("frame, iframe")[:_MOST_ELEMENTS]]
+    framed = resolved_in(document, url, frames) if frames else []
+    inputs = document.select("input, textarea")[:_MOST_ELEMENTS]
+    kinds = [(field.attr("type") or "").lower() for field in inputs]
+    hidden = (f.attr("value") for f, kind in zip(inputs, kinds, strict=True) if kind == "hidden")
+    passwords = (f for f, kind in zip(inputs, kinds, strict=True) if kind == "password")
+    mounts = document.select(MOUNT_POINTS)[:20] if shown_words <= SHORT_WORDS else []
+    # What a short page shows is known with or without its main text, so its gist is the same.
+    said = f"{title} {shown if shown_words <= SHORT_WORDS else text}"
     return Signs(
         title=title,
-        heading=_text(root.select("h1")[:1] or root.select("h2")[:1]),
+        heading=_text(document.select("h1")[:1] or document.select("h2")[:1]),
         text=text,
-        words=count_words(text),
-        shown_words=count_words(shown),
+        words=words,
+        shown_words=max(shown_words, words),
         notice=notice,
         markup=markup,
-        own_links=len(own),
+        own_links=sum(link != url and site_of(host_of(link)) == site for link in links),
         media=len(media),
         has_script=bool(code),
-        has_empty_mount=any(map(_is_empty, root.select(MOUNT_POINTS)[:20])),
-        has_form=root.select_one("form, button") is not None,
-        has_password="password" in kinds,
-        links_to_login=any(LOGIN_URL.search(href[:300].lower()) for href in hrefs),
+        has_empty_mount=any(map(_is_empty, mounts)),
+        has_form=document.select_one("form, button") is not None,
+        has_password=any(not field.closest(_HIDDEN) for field in passwords),
+        links_to_login=LOGIN_URL.search("&".join(hrefs)[:_MOST_TEXT_CHARS].lower()) is not None,
         fields=sum(kind not in _UNTYPED for kind in kinds),
-        holds_way_back=any(value.startswith(("/", "http")) for value in hidden),
+        holds_way_back=any(value and value.startswith(("/", "http")) for value in hidden),
         repeats_path=any(spelling in text for spelling in spellings),
-        gist=_gist(f"{title} {shown}", [*hrefs, *media], spellings),
+        gist=_gist(said, [*hrefs, *media], spellings),
         digest=xxh32_intdigest(markup.encode(errors="replace")),
         forward=forward,
-        frame=frames[0] if len(frames) == 1 else None,
+        frame=framed[0] if len(framed) == 1 else None,
     )
 
 
-def _attributes(document: Document) -> Iterable[str]:
-    first = islice(document.iter_elements(), _MOST_ELEMENTS)
-    for element in (*first, *document.select("script[src], iframe")[:_MOST_ELEMENTS]):
-        is_description = element.tag == "meta" and not element.attr("http-equiv")
-        if not is_description or element.attr("name") == "prerender-status-code":
-            yield from (f"{n}={value[:300]}" for n in _NAMING if (value := element.attr(n)))
+def _scripts(document: Document) -> list[str]:
+    """The code of each that a browser would run. It is empty for one that is in a file."""
+    scripts = document.select("script")[:_MOST_ELEMENTS]
+    code = [s.text for s in scripts if SCRIPT_TYPE.fullmatch((s.attr("type") or "")[:100])]
+    return code + [body.attr("onload") or "" for body in document.select("body[onload]")]
+
+
+def _markup(document: Document, code: list[str], *, is_plain: bool) -> str:
+    """Challenges and parking pages have no menus, so a page with menus is only glanced at."""
+    named = [
+        f"{name}={value[:300]}"
+        for element in document.select(_NAMED if is_plain else _DECLARING)[:_MOST_ELEMENTS]
+        for name in _NAMING
+        if (value := element.attr(name))
+    ]
+    return " ".join([*named, " ".join(code)[:_MOST_SCRIPT_CHARS] if is_plain else ""]).lower()
+
+
+def _forward(document: Document, url: str, code: list[str]) -> str | None:
+    reference = refresh_in(document) or script_forward(code)
+    targets = resolved_in(document, url, [reference]) if reference else []
+    return targets[0] if targets and targets[0] != url else None
 
 
 def _is_empty(element: Element) -> bool:
@@ -104,7 +124,11 @@ def _text(elements: list[Element]) -> str:
 
 
 def _tidy(text: str) -> str:
-    return " ".join(text.split())[:_MOST_TEXT_CHARS].lower().replace("’", "'")
+    return (
+        " ".join(text.strip()[: 4 * _MOST_TEXT_CHARS].split())[:_MOST_TEXT_CHARS]
+        .lower()
+        .replace("’", "'")
+    )
 
 
 def _spellings(url: str) -> list[str]:
@@ -116,9 +140,11 @@ def _spellings(url: str) -> list[str]:
 
 def _gist(text: str, references: list[str], spellings: list[str]) -> int:
     """Links and images count, so that the pages of a gallery or a listing differ."""
-    references = [reference.lower() for reference in references]
+    places = f"{' '.join(references)[:_MOST_SCRIPT_CHARS].lower()} "
     for spelling in spellings:
-        text = text.replace(spelling, " ")
-        references = [reference for reference in references if not reference.endswith(spelling)]
-    parts = [*_WORD.findall(text), *(_TOKEN.sub("", reference[:300]) for reference in references)]
-    return xxh32_intdigest(" ".join(filter(None, parts)).encode(errors="replace")) or 1
+        text, places = text.replace(spelling, " "), places.replace(f"{spelling} ", " ")
+    words = (word.strip(".,:;!?()\"'") for word in text.split())
+    # A word of Latin letters with a digit in it, or a very long one, is a token.
+    kept = (w for w in words if not w.isascii() or (w.isalpha() and len(w) <= _LONGEST_WORD))
+    parts = [*_NUMBERED.sub("", " ".join(kept)).split(), *_TOKEN.sub("", places).split()]
+    return xxh32_intdigest(" ".join(parts).encode(errors="replace")) or 1

@@ -18,9 +18,8 @@ from webcrawl.policy.scope import has_way_back, is_front_page
 from webcrawl.policy.urls import host_of, path_of, site_of
 
 SHORT_WORDS = 250  # of main text; a longer page gives no signs
-SHORT_WORDS_AFTER_REDIRECT = 600  # consent forms are wordy
 BARE_WORDS = 120  # of all that a page shows
-_NOTICE_WORDS = 150
+NOTICE_WORDS = 150
 _FEW_WORDS = 50
 _FEW_LINKS = 5
 _REFUSALS = (403, 405, 406, 429, 503)
@@ -33,6 +32,11 @@ class Reply(NamedTuple):
     signs: Signs | None = None
     was_redirected: bool = False
     seed: str | None = None  # that it is, or that redirected to it
+
+
+def short_words(was_redirected: bool) -> int:
+    """Up to how many words a page's signs are wanted. Consent forms are wordy."""
+    return 600 if was_redirected else SHORT_WORDS
 
 
 def judge(reply: Reply) -> Judgement | None:
@@ -123,7 +127,7 @@ def _parked(reply: Reply, signs: Signs) -> str | None:
         return "a parking service's header x-adblock-key"
     if not is_front_page(reply.seed or url) or signs.own_links > _FEW_LINKS:
         return None
-    texts = signs.title, signs.heading, signs.text[:200] * (signs.words <= _NOTICE_WORDS)
+    texts = signs.title, signs.heading, signs.text[:200] * (signs.words <= NOTICE_WORDS)
     said = (phrases.FOR_SALE.search(text.replace(asked, "DOMAIN")) for text in texts)
     return next(
         (f"a front page that says {s[0].replace('DOMAIN', asked)!r}" for s in said if s), None
@@ -134,18 +138,20 @@ def _login_wall(reply: Reply, signs: Signs) -> str | None:
     """A password field is not enough, since many real pages have one in their margin."""
     url = reply.response.url
     is_at_login = wall_at(url) is Reason.LOGIN_WALL
-    if is_at_login and reply.was_redirected and (has_way_back(url) or signs.has_form):
+    is_sent_here = reply.was_redirected and has_way_back(url)
+    is_notice = signs.words <= NOTICE_WORDS
+    has_login = (signs.has_password and reply.was_redirected) or (is_notice and is_sent_here)
+    if is_at_login and (has_login or (is_notice and reply.was_redirected and signs.fields)):
         return "a redirect to a login page"
-    if signs.words > _NOTICE_WORDS:
+    if not is_notice:
         return None
     if signs.has_password:
         is_bare = signs.shown_words <= _FEW_WORDS and signs.own_links <= _FEW_LINKS
-        is_sent_here = reply.was_redirected and has_way_back(url)
         if is_at_login or is_bare or is_sent_here or _is_headed(signs, phrases.LOGIN):
             return "a short page with a password field"
     said = _is_headed(signs, phrases.LOGIN_NEEDED, first_sentence=signs.has_password)
-    is_notice = said and (signs.has_password or signs.words <= _FEW_WORDS)
-    return f"a short page that says {said!r}" if is_notice and not _names(url, said) else None
+    is_all = said and (signs.has_password or signs.words <= _FEW_WORDS)
+    return f"a short page that says {said!r}" if is_all and not _names(url, said) else None
 
 
 def _consent_wall(reply: Reply, signs: Signs) -> str | None:
@@ -170,7 +176,7 @@ def _consent_wall(reply: Reply, signs: Signs) -> str | None:
 
 
 def _soft_404(reply: Reply, signs: Signs) -> str | None:
-    if signs.words > _NOTICE_WORDS:
+    if signs.words > NOTICE_WORDS:
         return None
     if marks.NOT_FOUND_MARKUP.search(signs.markup):
         return "its markup declares a 404"

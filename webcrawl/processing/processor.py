@@ -27,7 +27,7 @@ from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.model.signs import Judgement
 from webcrawl.policy.directives import links_to_follow, robots_directives
-from webcrawl.policy.judging import SHORT_WORDS, SHORT_WORDS_AFTER_REDIRECT, forward_of, judge
+from webcrawl.policy.judging import forward_of, judge, short_words
 from webcrawl.policy.redirects import refresh_header
 from webcrawl.policy.robots import product_token
 from webcrawl.processing.content_seen import ContentSeen
@@ -105,7 +105,7 @@ class Processor:
             text=keeps_text or request.host.patterns.wants_sample(request.url),
             images=any(accepted.startswith(("image/", "*/")) for accepted in options.accept),
             assets=options.assets and (use is Use.PAGE or is_style),
-            signs=SHORT_WORDS_AFTER_REDIRECT if record.meta.chain else SHORT_WORDS,
+            signs=short_words(bool(record.meta.chain)),
         )
         extract = partial(self._extraction.run, request.host, record, record.url, needs)
         content = await extract(request.body, response.content_type, request.media_type)
