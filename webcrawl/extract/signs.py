@@ -27,10 +27,11 @@ _DECLARING = "body, meta[name=prerender-status-code]"
 _NAMED = f"{_DECLARING}, html, script[src], iframe, img, form, meta[http-equiv], [id], [class]"
 _NAMING = ("id", "class", "src", "action", "name", "content", "data-adblockkey", "data-sitekey")
 _MEDIA = "img, video, audio, canvas, embed, object, iframe, frame"
+_MENUS = "nav, header, footer, aside"
 _HIDDEN = '[hidden], [style*="display:none"], [style*="display: none"], form[id*=hidden]'
 _UNTYPED = ("hidden", "submit", "button", "image", "checkbox", "radio", "reset")
 _MOST_ELEMENTS, _MOST_LINKS, _FEW_LINKS = 100, 300, 20
-_MOST_SCRIPT_CHARS, _MOST_TEXT_CHARS = 30_000, 5000
+_MOST_SCRIPT_CHARS, _MOST_TEXT_CHARS, _MOST_STRINGS = 30_000, 5000, 1000
 _PLACEHOLDER = re.compile(r"|.{0,30}(?:\.\.\.|…)|loading\b.{0,20}|.{0,100}javascript.{0,100}")
 _TOKEN = re.compile(r"[?#]\S*|\b[0-9a-f-]{16,}")
 _NUMBERED = re.compile(r"(?<![a-z])[a-z]*+\d[a-z\d]*")
@@ -53,9 +54,8 @@ def signs_of(document: Document, url: str, main_text: str | None) -> Signs:
     forward = _forward(document, url, code) if len(hrefs) <= _FEW_LINKS else None
 
     document.remove(f"{UNSHOWN}, noframes, noembed")
-    shown = _tidy(" ".join(islice(document.stripped_strings, _MOST_TEXT_CHARS // 5)))
-    text, spellings = shown if main_text is None else _tidy(main_text), _spellings(url)
-    words, shown_words = count_words(text), count_words(shown)
+    shown, spellings = _shown(document), _spellings(url)
+    shown_words = count_words(shown)
     media = [element.attr("src") or "" for element in document.select(_MEDIA)[:_MOST_ELEMENTS]]
     frames = [frame.attr("src") for frame in document.select("frame, iframe")[:_MOST_ELEMENTS]]
     framed = resolved_in(document, url, frames) if frames else []
@@ -64,11 +64,18 @@ def signs_of(document: Document, url: str, main_text: str | None) -> Signs:
     hidden = (f.attr("value") for f, kind in zip(inputs, kinds, strict=True) if kind == "hidden")
     passwords = (f for f, kind in zip(inputs, kinds, strict=True) if kind == "password")
     mounts = document.select(MOUNT_POINTS)[:20] if shown_words <= SHORT_WORDS else []
+    heading = _text(document.select("h1")[:1] or document.select("h2")[:1])
+    has_form = document.select_one("form, button") is not None
+    has_password = any(not field.closest(_HIDDEN) for field in passwords)
+    has_empty_mount = any(map(_is_empty, mounts))
+    if main_text is None:  # near enough: all but the menus, or else what is there for no scripts
+        main_text = _shown(document.remove(_MENUS)) or notice
+    words = count_words(text := _tidy(main_text))
     # What a short page shows is known with or without its main text, so its gist is the same.
     said = f"{title} {shown if shown_words <= SHORT_WORDS else text}"
     return Signs(
         title=title,
-        heading=_text(document.select("h1")[:1] or document.select("h2")[:1]),
+        heading=heading,
         text=text,
         words=words,
         shown_words=max(shown_words, words),
@@ -77,9 +84,9 @@ def signs_of(document: Document, url: str, main_text: str | None) -> Signs:
         own_links=sum(link != url and site_of(host_of(link)) == site for link in links),
         media=len(media),
         has_script=bool(code),
-        has_empty_mount=any(map(_is_empty, mounts)),
-        has_form=document.select_one("form, button") is not None,
-        has_password=any(not field.closest(_HIDDEN) for field in passwords),
+        has_empty_mount=has_empty_mount,
+        has_form=has_form,
+        has_password=has_password,
         links_to_login=LOGIN_URL.search("&".join(hrefs)[:_MOST_TEXT_CHARS].lower()) is not None,
         fields=sum(kind not in _UNTYPED for kind in kinds),
         holds_way_back=any(value and value.startswith(("/", "http")) for value in hidden),
@@ -117,6 +124,10 @@ def _forward(document: Document, url: str, code: list[str]) -> str | None:
 
 def _is_empty(element: Element) -> bool:
     return bool(_PLACEHOLDER.fullmatch(_tidy(element.text))) and not element.select_one(_MEDIA)
+
+
+def _shown(document: Document) -> str:
+    return _tidy(" ".join(islice(document.stripped_strings, _MOST_STRINGS)))
 
 
 def _text(elements: list[Element]) -> str:

@@ -106,6 +106,8 @@ class Detours:
         wall = last.reason if last.reason in _WALLS else None
         if not wall and last.state is not State.DONE and not wall_at(record.url):
             wall = wall_at(last.url)  # such as one that is out of scope
+        if wall and detour.at < self.transaction.crawl.run_started:  # this run may get in
+            return Outcome(State.QUEUED, Reason.REDIRECT_TARGET)
         if wall:
             evidence = f"{detour.detail} to {last.url.partition('?')[0]}"
             return self.refusals.outcome_for(host, record, Judgement(wall, evidence))

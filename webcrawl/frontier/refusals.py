@@ -86,6 +86,7 @@ class Refusals:
         def again(record: UrlRecord) -> UrlRecord | None:
             if record.state in (State.QUEUED, State.LEASED):
                 return None
+            record.meta.detour = None
             if were_taken_for_pages:
                 withdraw_text(self.transaction, record)
             if visits := record.meta.visits:

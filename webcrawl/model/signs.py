@@ -12,7 +12,7 @@ class Signs:
 
     title: str
     heading: str  # the first
-    text: str  # its main text, or all that it shows if that was not extracted
+    text: str  # its main text, or a rough one if that was not extracted
     words: int  # of `text`
     shown_words: int  # menus and footers too, but not `noscript`
     notice: str  # in `noscript`

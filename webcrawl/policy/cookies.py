@@ -17,6 +17,7 @@ _MAX_COOKIE_CHARS = 4096
 _MAX_JAR_CHARS = 8000  # servers refuse a longer header
 _LATEST = 2**35  # Unix time
 _UNSENDABLE = re.compile(r"[^\t -~\x80-\xff]")
+_ENDLESS = re.compile(r";\s*max-age\s*=\W*\d{11,}[^;]*", re.IGNORECASE)
 _EXPIRES = re.compile(r";\s*expires\s*=([^;]*)", re.IGNORECASE)
 
 Jar = tuple[Cookie, ...]
@@ -36,7 +37,7 @@ def with_cookies(jar: Jar, url: str, set_cookies: list[str]) -> Jar:
     """The jar after a response. Past its bounds, the cookies that were set longest ago go."""
     host = host_of(url)
     usable = [
-        _EXPIRES.sub(_in_standard_form, value)
+        _EXPIRES.sub(_in_standard_form, _ENDLESS.sub(f"; max-age={_LATEST}", value))
         for value in set_cookies[:_MAX_COOKIES]
         if len(value) <= _MAX_COOKIE_CHARS and not _UNSENDABLE.search(value)
     ]
@@ -97,8 +98,8 @@ def _in_standard_form(expires: re.Match[str]) -> str:
 
 
 def _stand_in(cookie: Cookie) -> cookiejar.Cookie:
-    is_dotless = "." not in cookie.domain
-    domain = cookie.domain + ".local" * is_dotless  # as the standard jar names such a host
+    domain = f"[{cookie.domain}]" if ":" in cookie.domain else cookie.domain
+    domain += ".local" * ("." not in domain)  # as the standard jar names such a host
     nothing = cast(Any, dict.fromkeys(("port", "expires", "comment", "comment_url")))
     flags = ("port_specified", "domain_specified", "domain_initial_dot", "path_specified")
     no = cast(Any, dict.fromkeys((*flags, "secure", "discard"), False))
@@ -110,8 +111,7 @@ def _stand_in(cookie: Cookie) -> cookiejar.Cookie:
 def _as_data(cookie: cookiejar.Cookie, host: str) -> Cookie:
     pair = cookie.name if cookie.value is None else f"{cookie.name}={cookie.value}"
     domain = cookie.domain.lower() if cookie.domain_specified else host
-    expires = cookie.expires and min(cookie.expires, _LATEST)
-    return Cookie(cookie.name, domain, cookie.path, pair, "https:" * cookie.secure, expires)
+    return Cookie(cookie.name, domain, cookie.path, pair, "https:" * cookie.secure, cookie.expires)
 
 
 def _may_set(host: str, cookie: Cookie) -> bool:

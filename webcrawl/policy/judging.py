@@ -42,7 +42,7 @@ def short_words(was_redirected: bool) -> int:
 def judge(reply: Reply) -> Judgement | None:
     """None for the page itself, and for an ordinary error or redirect."""
     response, signs = reply.response, reply.signs
-    if judgement := _by_head(response):
+    if judgement := _by_head(response) or _by_destination(reply):
         return judgement
     if signs:
         for reason, takes_errors, rule in RULES:
@@ -67,7 +67,7 @@ def forward_of(reply: Reply) -> str | None:
     signs, url = reply.signs, reply.response.url
     if not signs or signs.shown_words > _FEW_WORDS or signs.own_links > 1:
         return None
-    is_framed = reply.seed and signs.frame and signs.shown_words < 5 and signs.media == 1
+    is_framed = reply.seed and signs.frame and signs.shown_words < 5 and signs.media <= 3
     is_elsewhere = is_framed and host_of(signs.frame or url) != host_of(url)
     frame = signs.frame if is_elsewhere and is_front_page(url) else None
     return refresh_header(reply.response) or signs.forward or frame
@@ -83,6 +83,15 @@ def _by_head(response: Exchange) -> Judgement | None:
             shown = name if starts == ("",) else f"{name}: {value[:40]}"
             return Judgement(Reason.CHALLENGED, f"HTTP {response.status} with {shown}")
     return Judgement(Reason.LOGIN_WALL, "HTTP 401") if response.status == 401 else None
+
+
+def _by_destination(reply: Reply) -> Judgement | None:
+    url = reply.response.url
+    if reply.seed and (market := site_of(host_of(url))) in marks.DOMAIN_MARKETS:
+        asked = site_of(host_of(reply.seed))
+        if asked != market and asked.partition(".")[0] in url.split("/", 3)[3].lower():
+            return Judgement(Reason.PARKED_DOMAIN, f"a redirect to the domain market {market}")
+    return None
 
 
 def _firewall_mark(reply: Reply, signs: Signs) -> str | None:
@@ -119,8 +128,6 @@ def _bot_check(reply: Reply, signs: Signs) -> str | None:
 
 def _parked(reply: Reply, signs: Signs) -> str | None:
     url, asked = reply.response.url, site_of(host_of(reply.seed or reply.response.url))
-    if site_of(host_of(url)) in marks.DOMAIN_MARKETS - {asked} and asked.partition(".")[0] in url:
-        return f"it redirects to the domain market {site_of(host_of(url))}"
     if found := _mark_in(signs, marks.PARKING_MARKUP):
         return found
     if reply.response.header("x-adblock-key"):
@@ -184,7 +191,9 @@ def _soft_404(reply: Reply, signs: Signs) -> str | None:
     if signs.repeats_path and (found := phrases.MISSING.search(signs.text)):
         return None if _names(url, found[0]) else f"it repeats the path, and says {found[0]!r}"
     said = _is_headed(signs, phrases.NOT_FOUND, first_sentence=True)
-    if not said and "404" in (part.strip() for part in _headings(signs)):
+    if not said and any(
+        "404" in h and not phrases.FILLER.sub("", h).strip() for h in _headings(signs)
+    ):
         said = "404"
     is_its_subject = said and _names(url, said) and not reply.was_redirected
     return f"a short page that says {said!r}" if said and not is_its_subject else None

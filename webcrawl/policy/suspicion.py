@@ -6,6 +6,7 @@ nothing makes the next one rarer, so a site with many forbidden or short pages c
 """
 
 from webcrawl.model.host_state import ReplyStats
+from webcrawl.model.reasons import Reason
 from webcrawl.model.signs import Signs
 from webcrawl.policy.judging import BARE_WORDS
 
@@ -78,6 +79,13 @@ def witness_for(host: ReplyStats, url: str, gist: int) -> str | None:
     """A page that always had the suspect text would prove nothing."""
     usable = (other for other, known in reversed(host.witnesses) if other != url and known != gist)
     return next(usable, None)
+
+
+def note_stand_in(host: ReplyStats, gist: int, reason: Reason) -> None:
+    """The witness gave this text too, so it needs no check again."""
+    host.stand_in = gist, reason
+    if host.no_page_gist == gist:  # that was asked at the wrong time
+        host.no_page_gist = None
 
 
 def note_false_alarm(host: ReplyStats) -> None:

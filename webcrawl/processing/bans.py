@@ -82,8 +82,8 @@ class Bans:
             host.readmitted_at = self.controls.crawl.now()
             await refusals.ask_again(request)
         else:
-            if gist != REFUSAL and reason is Reason.CHALLENGED:
-                host.stats.replies.challenge_gist = gist
+            if gist != REFUSAL:
+                suspicion.note_stand_in(host.stats.replies, gist, reason)
             evidence = f"{what}, and the same for {witness}, which was a page before"
             await refusals.ban(request, Judgement(reason, evidence))
 

@@ -29,9 +29,6 @@ from webcrawl.policy.tdmrep import TDMREP_PATH
 from webcrawl.processing.bans import Bans, health_for
 from webcrawl.processing.controls import Controls
 
-_SEEN_BEFORE = Judgement(
-    Reason.CHALLENGED, "the short text that took the place of its host's pages"
-)
 _ONLY_A_CHECK = Judgement(Reason.CHALLENGED, "every URL gives one bare page, with a new token")
 _FOR_ANY_URL = Judgement(Reason.SOFT_404, "its host gives the same for a URL that can't exist")
 
@@ -57,7 +54,8 @@ class Judge:
         record = request.record
         assert record
         is_success = response.status < 300 and record.kind is Kind.PAGE
-        if not self.is_exempt(record, response) and (not is_success or judge(Reply(response))):
+        is_plain = is_success and not judge(reply_to(record, response, None))
+        if not (is_plain or self.is_exempt(record, response)):
             async with request.host.judging:
                 await self._screen(request, record, response)
         if not (is_success and declared_type(response.content_type) in HTML_TYPES):
@@ -106,7 +104,7 @@ class Judge:
         elif request.lacks_cookies and status in (401, 403):
             record.meta.needs_cookies = True
             self._frontier.record_outcome(request, Outcome(State.QUEUED, record.reason))
-        elif status >= 300:
+        elif status >= 300 or record.kind is Kind.PAGE:
             is_login = (judgement or wall) and self._is_private(request)
             is_detour = is_temporary(status) and health_for(request).is_banned
             if record.kind is Kind.PAGE and (
@@ -121,7 +119,9 @@ class Judge:
     ) -> Judgement | None:
         assert request.record
         replies = request.host.stats.replies
-        judgement = _SEEN_BEFORE if signs.gist == replies.challenge_gist else judge(reply)
+        judgement = judge(reply)
+        if replies.stand_in and signs.gist == replies.stand_in[0]:
+            judgement = Judgement(replies.stand_in[1], "the text that replaced its host's pages")
         if not judgement or judgement.reason is Reason.NEEDS_RENDERING:
             judgement = await self._by_behaviour(request, signs, quality, judgement)
         elif judgement.reason is Reason.LOGIN_WALL and self._is_private(request):
@@ -150,6 +150,7 @@ class Judge:
         visits = record.meta.visits
         last_quality = visits.quality if visits and record.meta.document else None
         is_odd = is_for_any_url or suspicion.is_sudden(replies, signs, quality, last_quality)
+        is_odd |= signs.links_to_login and self._is_private(request) and not replies.false_alarms
         is_repeated = suspicion.may_be_notice(signs) and suspicion.is_streak_long(replies, STREAK)
         if (times == 1 and is_odd and not signs.forward) or is_repeated:
             await self._bans.check(request, "one short text", gist)
