@@ -19,16 +19,18 @@ from webcrawl.extract.ftp_listing import listing_links
 from webcrawl.extract.html import parse_html
 from webcrawl.extract.links import css_links, page_links, page_metas
 from webcrawl.extract.media import declared_type, is_reliable, media_type
+from webcrawl.extract.page import Needs, extract
 from webcrawl.extract.references import srcset_references
 from webcrawl.extract.sitemaps import SitemapTooLarge, looks_like_sitemap, read_sitemap
 from webcrawl.model import CrawlError
-from webcrawl.model.http import FetchFailed
+from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.net.lenient import LenientTransfer
 from webcrawl.net.request import Fetch
 from webcrawl.net.response import Response
 from webcrawl.net.spool import Body, Spool
 from webcrawl.policy import urls
 from webcrawl.policy.cookies import cookie_header, with_cookies
+from webcrawl.policy.judging import Reply, forward_of, judge
 from webcrawl.policy.optouts import SIGNALS, opt_out_signals
 from webcrawl.policy.politeness import retry_after
 from webcrawl.policy.redirects import refresh_reference
@@ -277,6 +279,20 @@ def check_replies(data):
         exchange = asyncio.run(RecordedReply(data).read())
         assert 100 <= exchange.status <= 999
         assert exchange.body in data or b"chunked" in data.lower()
+
+
+@target(
+    "<title>404 | a</title><h1>Log in</h1><form><input type=password><a href=/b/c.html>c</a>",
+    "<body onload=\"var u='/a'; location.href=u\"><div id=app>…</div><script src=/a.js></script>",
+    "<meta http-equiv=refresh content='0;url=/'><frameset><frame src=//b.test/></frameset>",
+)
+def check_judging(data):
+    for text in (True, False):
+        signs = extract(PAGE, data, None, "text/html", Needs(text=text, signs=600)).signs
+        reply = Reply(Exchange(PAGE, 200), signs, was_redirected=text, seed=PAGE)
+        assert not (found := judge(reply)) or found.evidence
+        if url := forward_of(reply):
+            assert_fetchable(url)
 
 
 @target(

@@ -9,7 +9,8 @@ import pytest
 from tests.support.crawls import wait_until
 from tests.support.fleets import Fleet, linked_hosts
 from tests.support.graphs import tree
-from tests.support.web import Reply, assert_polite, html, prose
+from tests.support.walls import TurningSite, plain_403
+from tests.support.web import Reply, assert_polite, html, prose, redirect
 
 
 def on_every_store(quick):
@@ -125,3 +126,22 @@ def test_a_late_worker_gets_its_share_within_seconds_and_robots_is_asked_once(we
         run.send(signal.SIGTERM).succeeds()
     assert_polite(web.log, 1)
     assert Counter(hit.path for hit in web.log)["/robots.txt"] == 60
+
+
+@on_every_store(quick="redis_server")
+def test_a_gate_and_a_ban_on_one_site_are_dealt_with_by_any_worker(web, crawl, server):
+    site, door = web.site(), web.site()
+    turning = TurningSite(site, 30, plain_403, after=10)
+    site.robots("User-agent: *\nDisallow: /.well-known")
+    site.serve("/set", redirect("/", headers={"Set-Cookie": "seen=1"}))
+    door.serve("/", redirect(site.url("/set")))
+    site.fallback = lambda hit: (
+        turning.answer(hit) if "cookie" in hit.headers else redirect(door.url("/"))
+    )
+    options = {"scope": "web", "allow_networks": "127.0.0.0/8", "delay": 0.02}
+
+    fleet = Fleet(crawl, turning.urls[:3], server and server.url, **options).start(2)
+    wait_until(lambda: len(turning.refused) > 6)
+    turning.is_closed = False
+
+    fleet.finish().assert_whole(turning.urls)

@@ -28,7 +28,9 @@ def add_credentials(fetch: Fetch, attempt: CrawlRequest, worker: Worker) -> None
         secrets = credentials.headers_for(url)
         pairs = [cookie.pair.encode("latin-1") for cookie in cookies.for_request(attempt)]
     if credentials.signer:
-        secrets |= credentials.signer.headers(fetch.method, url, time.time())
+        secrets |= credentials.signer.headers(
+            fetch.method, resolve(url) or attempt.url, time.time()
+        )
     fetch.secret_headers = {name.encode(): value.encode() for name, value in secrets.items()}
 
     # A Cookie header that someone else has set may hold a login. The jar only adds to it.

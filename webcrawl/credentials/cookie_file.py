@@ -14,7 +14,7 @@ from webcrawl.policy.urls import host_of, resolve, site_of
 # Copying a file through a terminal or an editor turns its tabs into spaces.
 _LINE = re.compile(
     r"(?P<domain>\S+)\s+(?P<subdomains>true|false)\s+(?P<path>/.*?)\s+(?P<secure>true|false)\s+"
-    r"(?:(?P<expires>-?\d+(?:\.\d*)?)\s+|(?<=\t\t))(?P<name>[^\s=;]+|(?<=\t\t))\s*(?P<value>.*)",
+    r"(?:(?P<expires>-?\d+(?:\.\d*)?)\s+|(?<=\t\t))(?P<name>[^\s=;]+)\s*(?P<value>.*)",
     re.IGNORECASE,
 )
 _FIELDS = "domain, TRUE or FALSE, path, TRUE or FALSE, expiry, name and value"
@@ -41,7 +41,7 @@ def parse_cookies(text: str) -> dict[str, Jar]:
 
 def _cookie_in(line: str) -> Cookie | None:
     found = _LINE.fullmatch(line)
-    if not (found and found["value"].isprintable()):
+    if not (found and (found["name"] + found["value"]).isprintable()):
         return None
     name = found["domain"].lstrip(".")
     url = resolve(
@@ -50,14 +50,12 @@ def _cookie_in(line: str) -> Cookie | None:
     if url is None:
         return None
     is_shared = found["subdomains"].lower() == "true" or found["domain"].startswith(".")
-    # A header's bytes are held as Latin-1.
-    pair = "=".join(filter(None, [found["name"], found["value"] or " "])).strip()
     expires = float(found["expires"] or 0)
     return Cookie(
         found["name"],
         "." * is_shared + host_of(url),
         found["path"],
-        pair.encode().decode("latin-1"),
+        f"{found['name']}={found['value']}".encode().decode("latin-1"),
         "https:" if found["secure"].lower() == "true" else "",
         expires if expires > 0 else None,  # else it is a session's
     )

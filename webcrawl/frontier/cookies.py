@@ -44,20 +44,18 @@ class Cookies:
         if is_private:  # what the site has renewed stands in for the user's, which it can't delete
             given = self._network.credentials.given.get(host.site, ())
             jar = tuple({cookie.place: cookie for cookie in (*given, *jar)}.values())
-        if not jar:
-            return []
         now = time.time()
         request.cookies_held = tuple(c.name for c in jar if c.expires is None or c.expires > now)
-        request.lacks_cookies = not is_private and _is_untried_switch(request)
-        return [] if request.lacks_cookies else cookies_for(jar, url, now)
+        request.lacks_cookies = bool(jar) and not is_private and _is_untried_switch(request)
+        return [] if request.lacks_cookies or not jar else cookies_for(jar, url, now)
 
     def take(self, request: CrawlRequest, response: Exchange) -> None:
         """Keep the response's cookies, unless they would change the site's language or the like."""
         host, record, url = request.host, request.record, request.url
         is_browsers = request.fields and not record  # it has a jar of its own, for one page
-        if is_browsers or not (set_cookies := response.header_values("set-cookie")):
+        if is_browsers or request.cookies_held is None:  # so has the add-on's spider
             return
-        if _is_untried_switch(request):
+        if not (set_cookies := response.header_values("set-cookie")) or _is_untried_switch(request):
             return
         before = self._jar(host, url)
         after = with_cookies(before, url, set_cookies)

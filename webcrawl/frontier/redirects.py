@@ -92,7 +92,7 @@ class Redirects:
         detail = "its markup" if forward else f"HTTP {status}"
         if hop.key in chain or not _may_be_detour(record, url, status):
             return Outcome(State.DONE, Reason.REDIRECTED, detail)
-        meta.detour = Detour(now, detail, request.cookies_held)
+        meta.detour = Detour(now, detail, request.cookies_held or ())
         return self.detours.look(request.host, record)
 
     def adopt(self, seed: str, url: str) -> None:

@@ -33,7 +33,7 @@ class CrawlRequest:
 
     # Filled in on the way back.
     in_flight: bool = True
-    cookies_held: tuple[str, ...] = ()  # the names in its host's jar, as it was sent
+    cookies_held: tuple[str, ...] | None = None  # the names in its host's jar, if it used that
     cookies_set: tuple[str, ...] = ()  # those that the response added or changed
     lacks_cookies: bool = False  # they were held back
     response: Exchange | None = None  # as it came off the wire

@@ -111,8 +111,11 @@ class Requeuer:
             rules["blocked_patterns"] = "\n".join(pattern.pattern for pattern in patterns)
         changed = [name for name in _LIFTED_BY if before.get(name) != rules.get(name)]
         if lifted := [reason for name in changed for reason in _LIFTED_BY[name]]:
-            steps = self._refilter(scan_refused(crawl, lifted))
-            self._run(steps, {_FILTERED_WITH: json.dumps(rules)})
+            scan = scan_refused(crawl, lifted)
+            if changed == ["allow_pages"]:  # only a fetch would show that the others still stand
+                allowed = crawl.options.allow_pages
+                scan = ([r for r in step if allowed and allowed.search(r.url)] for step in scan)
+            self._run(self._refilter(scan), {_FILTERED_WITH: json.dumps(rules)})
         if mode := revisits.sweep_needed(crawl):
             ended = crawl.store.scan_urls(UrlQuery([State.DONE, State.DEAD, State.REFUSED]))
             steps = (self._revisions(s, lambda r: revisits.rescheduled(crawl, r)) for s in ended)

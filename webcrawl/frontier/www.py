@@ -10,9 +10,10 @@ from webcrawl.frontier.outcomes import Outcome, record_outcome
 from webcrawl.frontier.url_filter import UrlFilter
 from webcrawl.model.http import FetchFailed, NoQuickReply
 from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import UrlMeta
 from webcrawl.policy.standing import FIRST_CONTACT
-from webcrawl.policy.urls import is_literal_host, new_record, origin_of
+from webcrawl.policy.urls import host_of, is_literal_host, new_record, origin_of, site_of
 
 _IN_TLS = (Reason.BAD_CERTIFICATE, Reason.TLS_FAILED)
 _OF_THE_NAME = (Reason.NO_SUCH_HOST, Reason.DNS_FAILED, *_IN_TLS)
@@ -44,7 +45,7 @@ class WwwFallback:
             or host.name.startswith("www.")
         ):
             return False
-        if not any(record.seed_url and origin_of(record.url) == origin for record in host.urls):
+        if not _seeds_at(host, origin):
             return False
         try:
             await self.network.addresses_of(f"www.{host.name}", FIRST_CONTACT)
@@ -53,7 +54,7 @@ class WwwFallback:
         except FetchFailed as other:
             if other.reason not in (Reason.ROBOTS, Reason.CRAWL_DELAY):  # which are answers
                 return False
-        for record in [r for r in host.urls if r.seed_url and origin_of(r.url) == origin]:
+        for record in _seeds_at(host, origin):
             host.urls.remove(record)
             url = record.meta.target = _with_www(record.url)
             meta = UrlMeta(seed=url, is_bare_domain=record.meta.is_bare_domain)
@@ -61,6 +62,12 @@ class WwwFallback:
             refusal = Outcome(State.REFUSED, Reason.NO_BARE_NAME, str(failure))
             record_outcome(self.transaction, host, record, refusal)
         return True
+
+
+def _seeds_at(host: HostQueue, origin: str) -> list[UrlRecord]:
+    """With the URLs that they redirect to on their own site."""
+    at_origin = (record for record in host.urls if origin_of(record.url) == origin)
+    return [r for r in at_origin if r.seed_url and site_of(host_of(r.seed_url)) == host.site]
 
 
 def _with_www(url: str) -> str:

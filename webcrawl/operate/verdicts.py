@@ -137,7 +137,7 @@ VERDICTS = {
     Reason.NEEDS_RENDERING: Verdict(
         "Its reply shows nothing until its scripts run.",
         "{detail}; render={render}",
-        "crawl again with --render auto; " + _OVERRULE,
+        "crawl again with --render auto, or always; " + _OVERRULE,
     ),
     Reason.BLOCKED: Verdict("The operator has blocked it.", "{steering}", "{lift}"),
     Reason.DROPPED: Verdict(

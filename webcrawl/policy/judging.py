@@ -112,7 +112,9 @@ def _bot_check(reply: Reply, signs: Signs) -> str | None:
     has_widget = marks.CAPTCHA_MARKUP.search(markup) and not signs.has_empty_mount
     acts = signs.has_script or signs.has_form or signs.forward or status in _REFUSALS
     is_brief = signs.shown_words <= _FEW_WORDS
-    if (acts or is_brief) and (said := phrases.BOT_CHECK.search(all_said)):
+    if (is_brief or (acts and not signs.own_links)) and (
+        said := phrases.BOT_CHECK.search(all_said)
+    ):
         return f"a bare page that says {said[0]!r}"
     if status < 300 and is_brief and not signs.own_links and (said := phrases.BAN.search(all_said)):
         return f"a bare page that says {said[0]!r}"

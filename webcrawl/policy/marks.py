@@ -20,7 +20,13 @@ REFUSAL_HEADERS = {
 # In a page's markup. None is part of the passive scripts that these products add to real pages.
 CHALLENGE_MARKUP = {
     "Cloudflare": (
-        *("_cf_chl_opt", "__cf_chl_", "/orchestrate/", "cf-browser-verification"),
+        *(
+            "_cf_chl_opt",
+            "__cf_chl_",
+            "/orchestrate/chl_",
+            "/orchestrate/jsch/",
+            "cf-browser-verification",
+        ),
         *("id=challenge-form", "cf-captcha-container"),
     ),
     "AWS WAF": ("gokuprops", "awswafcookiedomainlist"),
@@ -41,9 +47,11 @@ CHALLENGE_MARKUP = {
 }
 # The same products use these pages for the origin's own errors, so they count only on a refusal.
 REFUSAL_MARKUP = {"Cloudflare": ("id=cf-error-details",), "Wordfence": ("wf-btn", "wordfence")}
-PASSIVE_MARKUP = re.compile(r"/cdn-cgi/challenge-platform/\S*|awswaf\.com\S*|recaptcha/\S*render=")
+PASSIVE_MARKUP = re.compile(
+    r"/cdn-cgi/challenge-platform/\S*|awswaf\.com\S*|recaptcha/\S{0,99}render="
+)
 CAPTCHA_MARKUP = re.compile(r"captcha|cf-turnstile|data-sitekey|altcha")
-CHECK_MARKUP = re.compile(r"(?:src|id|action)=\S*(?:challenge|bot-?check|bot-?detect)")
+CHECK_MARKUP = re.compile(r"(?:src|action)=\S{0,200}(?:challenge|bot-?check|bot-?detect)")
 RELOAD = re.compile(r"location(?:\.reload\(|\.replace\(|(?:\.href)?\s*=[^=])")
 
 PARKING_MARKUP = {
@@ -57,7 +65,9 @@ DOMAIN_MARKETS = frozenset(
     {"afternic.com", "atom.com", "buydomains.com", "dan.com", "domainmarket.com", "godaddy.com"}
     | {"hugedomains.com", "sedo.com", "sav.com", "dynadot.com", "brandbucket.com"}
 )
-NOT_FOUND_MARKUP = re.compile(r"class=[^=]*\berror404\b|prerender-status-code content=4(?:04|10)")
+NOT_FOUND_MARKUP = re.compile(
+    r"class=[^=]{0,300}\berror404\b|prerender-status-code content=4(?:04|10)"
+)
 
 
 def _segment(words: str) -> re.Pattern[str]:

@@ -27,6 +27,15 @@ def health_for(request: CrawlRequest) -> Health:
     return request.host.health_of(origin_of(request.url))
 
 
+def note_reply(request: CrawlRequest, gist: int) -> None:
+    """A page is judged later than an error, so it must not end a streak that began after it."""
+    host = request.host
+    if request.record and (gist == REFUSAL or request.started >= host.refused_at):
+        suspicion.note_reply(host.stats.replies, request.record.key, gist)
+    if gist == REFUSAL:
+        host.refused_at = request.started
+
+
 @dataclass
 class Bans:
     """If a method finds the whole host closed, it gives the request the outcome of that."""
@@ -38,7 +47,7 @@ class Bans:
         """A challenge is the whole host's, unless the host still gives its witness."""
         assert request.record and request.response
         replies, health = request.host.stats.replies, health_for(request)
-        suspicion.note_reply(replies, request.record.key, REFUSAL)
+        note_reply(request, REFUSAL)
         witness = self._witness(request, gist)
         is_known = health.is_banned and health.failures % 2  # so every second probe is checked
         if not witness or is_known or self._must_wait(request):
@@ -54,7 +63,7 @@ class Bans:
         """A 403 or a wall is about its own URL, unless the host's other pages have gone too."""
         assert request.record and request.response
         replies = request.host.stats.replies
-        suspicion.note_reply(replies, request.record.key, REFUSAL)
+        note_reply(request, REFUSAL)
         is_closed = replies.no_page_gist == REFUSAL and is_front_page(request.url)
         if is_closed and request.response.status == 403 and not self._witness(request, REFUSAL):
             reason = self._reason_of_403(request)

@@ -26,7 +26,7 @@ from webcrawl.policy.redirects import is_temporary, location_of
 from webcrawl.policy.scope import is_front_page
 from webcrawl.policy.suspicion import LONG, REFUSAL, STREAK
 from webcrawl.policy.tdmrep import TDMREP_PATH
-from webcrawl.processing.bans import Bans, health_for
+from webcrawl.processing.bans import Bans, health_for, note_reply
 from webcrawl.processing.controls import Controls
 
 _ONLY_A_CHECK = Judgement(Reason.CHALLENGED, "every URL gives one bare page, with a new token")
@@ -71,7 +71,7 @@ class Judge:
                 reply, quality = reply_to(record, response, signs), content.about.get("quality", 0)
                 judgement = await self._examine(request, reply, signs, quality)
             else:
-                suspicion.note_reply(replies, record.key, LONG)
+                note_reply(request, LONG)
             self._done(request)
         is_page = not (judgement or request.has_outcome or (signs and signs.forward))
         if is_page and request.media_type in HTML_TYPES:
@@ -127,7 +127,7 @@ class Judge:
         elif judgement.reason is Reason.LOGIN_WALL and self._is_private(request):
             await self._bans.refused(request, judgement.evidence)
         elif judgement.reason is not Reason.CHALLENGED:
-            suspicion.note_reply(replies, request.record.key, LONG)
+            note_reply(request, LONG)
         if judgement and judgement.reason is Reason.CHALLENGED:
             await self._challenged(request, judgement, signs.gist)
         return judgement
@@ -138,11 +138,12 @@ class Judge:
         """For a short text that declares nothing, or at most that it is a shell."""
         assert request.record
         record, replies, gist = request.record, request.host.stats.replies, signs.gist
-        suspicion.note_reply(replies, record.key, gist)
+        note_reply(request, gist)
         times = suspicion.sightings(replies, gist)
         has_text = signs.words >= suspicion.LEAST_WORDS and not shell and not signs.forward
+        may_be_front = _is_entrance(record) and not signs.repeats_path  # which any URL may give
         is_form_letter = has_text and (signs.repeats_path or times == STREAK)
-        if is_form_letter and replies.no_page_gist is None and not _is_entrance(record):
+        if is_form_letter and replies.no_page_gist is None and not may_be_front:
             replies.no_page_gist = LONG
             _note_no_page(replies, await self._controls.ask_for_no_page(request))
         is_for_any_url = has_text and gist == replies.no_page_gist
@@ -156,9 +157,9 @@ class Judge:
             await self._bans.check(request, "one short text", gist)
         if request.has_outcome or not is_for_any_url:
             return shell
-        if not _is_entrance(record):
+        if not may_be_front:
             return _FOR_ANY_URL
-        has_token = signs.digest != replies.no_page_digest and not signs.repeats_path
+        has_token = signs.digest != replies.no_page_digest
         return (
             _ONLY_A_CHECK if has_token and signs.has_script and suspicion.is_bare(signs) else None
         )

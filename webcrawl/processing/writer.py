@@ -68,7 +68,8 @@ class PageWriter:
             self.frontier.url_filter.enqueue_links,
         )
         assert record and response
-        if judgement.reason is not Reason.PARKED_DOMAIN and not record.meta.is_from_non_page:
+        has_own_menus = judgement.reason not in (Reason.PARKED_DOMAIN, Reason.CONSENT_WALL)
+        if has_own_menus and not record.meta.is_from_non_page:
             enqueue(record, content.links, is_from_non_page=True)
         if judgement.reason is Reason.NEEDS_RENDERING and not record.meta.visits:
             self.transaction.add_capture(
