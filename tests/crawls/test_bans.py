@@ -66,13 +66,16 @@ def test_a_site_that_turns_us_away_is_left_alone_and_finished_later(web, crawl, 
     crawl.command("verify").succeeds()
 
 
-def test_a_ban_that_ends_during_the_run_costs_no_page(web, crawl):
-    turning = TurningSite(web.site(), 40, walls.declared_ban, after=10)
-    run = crawl.start(turning.urls[0], max_attempts=1)
-    wait_until(lambda: len(turning.refused) > 6)
-    turning.is_closed = False
+@pytest.mark.parametrize("refusal", [walls.declared_ban, walls.plain_403, walls.unknown_check])
+@pytest.mark.parametrize("length", [5, 6, 7, 8])
+def test_a_ban_that_ends_at_any_request_of_the_run_costs_no_page(web, crawl, refusal, length):
+    def refuse(hit):
+        turning.is_closed = len(turning.refused) < length
+        return refusal(hit)
 
-    run.succeeds().output.assert_whole(turning.urls)
+    turning = TurningSite(web.site(), 20, refuse, after=10)
+
+    crawl(turning.urls[0], max_attempts=1).output.assert_whole(turning.urls)
 
 
 @each_kind

@@ -28,6 +28,7 @@ PAGE = "https://www.a.org/dir/page"
         ("a=1; Expires=Thu, 01 Jan 1970 00:00:00 GMT", PAGE, ""),
         ("a=1; Expires=Fri, 01-Jan-2100 00:00:00 GMT", PAGE, "a=1"),
         ("a=1; Expires=Mon, 02 Dez 2030 10:00:00 GMT", PAGE, "a=1"),
+        ("a=1; Max-Age; Secure=yes; Port=1", PAGE, "a=1"),
         ('a="x y"; Version=1', PAGE, 'a="x y"'),
         ("a=\xc3\xa9", PAGE, "a=\xc3\xa9"),
         ("a=1\rX: y; Path=/", "https://www.a.org/", ""),

@@ -69,7 +69,7 @@ class HostQueue(BackQueue):
         self.robots_lock = Lock()  # so that two callers fetch robots.txt once
         self.judging = Lock()  # held while one of its replies is judged
         self.refused_at = 0.0  # when the last request that it turned away began
-        self.readmitted_at = 0.0  # when its front page last renewed a cookie that it demands
+        self.readmitted_at = 0.0  # when it last ceased to turn every request away
         self.is_leaving = False  # its lease ends once its open requests do
         self.waits_for = ""  # the wait list that it then joins
         self.is_dry = False  # a refill found no URL, and it had none under way

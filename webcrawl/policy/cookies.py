@@ -17,7 +17,10 @@ _MAX_COOKIE_CHARS = 4096
 _MAX_JAR_CHARS = 8000  # servers refuse a longer header
 _LATEST = 2**35  # Unix time
 _UNSENDABLE = re.compile(r"[^\t -~\x80-\xff]")
-_ENDLESS = re.compile(r";\s*max-age\s*=\W*\d{11,}[^;]*", re.IGNORECASE)
+# Attributes that a browser passes over, and for which the standard jar would drop the cookie.
+_IGNORED = re.compile(
+    r";\s*(?:version|port|max-age(?!\s*=\s*-?[0-9]{1,11}\s*(?:;|\Z)))[^;]*", re.IGNORECASE
+)
 _EXPIRES = re.compile(r";\s*expires\s*=([^;]*)", re.IGNORECASE)
 
 Jar = tuple[Cookie, ...]
@@ -37,7 +40,7 @@ def with_cookies(jar: Jar, url: str, set_cookies: list[str]) -> Jar:
     """The jar after a response. Past its bounds, the cookies that were set longest ago go."""
     host = host_of(url)
     usable = [
-        _EXPIRES.sub(_in_standard_form, _ENDLESS.sub(f"; max-age={_LATEST}", value))
+        _EXPIRES.sub(_in_standard_form, _IGNORED.sub("", value))
         for value in set_cookies[:_MAX_COOKIES]
         if len(value) <= _MAX_COOKIE_CHARS and not _UNSENDABLE.search(value)
     ]
@@ -111,7 +114,9 @@ def _stand_in(cookie: Cookie) -> cookiejar.Cookie:
 def _as_data(cookie: cookiejar.Cookie, host: str) -> Cookie:
     pair = cookie.name if cookie.value is None else f"{cookie.name}={cookie.value}"
     domain = cookie.domain.lower() if cookie.domain_specified else host
-    return Cookie(cookie.name, domain, cookie.path, pair, "https:" * cookie.secure, cookie.expires)
+    return Cookie(
+        cookie.name, domain, cookie.path, pair, "https:" if cookie.secure else "", cookie.expires
+    )
 
 
 def _may_set(host: str, cookie: Cookie) -> bool:

@@ -86,10 +86,12 @@ class Bans:
         if not (witness := self._witness(request, gist)):
             return
         if not (reason := await self._refusal_of(request, witness, gist)):
-            suspicion.note_false_alarm(host.stats.replies)
+            if health.is_banned:  # the ban may have ended only just now
+                await self._readmit(request)
+            else:
+                suspicion.note_false_alarm(host.stats.replies)
         elif not health.is_banned and await self._entrance_readmits(request, witness, gist):
-            host.readmitted_at = self.controls.crawl.now()
-            await refusals.ask_again(request)
+            await self._readmit(request)
         else:
             if gist != REFUSAL:
                 suspicion.note_stand_in(host.stats.replies, gist, reason)
@@ -103,6 +105,11 @@ class Bans:
         if health.is_banned and is_answer and health.retry_at <= request.started:
             recover(health)
             health.served = True
+
+    async def _readmit(self, request: CrawlRequest) -> None:
+        self.answered(request)
+        request.host.readmitted_at = self.controls.crawl.now()
+        await self.frontier.refusals.ask_again(request)
 
     def _must_wait(self, request: CrawlRequest) -> bool:
         assert request.response
