@@ -91,7 +91,7 @@ def signs_of(document: Document, url: str, main_text: str | None) -> Signs:
         fields=sum(kind not in _UNTYPED for kind in kinds),
         holds_way_back=any(value and value.startswith(("/", "http")) for value in hidden),
         repeats_path=any(spelling in text for spelling in spellings),
-        gist=_gist(said, [*hrefs, *media], spellings),
+        gist=_gist(said, [*media, *hrefs], spellings),
         digest=xxh32_intdigest(markup.encode(errors="replace")),
         forward=forward,
         frame=framed[0] if len(framed) == 1 else None,
@@ -151,11 +151,12 @@ def _spellings(url: str) -> list[str]:
 
 def _gist(text: str, references: list[str], spellings: list[str]) -> int:
     """Links and images count, so that the pages of a gallery or a listing differ."""
-    places = f"{' '.join(references)[:_MOST_SCRIPT_CHARS].lower()} "
+    places = f"{' '.join(references)[:_MOST_TEXT_CHARS].lower()} "
     for spelling in spellings:
         text, places = text.replace(spelling, " "), places.replace(f"{spelling} ", " ")
     words = (word.strip(".,:;!?()\"'") for word in text.split())
     # A word of Latin letters with a digit in it, or a very long one, is a token.
     kept = (w for w in words if not w.isascii() or (w.isalpha() and len(w) <= _LONGEST_WORD))
-    parts = [*_NUMBERED.sub("", " ".join(kept)).split(), *_TOKEN.sub("", places).split()]
+    parts = [word if word.isascii() else _NUMBERED.sub("", word) for word in kept]
+    parts += _TOKEN.sub("", places).split()
     return xxh32_intdigest(" ".join(parts).encode(errors="replace")) or 1
