@@ -81,7 +81,7 @@ def signs_of(document: Document, url: str, main_text: str | None) -> Signs:
         shown_words=max(shown_words, words),
         notice=notice,
         markup=markup,
-        own_links=sum(link != url and site_of(host_of(link)) == site for link in links),
+        own_links=sum(link != url and f".{host_of(link)}".endswith(f".{site}") for link in links),
         media=len(media),
         has_script=bool(code),
         has_empty_mount=has_empty_mount,
