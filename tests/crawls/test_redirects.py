@@ -164,3 +164,10 @@ def test_a_cookie_with_an_unreadable_date_costs_nothing(web, crawl, path):
         page = site.page("/moved")
 
     crawl(site.url("/"), other.page("/")).output.assert_whole([page, other.url("/")])
+
+
+def test_a_redirect_after_several_failures_is_an_ordinary_one(web, crawl):
+    site = web.site()
+    url = site.serve("/a", *[Reply(status=500)] * 3, redirect(site.page("/b")))
+
+    assert crawl(url).output.fate(url) == "done redirected"

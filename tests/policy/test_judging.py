@@ -194,7 +194,7 @@ def test_a_page_that_looks_like_one_is_a_page(html, how, text):
 def test_few_real_pages_are_judged_not_to_be_pages():
     if pages_file() is None:
         pytest.skip(NO_DATA)
-    # A page that is longer than this has too much text or too many menus for any rule.
+    # For speed, only the smaller pages are read here. `benchmarks.judging` reads them all.
     judged = [
         bool(len(body) < 100_000 and judgement_on(url, body)) for _, url, body in real_pages()
     ]
@@ -218,6 +218,7 @@ def test_few_real_pages_are_judged_not_to_be_pages():
             "https://b.example/",
         ),
         ("<iframe src='https://b.example/' style='width:100%'></iframe>", "https://b.example/"),
+        ("<meta http-equiv=refresh content='15; url=/slide/2'>The first slide", None),
         ("<frameset><frame src=/menu><frame src=/main></frameset>", None),
         (f"<p>{prose(1, 10)}<iframe src='https://video.example/embed'></iframe>", None),
         ("<script>if (screen.width < 600) location = '/m';</script>Hello", None),

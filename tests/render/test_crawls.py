@@ -7,6 +7,7 @@ import pytest
 
 from tests.render.support import descendants, living_parents, needs_chromium
 from tests.support.crawls import wait_until
+from tests.support.walls import browser_check
 from tests.support.web import Reply, assert_polite, html, prose
 
 SHELL = "<!doctype html><title>App</title><div id=root></div><script src={}></script>"
@@ -144,3 +145,12 @@ def test_asking_to_render_without_a_browser_gives_one_line(web, crawl):
     [line] = run.log.splitlines()
     assert "apt install chromium" in line
     assert site.log == []
+
+
+@needs_chromium
+def test_a_bot_check_is_never_run_in_the_browser(web, crawl):
+    site = web.site()
+
+    output = crawl(site.serve("/", browser_check), render="always", max_attempts=1).output
+
+    assert (site.paths(), output.fate(site.url("/"))) == (["/"], "parked challenged")

@@ -33,6 +33,9 @@ def add_credentials(fetch: Fetch, attempt: CrawlRequest, worker: Worker) -> None
         )
     fetch.secret_headers = {name.encode(): value.encode() for name, value in secrets.items()}
 
+    if not (pairs or any(name.lower() == b"cookie" for name, _ in fetch.headers)):
+        return
+
     # A Cookie header that someone else has set may hold a login. The jar only adds to it.
     headers = (*fetch.headers, *fetch.secret_headers.items())
     own = [p.strip() for n, v in headers if n.lower() == b"cookie" for p in v.split(b";")]

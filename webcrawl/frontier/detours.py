@@ -42,17 +42,18 @@ class Detours:
         """QUEUED if the URL is to be asked again, and WAITING if its chain has not ended."""
         detour, now = record.meta.detour, self.transaction.crawl.now()
         assert detour
-        trail = self._trail(record)
-        outcome = self._through_gate(host, record, detour, trail)
-        if outcome is None and trail and not self._is_pending(trail[-1]):
+        trail, outcome = self._trail(record), None
+        if gate := _gate_in(trail, host, record, detour):
+            outcome = self._through(gate, host, record, detour)
+        elif trail and not self._is_pending(trail[-1]):
             outcome = self._at_end(host, record, detour, trail)
-        if (outcome is None or outcome.state is State.LEASED) and detour.looks < _MOST_LOOKS:
+        if outcome is None and detour.looks < _MOST_LOOKS:
             detour.looks += 1
             wait = min(_FIRST_WAIT * 2**detour.looks, _LONGEST_WAIT)
             return Outcome(State.WAITING, Reason.REDIRECTED, detour.detail, now + wait)
+        outcome = outcome or Outcome(State.DONE, Reason.REDIRECTED, detour.detail)
         record.meta.detour = None
-        if outcome is None or outcome.state is State.LEASED:
-            return Outcome(State.DONE, Reason.REDIRECTED, detour.detail)
+        record.meta.repeats = record.meta.repeats + 1 if outcome.state is State.QUEUED else 0
         return outcome
 
     def _trail(self, record: UrlRecord) -> list[UrlRecord]:
@@ -69,32 +70,19 @@ class Detours:
         return trail[1:]
 
     def _is_pending(self, last: UrlRecord) -> bool:
-        if last.state not in (State.QUEUED, State.LEASED) or last.reason in (
-            Reason.REDIRECTED,
-            *_WALLS,
-        ):
+        is_judged = last.reason is Reason.REDIRECTED or last.reason in _WALLS
+        if is_judged or last.state not in (State.QUEUED, State.LEASED):
             return False
         host = self.transaction.crawl.store.find_host(last.host)
         return not (host and host.parked)
 
-    def _through_gate(
-        self, host: HostQueue, record: UrlRecord, detour: Detour, trail: list[UrlRecord]
+    def _through(
+        self, gate: UrlRecord, host: HostQueue, record: UrlRecord, detour: Detour
     ) -> Outcome | None:
         """A gate serves many pages, but as a known URL it sends only the first of them back."""
-        if record.meta.sets_cookies or record.attempts >= _MOST_GATES:
-            return None
-        gates = (hop for hop in trail if hop.meta.sets_cookies and site_of(hop.host) == host.site)
-        if (gate := next(gates, None)) is None or any(hop.reason in _WALLS for hop in trail):
-            return None
-        was_lacking = not set(gate.meta.sets_cookies) <= set(detour.cookies_held)
-        # A cookie can also cease to count. That is worth one try, or more at a proven gate.
-        has_sent_back = any(300 <= capture.status < 400 for capture in trail[-1].meta.captures)
-        if not (was_lacking or (gate.meta.target and (has_sent_back or not record.attempts))):
-            return None
         if (gate.meta.checked or 0) < detour.at:  # its cookie has run out since
             self.requeuer.revise([gate.id], _gate_again)
-            return Outcome(State.LEASED, Reason.REDIRECTED)
-        record.attempts += 1
+            return None
         record.meta.needs_cookies = bool(gate.meta.target) and is_switch(record.url)
         record.meta.cookies = self.cookies.stored_for(host, gate.host)
         return Outcome(State.QUEUED, Reason.REDIRECT_TARGET)
@@ -114,12 +102,27 @@ class Detours:
         if last.id == record.id and not record.meta.sets_cookies:  # while this URL was leased
             record.meta.chain = (record.key, *(hop.key for hop in trail[:-1]))
             return Outcome(State.QUEUED, Reason.REDIRECT_TARGET)
-        if record.attempts >= _MOST_GATES:
+        if record.meta.repeats >= _MOST_GATES:
             return Outcome(State.DEAD, Reason.TOO_MANY_REDIRECTS, f"{_MOST_GATES} passes of a gate")
-        if detour.is_unarchived and detour.looks:  # its redirect is archived when it is known
-            record.attempts += 1
-            return Outcome(State.QUEUED, Reason.REVISIT)
+        if detour.is_unarchived and not record.meta.repeats:
+            return Outcome(State.QUEUED, Reason.REVISIT)  # to archive what has proved a true move
         return Outcome(State.DONE, Reason.REDIRECTED, detour.detail)
+
+
+def _gate_in(
+    trail: list[UrlRecord], host: HostQueue, record: UrlRecord, detour: Detour
+) -> UrlRecord | None:
+    """The hop whose cookie may let the URL in, if one more try is worth a request."""
+    if record.meta.sets_cookies or record.meta.repeats >= _MOST_GATES:
+        return None
+    gates = (hop for hop in trail if hop.meta.sets_cookies and site_of(hop.host) == host.site)
+    if (gate := next(gates, None)) is None or any(hop.reason in _WALLS for hop in trail):
+        return None
+    if not set(gate.meta.sets_cookies) <= set(detour.cookies_held):
+        return gate
+    # A cookie can also cease to count. That is worth one try, or more at a proven gate.
+    has_sent_back = any(300 <= capture.status < 400 for capture in trail[-1].meta.captures)
+    return gate if gate.meta.target and (has_sent_back or not record.meta.repeats) else None
 
 
 def _target(hop: UrlRecord, first: UrlRecord) -> str | None:

@@ -114,6 +114,7 @@ class Redirects:
         old = record.meta
         meta = UrlMeta(seed=record.seed_url, chain=chain, barren_parent=old.barren_parent)
         meta.lastmod, meta.nesting = old.lastmod, old.nesting
+        meta.is_from_non_page = old.is_from_non_page
         if old.request is not None:
             meta.request = redirected_request(old.request, record.url, url, status)
         hop = new_record(url, Reason.REDIRECT_TARGET, record.depth, parent=record.id, meta=meta)
@@ -142,7 +143,8 @@ def _may_be_detour(record: UrlRecord, url: str, status: int) -> bool:
     if wall_at(url) and has_way_back(url):
         return True
     is_elsewhere = path_of(url).rstrip("/") != path_of(record.url).rstrip("/")
-    return is_temporary(status) and is_elsewhere
+    has_token = record.meta.document is not None and "?" in url  # worth care, with a text at stake
+    return is_temporary(status) and (is_elsewhere or has_token)
 
 
 def _known_hop(known: UrlRecord, hop: UrlRecord) -> UrlRecord | None:

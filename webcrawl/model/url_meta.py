@@ -128,6 +128,7 @@ class UrlMeta(Struct, omit_defaults=True, gc=False):
     failures: tuple[FailedAttempt, ...] = ()
     target: str | None = None  # of its redirect
     detour: Detour | None = None
+    repeats: int = 0  # requests in a row that a detour has called for
     sets_cookies: tuple[str, ...] = ()  # by name, if it is a hop or a front page
     captures: tuple[Capture, ...] = ()
     document: Location | None = None  # the capture whose text is in the corpus

@@ -205,8 +205,11 @@ class Fetcher:
         allowed = [address for address in addresses if guard is None or guard.allows(address)]
         if addresses and not allowed:
             raise private_address(addresses[0])
-        trust = self._authorities.path, self._issuers.get(request.origin)
-        return Route([], None, *trust) if proxy else Route(allowed, guard, *trust)
+        ca_file = self._authorities.path
+        issuers = self._issuers.get(request.origin) if request.scheme == "https" else None
+        return (
+            Route([], None, ca_file, issuers) if proxy else Route(allowed, guard, ca_file, issuers)
+        )
 
     def _kind(self, request: Request) -> type[Transfer]:
         if request.scheme == "ftp":

@@ -13,7 +13,7 @@ from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason
 from webcrawl.model.signs import Judgement, Signs
 from webcrawl.policy import marks, phrases
-from webcrawl.policy.redirects import refresh_header
+from webcrawl.policy.redirects import is_prompt, refresh_header
 from webcrawl.policy.scope import has_way_back, is_front_page
 from webcrawl.policy.urls import host_of, path_of, site_of
 
@@ -70,7 +70,8 @@ def forward_of(reply: Reply) -> str | None:
     is_framed = reply.seed and signs.frame and signs.shown_words < 5 and signs.media <= 3
     is_elsewhere = is_framed and host_of(signs.frame or url) != host_of(url)
     frame = signs.frame if is_elsewhere and is_front_page(url) else None
-    return refresh_header(reply.response) or signs.forward or frame
+    is_at_once = is_prompt(reply.response.header("refresh") or "")
+    return (refresh_header(reply.response) if is_at_once else None) or signs.forward or frame
 
 
 def _by_head(response: Exchange) -> Judgement | None:

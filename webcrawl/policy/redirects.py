@@ -12,6 +12,7 @@ MAX_HOPS = 20  # as in browsers
 MAX_ROBOTS_HOPS = 5  # RFC 9309, 2.3.1.2
 
 _SPACE = r"[ \t\n\r\f]"
+_PROMPT = re.compile(r"\s*0*[0-5](?![0-9])")  # seconds
 _REFRESH = re.compile(
     rf"{_SPACE}*+[0-9.]++(?:\Z|(?=[;,]|{_SPACE}){_SPACE}*+[;,]?{_SPACE}*+"
     rf"(?:url{_SPACE}*+={_SPACE}*+)?(.*))",
@@ -42,9 +43,15 @@ def refresh_reference(content: str) -> str | None:
     return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target
 
 
+def is_prompt(refresh: str) -> bool:
+    """Whether a refresh leaves no time to read the page, unlike that of a slide show."""
+    return _PROMPT.match(refresh) is not None
+
+
 def refresh_header(response: Exchange) -> str | None:
     """Where a `Refresh` header leads, if to another page."""
-    reference = refresh_reference(response.header("refresh") or "")
+    value = response.header("refresh")
+    reference = refresh_reference(value) if value else None
     target = resolve_header(reference, response.url) if reference else None
     return target if target and target != response.url and target.startswith("http") else None
 

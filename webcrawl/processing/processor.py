@@ -122,12 +122,10 @@ class Processor:
             content, rendered = await self._rendering.render(request, response, content, extract)
             if rendered:
                 judgement = None if is_exempt else judge(reply_to(record, response, content.signs))
-                is_still_empty = judgement and judgement.reason is Reason.NEEDS_RENDERING
-                return (
-                    content,
-                    rendered,
-                    None if is_still_empty and not record.meta.document else judgement,
-                )
+                is_empty = judgement and judgement.reason is Reason.NEEDS_RENDERING
+                if is_empty and not record.meta.document:  # then that is all there is to the page
+                    judgement = None
+                return content, rendered, judgement
         return content, None, judgement
 
 

@@ -49,7 +49,7 @@ class PageWriter:
         self.content_seen.release(page.request)
         meta.cookies = meta.chain = ()  # these served only to get the page
         meta.barren_parent = meta.target = None
-        meta.is_from_non_page = False
+        meta.is_from_non_page, meta.repeats = False, 0
         meta.sets_cookies = page.request.cookies_set if is_front_page(page.record.url) else ()
         meta.is_suspect = meta.is_bare_domain = False
         partly = "read only up to a parsing limit" if page.content.is_partial else ""
