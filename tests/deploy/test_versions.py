@@ -16,6 +16,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 SAMPLE = [
     "tests/corpus/test_export.py",
     "tests/crawls/test_basics.py",
+    "tests/credentials/test_signing.py",
     "tests/dashboard",
     "tests/extract",
     "tests/fleet/test_scrapy_redis.py",

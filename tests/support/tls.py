@@ -5,6 +5,7 @@ import ctypes.util
 import socket
 import threading
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 
 import trustme
 from cryptography import x509
@@ -26,8 +27,8 @@ def naming_its_issuer(certificate, issuer, url):
         certificate.subject,
         certificate.public_key(),
         certificate.serial_number,
-        certificate.not_valid_before_utc,
-        certificate.not_valid_after_utc,
+        datetime.now(UTC) - timedelta(days=1),
+        datetime.now(UTC) + timedelta(days=1),
         list(certificate.extensions),
     )
     where = x509.AccessDescription(
