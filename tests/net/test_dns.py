@@ -109,7 +109,8 @@ def test_a_name_is_looked_up_once_however_many_ask_or_give_up(run, resolver, nam
     assert name_server.names() == ["a.test"]
 
 
-def test_lookups_at_once_are_bounded_and_closing_ends_them(run, resolver, name_server):
+def test_lookups_at_once_are_bounded_and_closing_ends_them(run, resolver, name_server, monkeypatch):
+    monkeypatch.setattr(dns_module, "_SENT_FOR", 60)  # else a slow machine frees the slots
     name_server.silent = True
 
     async def ask_and_close():
