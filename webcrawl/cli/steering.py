@@ -9,10 +9,9 @@ from webcrawl.model import CrawlError
 from webcrawl.operate import steer
 from webcrawl.operate.presence import wait_for_workers
 from webcrawl.operate.steer import described
-from webcrawl.operate.subjects import is_under
 from webcrawl.options import DEFINITIONS
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_CRAWL, PAUSED_HOST
-from webcrawl.policy.urls import site_of
+from webcrawl.policy.urls import is_under, site_of
 from webcrawl.report.wording import counted
 
 _LISTED = "`webcrawl block` lists them"

@@ -13,8 +13,7 @@ from webcrawl.corpus.survey import text_shards
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.records import UrlRecord
 from webcrawl.operate.reading import batches, locator_for
-from webcrawl.operate.subjects import is_under
-from webcrawl.policy.urls import url_id
+from webcrawl.policy.urls import is_under, url_id
 
 Row = dict[str, Any]
 

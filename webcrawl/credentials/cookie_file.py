@@ -55,7 +55,7 @@ def _cookie_in(line: str) -> Cookie | None:
         found["name"],
         "." * is_shared + host_of(url),
         found["path"],
-        f"{found['name']}={found['value']}".encode().decode("latin-1"),
+        f"{found['name']}={found['value']}".encode().decode("latin-1"),  # as a header's bytes
         "https:" if found["secure"].lower() == "true" else "",
         expires if expires > 0 else None,  # else it is a session's
     )

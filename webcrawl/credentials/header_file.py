@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from webcrawl.policy.urls import host_of, origin_of, resolve
+from webcrawl.policy.urls import host_of, is_under, origin_of, resolve
 
 _LINE = re.compile(
     r"(?P<where>\S+?)[:,;]?\s+(?P<name>[a-zA-Z0-9!#$%&'*+.^_`|~-]+)\s*:\s*(?P<value>.*)"
@@ -24,7 +24,7 @@ class HostHeader(NamedTuple):
         if self.origin:
             return origin_of(url) == self.origin
         host = host_of(url)
-        return host == self.host or (self.has_subdomains and host.endswith(f".{self.host}"))
+        return is_under(host, [self.host]) if self.has_subdomains else host == self.host
 
 
 def parse_headers(text: str) -> list[HostHeader]:

@@ -9,7 +9,7 @@ from turbohtml import Document, Element
 
 from webcrawl.extract.file_encoding import encoding_of, pieces_of
 from webcrawl.extract.references import css_references, srcset_references
-from webcrawl.policy.redirects import is_prompt, refresh_reference
+from webcrawl.policy.redirects import is_quick_refresh, refresh_reference
 from webcrawl.policy.urls import resolve, resolver
 
 MAX_LINKS = 100_000  # of links, and of assets; the largest real indexes have some 20,000
@@ -72,9 +72,10 @@ def resolved_in(document: Document, url: str, references: Iterable[str | None]) 
 
 
 def refresh_in(document: Document) -> str | None:
-    """The reference in the first prompt meta refresh."""
-    metas = (m for m in document.select("meta[http-equiv]") if is_prompt(m.attr("content") or ""))
-    return next(filter(None, map(_refresh, metas)), None)
+    """The reference in the first quick meta refresh."""
+    metas = document.select("meta[http-equiv]")
+    quick = (meta for meta in metas if is_quick_refresh(meta.attr("content") or ""))
+    return next(filter(None, map(_refresh, quick)), None)
 
 
 def css_links(body: bytes, url: str) -> list[str]:

@@ -14,7 +14,7 @@ from webcrawl.extract.quality import count_words
 from webcrawl.model.signs import Signs
 from webcrawl.policy.judging import SHORT_WORDS
 from webcrawl.policy.marks import LOGIN_URL
-from webcrawl.policy.urls import host_of, path_of, site_of
+from webcrawl.policy.urls import host_of, is_under, path_of, site_of
 
 SCRIPT_TYPE = re.compile(r"\s*(?:module|.*(?:java|ecma)script.*|text/babel)?\s*", re.IGNORECASE)
 MOUNT_POINTS = (
@@ -48,10 +48,10 @@ def signs_of(document: Document, url: str, main_text: str | None) -> Signs:
     """The document is changed."""
     hrefs = cast(list[str], document.xpath("//a/@href"))[:_MOST_LINKS]
     site, links = site_of(host_of(url)), resolved_in(document, url, hrefs[: 2 * _FEW_LINKS])
-    code = _scripts(document)
-    markup = _markup(document, code, is_plain=len(hrefs) <= _FEW_LINKS)
+    code, has_menus = _scripts(document), len(hrefs) > _FEW_LINKS
+    markup = _markup(document, code, has_menus=has_menus)
     title, notice = _text(document.select("title")[:1]), _text(document.select("noscript"))
-    forward = _forward(document, url, code) if len(hrefs) <= _FEW_LINKS else None
+    forward = None if has_menus else _forward(document, url, code)
 
     document.remove(f"{UNSHOWN}, noframes, noembed")
     shown, spellings = _shown(document), _spellings(url)
@@ -81,7 +81,7 @@ def signs_of(document: Document, url: str, main_text: str | None) -> Signs:
         shown_words=max(shown_words, words),
         notice=notice,
         markup=markup,
-        own_links=sum(link != url and f".{host_of(link)}".endswith(f".{site}") for link in links),
+        own_links=sum(link != url and is_under(host_of(link), [site]) for link in links),
         media=len(media),
         has_script=bool(code),
         has_empty_mount=has_empty_mount,
@@ -105,15 +105,15 @@ def _scripts(document: Document) -> list[str]:
     return code + [body.attr("onload") or "" for body in document.select("body[onload]")]
 
 
-def _markup(document: Document, code: list[str], *, is_plain: bool) -> str:
+def _markup(document: Document, code: list[str], *, has_menus: bool) -> str:
     """Challenges and parking pages have no menus, so a page with menus is only glanced at."""
     named = [
         f"{name}={value[:300]}"
-        for element in document.select(_NAMED if is_plain else _DECLARING)[:_MOST_ELEMENTS]
+        for element in document.select(_DECLARING if has_menus else _NAMED)[:_MOST_ELEMENTS]
         for name in _NAMING
         if (value := element.attr(name))
     ]
-    return " ".join([*named, " ".join(code)[:_MOST_SCRIPT_CHARS] if is_plain else ""]).lower()
+    return " ".join([*named, "" if has_menus else " ".join(code)[:_MOST_SCRIPT_CHARS]]).lower()
 
 
 def _forward(document: Document, url: str, code: list[str]) -> str | None:

@@ -7,8 +7,7 @@ from typing import Any, TextIO
 
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
-from webcrawl.operate.subjects import is_under
-from webcrawl.policy.urls import site_of
+from webcrawl.policy.urls import is_under, site_of
 from webcrawl.report.effective_status import PENDING, STEERED, EffectiveStatuses, final_record
 from webcrawl.report.wording import printable
 

@@ -14,9 +14,9 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.operate.presence import POLL_SECONDS, as_worker
 from webcrawl.operate.reading import batches
-from webcrawl.operate.subjects import find_typed, is_under
+from webcrawl.operate.subjects import find_typed
 from webcrawl.policy.health import recover
-from webcrawl.policy.urls import site_of
+from webcrawl.policy.urls import is_under, site_of
 from webcrawl.store.protocol import Batch
 
 # These would only be parked again, or their hosts have asked us to stay away.

@@ -1,7 +1,6 @@
 """What the operator typed, read as a URL, a host, a pattern or a date."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 
@@ -68,10 +67,6 @@ def checked_pattern(text: str) -> str:
     if matches_all:
         raise CrawlError(f"{text!r} matches the empty string; to stop everything, use pause")
     return text
-
-
-def is_under(host: str, names: Iterable[str]) -> bool:
-    return any(host == name or host.endswith(f".{name}") for name in names)
 
 
 def as_time(given: str | date, *, day_means: time = time.min) -> float:

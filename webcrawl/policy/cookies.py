@@ -10,7 +10,7 @@ from urllib.request import Request
 
 from webcrawl.model.url_meta import Cookie
 from webcrawl.policy.politeness import http_date
-from webcrawl.policy.urls import host_of, path_of, site_of
+from webcrawl.policy.urls import host_of, is_under, path_of, site_of
 
 _MAX_COOKIES = 50
 _MAX_COOKIE_CHARS = 4096
@@ -121,4 +121,4 @@ def _as_data(cookie: cookiejar.Cookie, host: str) -> Cookie:
 
 def _may_set(host: str, cookie: Cookie) -> bool:
     """The standard jar knows no public suffixes, so it would let a site set `.github.io`."""
-    return f".{cookie.domain.lstrip('.')}".endswith(f".{site_of(host)}")
+    return is_under(cookie.domain.lstrip("."), [site_of(host)])

@@ -13,7 +13,7 @@ from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason
 from webcrawl.model.signs import Judgement, Signs
 from webcrawl.policy import marks, phrases
-from webcrawl.policy.redirects import is_prompt, refresh_header
+from webcrawl.policy.redirects import is_quick_refresh, refresh_header
 from webcrawl.policy.scope import has_way_back, is_front_page
 from webcrawl.policy.urls import host_of, path_of, site_of
 
@@ -70,7 +70,7 @@ def forward_of(reply: Reply) -> str | None:
     is_framed = reply.seed and signs.frame and signs.shown_words < 5 and signs.media <= 3
     is_elsewhere = is_framed and host_of(signs.frame or url) != host_of(url)
     frame = signs.frame if is_elsewhere and is_front_page(url) else None
-    is_at_once = is_prompt(reply.response.header("refresh") or "")
+    is_at_once = is_quick_refresh(reply.response.header("refresh") or "")
     return (refresh_header(reply.response) if is_at_once else None) or signs.forward or frame
 
 
@@ -113,11 +113,10 @@ def _bot_check(reply: Reply, signs: Signs) -> str | None:
     has_widget = marks.CAPTCHA_MARKUP.search(markup) and not signs.has_empty_mount
     acts = signs.has_script or signs.has_form or signs.forward or status in _REFUSALS
     is_brief = signs.shown_words <= _FEW_WORDS
-    if (is_brief or (acts and not signs.own_links)) and (
-        said := phrases.BOT_CHECK.search(all_said)
-    ):
-        return f"a bare page that says {said[0]!r}"
-    if status < 300 and is_brief and not signs.own_links and (said := phrases.BAN.search(all_said)):
+    may_be_check = is_brief or (acts and not signs.own_links)
+    may_be_ban = status < 300 and is_brief and not signs.own_links
+    said = may_be_check and phrases.BOT_CHECK.search(all_said)
+    if said := said or (may_be_ban and phrases.BAN.search(all_said)):
         return f"a bare page that says {said[0]!r}"
     if is_brief and has_widget and not signs.has_password:
         return "a bare page with a CAPTCHA"

@@ -12,7 +12,7 @@ MAX_HOPS = 20  # as in browsers
 MAX_ROBOTS_HOPS = 5  # RFC 9309, 2.3.1.2
 
 _SPACE = r"[ \t\n\r\f]"
-_PROMPT = re.compile(r"\s*0*[0-5](?![0-9])")  # seconds
+_QUICK = re.compile(r"\s*0*[0-5](?![0-9])")  # seconds
 _REFRESH = re.compile(
     rf"{_SPACE}*+[0-9.]++(?:\Z|(?=[;,]|{_SPACE}){_SPACE}*+[;,]?{_SPACE}*+"
     rf"(?:url{_SPACE}*+={_SPACE}*+)?(.*))",
@@ -43,9 +43,9 @@ def refresh_reference(content: str) -> str | None:
     return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target
 
 
-def is_prompt(refresh: str) -> bool:
+def is_quick_refresh(refresh: str) -> bool:
     """Whether a refresh leaves no time to read the page, unlike that of a slide show."""
-    return _PROMPT.match(refresh) is not None
+    return _QUICK.match(refresh) is not None
 
 
 def refresh_header(response: Exchange) -> str | None:

@@ -1,5 +1,6 @@
 """The host, origin, path and site of a resolved URL."""
 
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -37,6 +38,11 @@ def site_of(host: str) -> str:
     if not parts.suffix:
         return ".".join(host.rsplit(".", 2)[-2:])
     return f"{parts.domain}.{parts.suffix}" if parts.domain else host
+
+
+def is_under(host: str, domains: Iterable[str]) -> bool:
+    """Whether the host is one of the domains, or a subdomain of one."""
+    return any(host == domain or host.endswith(f".{domain}") for domain in domains)
 
 
 def is_literal_host(host: str) -> bool:

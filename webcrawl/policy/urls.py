@@ -7,7 +7,14 @@ from typing import Any
 
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlId, UrlRecord
-from webcrawl.policy.url_hosts import host_of, is_literal_host, origin_of, path_of, site_of
+from webcrawl.policy.url_hosts import (
+    host_of,
+    is_literal_host,
+    is_under,
+    origin_of,
+    path_of,
+    site_of,
+)
 from webcrawl.policy.url_identity import canonical, document_id, url_key
 from webcrawl.policy.url_resolution import resolve, resolve_header, resolver
 
@@ -16,6 +23,7 @@ __all__ = [
     "document_id",
     "host_of",
     "is_literal_host",
+    "is_under",
     "new_record",
     "origin_of",
     "path_of",

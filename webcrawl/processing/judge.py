@@ -117,11 +117,12 @@ class Judge:
     async def _examine(
         self, request: CrawlRequest, reply: Reply, signs: Signs, quality: float
     ) -> Judgement | None:
-        assert request.record
-        replies = request.host.stats.replies
-        judgement = judge(reply)
-        if replies.stand_in and signs.gist == replies.stand_in[0]:
-            judgement = Judgement(replies.stand_in[1], "the text that replaced its host's pages")
+        stand_in = request.host.stats.replies.stand_in
+        judgement = (
+            Judgement(stand_in[1], "the text that replaced its host's pages")
+            if stand_in and signs.gist == stand_in[0]
+            else judge(reply)
+        )
         if not judgement or judgement.reason is Reason.NEEDS_RENDERING:
             judgement = await self._by_behaviour(request, signs, quality, judgement)
         elif judgement.reason is Reason.LOGIN_WALL and self._is_private(request):
