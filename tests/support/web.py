@@ -70,7 +70,8 @@ class Site:
 
     def paths(self):
         asked = (hit.path for hit in list(self.log))
-        return [p for p in asked if p != "/robots.txt" and not p.startswith("/.well-known/")]
+        unasked = {"/robots.txt"} | ({"/sitemap.xml"} - self._routes.keys())
+        return [p for p in asked if p not in unasked and not p.startswith("/.well-known/")]
 
     def start(self):
         self._web.run(self._listen())

@@ -19,6 +19,7 @@ COMMANDS = {
     "get": ("get", "Print a URL's stored body"),
     "explain": ("reports", "Say how a URL was found, where it stands, and why"),
     "list": ("reports", "List URLs by state, host or reason, or the outcome of each seed"),
+    "variants": ("reports", "List the rules that each host has taught about its variants"),
     "add": ("enqueueing", "Add seeds"),
     "block": ("steering", "Stop crawling a site or pattern"),
     "unblock": ("steering", "Lift a block"),

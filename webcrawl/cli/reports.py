@@ -1,4 +1,4 @@
-"""The commands that report on a crawl: status, list, changes, explain and dashboard."""
+"""The commands that report on a crawl: status, list, variants, changes, explain and dashboard."""
 
 import json
 import sys
@@ -10,7 +10,7 @@ from webcrawl.cli.arguments import Parser, options_given
 from webcrawl.cli.operating import found_crawl, parse_common, show
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
-from webcrawl.operate.listing import WRITERS, list_urls
+from webcrawl.operate.listing import WRITERS, list_urls, list_variant_rules
 from webcrawl.operate.subjects import as_time, require_host
 from webcrawl.report.status import STATES, read_status
 from webcrawl.report.status_text import status_lines
@@ -37,6 +37,16 @@ def run_list(parser: Parser) -> None:
     with found_crawl(arguments) as crawl:
         rows = list_urls(crawl, arguments.state, arguments.reason, hosts, seeds=arguments.seeds)
         WRITERS["jsonl" if arguments.json else arguments.format](rows, sys.stdout)
+
+
+def run_variants(parser: Parser) -> None:
+    parser.add_argument("--host", action="append", default=[], help="with its subdomains")
+    arguments = parse_common(parser, "variants --host wiki.example.org")
+    hosts = [require_host(host) for host in arguments.host]
+    with found_crawl(arguments) as crawl:
+        for row in list_variant_rules(crawl, hosts):
+            line = f"{row['host']}  {row['skipped']:>7,} skipped  {row['evidence']}"
+            print(json.dumps(row) if arguments.json else printable(line))
 
 
 def run_changes(parser: Parser) -> None:

@@ -38,20 +38,22 @@ class DupeFilter(Component, BaseDupeFilter):
         return is_seen
 
     def drop_seen_links(self, page: ParsedPage) -> None:
-        # A URL that was refused as too deep, or as a link, may be welcome higher up or as an asset.
+        # A URL that was refused may be welcome higher up, by an unmarked link, or as an asset.
         max_depth, content = self.runner.crawl.options.max_depth, page.content
         is_too_deep = max_depth is not None and page.record.depth >= max_depth
-        content.links = self._unseen(page.request.worker, ("links", is_too_deep), content.links)
-        content.assets = self._unseen(page.request.worker, "assets", content.assets)
+        worker, links = page.request.worker, content.links
+        if content.marks:
+            links = [
+                f"{url} {content.marks[url]}" if url in content.marks else url for url in links
+            ]
+        unseen = self._unseen(worker, ("links", is_too_deep), links)
+        content.links = [link.partition(" ")[0] for link in unseen]
+        content.assets = self._unseen(worker, "assets", content.assets)
 
     async def content_seen(self, worker: Worker, page: ParsedPage) -> bool:
-        """Whether a kept page has the same body, the same text or nearly the same text."""
-        # Script shells with one body render differently, so those are compared by text alone.
-        entry = page.entry._replace(body="") if page.rendered else page.entry
-        has_content = page.use is not Use.LINKS and page.response.body and entry.fingerprints()
-        if has_content and not page.keeps_its_text:
-            page.match = await worker.processor.content_seen.match(page.request, entry)
-            page.was_compared = True
+        """Whether the page copies a kept one, or is a view of one."""
+        if page.use is not Use.LINKS and page.response.body and not page.keeps_its_text:
+            await worker.processor.content_seen.compare(page)
         return page.match is not None
 
     def _unseen(self, worker: str, sort: Hashable, urls: Iterable[str]) -> list[str]:

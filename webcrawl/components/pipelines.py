@@ -10,6 +10,7 @@ from webcrawl.components.lifecycle import Component
 from webcrawl.components.messages import page_of
 from webcrawl.components.scheduler import dupefilter_of
 from webcrawl.policy.urls import document_id
+from webcrawl.processing.following import followed
 from webcrawl.processing.page import ParsedPage
 from webcrawl.processing.writer import Document
 
@@ -40,7 +41,7 @@ class ArchivePipeline(Component):
         if page.request.has_outcome or not (worker := self.runner.worker_of(page.request)):
             return
         try:
-            worker.frontier.url_filter.votes.note_links(page.record.host, page.content.links)
+            worker.frontier.url_filter.votes.note_links(page.record.host, followed(page.content))
             dupefilter_of(self.crawler).drop_seen_links(page)
             worker.processor.writer.write(page, document)
         except Exception as error:  # the transaction may hold half a page, so it must be dropped

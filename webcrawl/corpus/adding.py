@@ -19,7 +19,14 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord, WorkerReport
 from webcrawl.model.url_meta import Location
 from webcrawl.operate.reading import batches
-from webcrawl.processing.content_seen import as_indexed, note_duplicate, still_has_text
+from webcrawl.processing.content_seen import (
+    as_indexed,
+    displace,
+    gives_way,
+    note_duplicate,
+    stand_ins_for,
+    still_has_text,
+)
 from webcrawl.store.protocol import IndexedContent, Revision
 
 _PAGES_PER_COMMIT = 250
@@ -49,13 +56,15 @@ class NewDocuments:
         self._transaction = Transaction(crawl, writer)
         self._membership: Membership | None = None
         self._last_beat = 0.0
+        self._displaced: set[str] = set()  # since the last commit
 
     def run(self, rereader: Rereader) -> None:
         """The caller clears up after the writer, which seals its last shard."""
         reasons = [Reason.TEXT_OFF]
         reasons += [Reason.NO_TEXT] if rereader.style.alt_text else []
         reasons += [Reason.OPTED_OUT] if self._crawl.options.opt_outs == "record" else []
-        pages = self._survey.pages(reasons)
+        reasons += [Reason.NOINDEX] if self._crawl.options.noindex == "ignore" else []
+        pages = self._survey.pages(reasons, views=self._crawl.options.keeps_variant)
         tasks = ((page, self._survey.source_of(page[1], wants_entry=True)) for page in pages)
         try:
             for readings in batches(rereader.reread(tasks, self._beat), _PAGES_PER_COMMIT):
@@ -91,6 +100,7 @@ class NewDocuments:
                 record.reason = record.meta.visits.reason = self._add(record, candidate, answer)
                 batch.revisions.append(Revision(State.DONE, candidate.record.reason, record))
         self._transaction.commit(self._crawl.options.file_size)
+        self._displaced.clear()
         if len(lost) == len(candidates):
             time.sleep(_RIVAL_SECONDS)
         return lost
@@ -99,16 +109,24 @@ class NewDocuments:
         reading, entry, counts = candidate.reading, candidate.entry, self._survey.counts
         batch, visits = self._transaction.batch, record.meta.visits
         assert visits
+        found = list(map(ContentEntry.from_json, entries))
         if record.meta.opt_outs and self._crawl.options.opt_outs == "honour":
             return Reason.OPTED_OUT
+        if record.meta.is_noindex and self._crawl.options.noindex == "honour":
+            return Reason.NOINDEX
         if not reading.page.text:
             return Reason.NO_TEXT
         visits.text_hash, visits.quality = entry.text, reading.page.about["quality"]
-        if match := self._match(entry, list(map(ContentEntry.from_json, entries))):
-            note_duplicate(batch, record, match.original)
+        if match := self._match(entry, found):
             counts["duplicates"] += 1
-            return match.reason
-        kept = reading.entry._replace(text=entry.text, signature=entry.signature, bands=entry.bands)
+            if match.original.url in self._displaced or not gives_way(self._crawl, match, entry):
+                note_duplicate(batch, record, match.original)
+                return match.reason
+            displace(self._transaction, match, entry)
+            self._displaced.add(match.original.url)
+        batch.unindexed += stand_ins_for(entry, found)
+        whole = reading.entry
+        kept = entry._replace(body=whole.body, date=whole.date, record_id=whole.record_id)
         batch.indexed.append(IndexedContent(entry.fingerprints(), kept.to_json()))
         record.meta.document = candidate.place
         # The document is written already if a crawl took the URL as an earlier run committed.
@@ -121,7 +139,8 @@ class NewDocuments:
 
     def _match(self, entry: ContentEntry, found: list[ContentEntry]) -> Match | None:
         """An entry whose page no longer has that text leaves the index, as in a crawl."""
-        while match := closest_match(entry, found):
+        views = not self._crawl.options.keeps_variant(entry.url)
+        while match := closest_match(entry, found, views=views):
             other = match.original
             if other.url != entry.url and still_has_text(self._crawl, other.url, other.text):
                 break

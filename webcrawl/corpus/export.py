@@ -27,6 +27,8 @@ _WITHOUT_TEXT = (
     Reason.SAME_BODY,
     Reason.SAME_TEXT,
     Reason.NEAR_DUPLICATE,
+    Reason.VIEW,
+    Reason.NOINDEX,
     Reason.OPTED_OUT,
     Reason.NO_TEXT,
     Reason.TEXT_OFF,

@@ -18,8 +18,9 @@ from webcrawl.policy.urls import is_under, url_id
 Row = dict[str, Any]
 
 DROPS = {
-    "superseded": "No longer the page's newest text",
+    "superseded": "No longer the page's newest text, or now a plainer URL's",
     "blocked": "Blocked by the operator",
+    "noindex": "Marked noindex",
     "opt_out": "Refuses AI training",
     "site": "Of another site",
     "language": "In another language",
@@ -67,6 +68,8 @@ def selected_rows(crawl: Crawl, filters: Filters, dropped: Counter[str]) -> Iter
                 dropped["superseded"] += 1
             elif crawl.steering.blocks(row["url"], host):
                 dropped["blocked"] += 1
+            elif records[host, key].meta.is_noindex and crawl.options.noindex == "honour":
+                dropped["noindex"] += 1
             elif objection := filters.objection(row, host):
                 dropped[objection] += 1
             else:

@@ -91,11 +91,17 @@ class Survey:
         states = [] if self._has_lost_shard else [State.DONE]
         return self._in_order(self._store.urls(states=states), place_of)
 
-    def pages(self, reasons: Collection[Reason]) -> Iterator[tuple[UrlRecord, Location]]:
-        def place_of(record: UrlRecord) -> Location | None:
-            return newest_body(record) if record.reason in reasons else None
+    def pages(
+        self, reasons: Collection[Reason], views: Callable[[str], bool]
+    ) -> Iterator[tuple[UrlRecord, Location]]:
+        """Those with these reasons, and the views whose URLs `views` wants."""
 
-        return self._in_order(self._store.urls(states=[State.DONE], reasons=reasons), place_of)
+        def place_of(record: UrlRecord) -> Location | None:
+            is_wanted_view = record.reason is Reason.VIEW and views(record.url)
+            return newest_body(record) if record.reason in reasons or is_wanted_view else None
+
+        found = self._store.urls(states=[State.DONE], reasons=[*reasons, Reason.VIEW])
+        return self._in_order(found, place_of)
 
     def _in_order(
         self, records: Iterable[UrlRecord], place_of: Callable[[UrlRecord], Location | None]

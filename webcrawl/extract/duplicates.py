@@ -1,4 +1,8 @@
-"""Whether a page copies one that was kept before: its body, its text, or nearly its text."""
+"""Whether a page copies one that was kept before: its body, its text, or nearly its text.
+
+Twins (`policy/twins.py`) need less likeness than strangers do. They find each other in the index by
+their URLs' families, so that a variant meets its plain page whichever comes first.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -7,8 +11,11 @@ import orjson
 from xxhash import xxh3_64_digest, xxh3_128_hexdigest
 
 from webcrawl.extract.page import Page
-from webcrawl.extract.similarity import is_near_duplicate
+from webcrawl.extract.similarity import difference, is_near_duplicate
 from webcrawl.model.reasons import Reason
+from webcrawl.policy.twins import families_of, is_declared_twin, is_sorted_twin, outranks
+
+_FIRST_FIELDS = 7  # format 1 had only these
 
 
 class ContentEntry(NamedTuple):
@@ -21,27 +28,36 @@ class ContentEntry(NamedTuple):
     date: str = ""  # of its WARC record
     record_id: str = ""
     bands: Sequence[int] = ()  # so that they can leave the index once the text is gone
+    sample: str = ""
+    canonical: str = ""  # as it declares
 
     @classmethod
     def of(cls, url: str, digest: str, page: Page) -> Self:
+        canonical = page.canonical or ""
         if not page.text:
-            return cls(url, digest)
+            return cls(url, digest, canonical=canonical)
         text = xxh3_128_hexdigest(page.text.encode())
-        return cls(url, digest, text, page.signature, bands=page.bands)
+        return cls(url, digest, text, page.signature, "", "", page.bands, page.sample, canonical)
 
     @classmethod
     def from_json(cls, stored: str) -> Self:
         return cls(*orjson.loads(stored))
 
     def to_json(self) -> str:
-        return orjson.dumps(list(self)).decode()
+        """As it was stored, since that is how an entry is taken out of the index."""
+        fields = self if self.sample or self.canonical else self[:_FIRST_FIELDS]
+        return orjson.dumps(list(fields)).decode()
 
     def without_text(self) -> Self:
-        return self._replace(text="", signature="", bands=())
+        return self._replace(text="", signature="", bands=(), sample="")
 
     def fingerprints(self) -> list[int]:
         exact = [fingerprint_of(digest) for digest in (self.body, self.text) if digest]
-        return [*exact, *self.bands] if self.text else exact
+        return [*exact, *self.bands, *self.twin_fingerprints()] if self.text else exact
+
+    def twin_fingerprints(self) -> list[int]:
+        """The first is of its own family."""
+        return [fingerprint_of(f"twin {family}") for family in families_of(self) if self.sample]
 
 
 class Match(NamedTuple):
@@ -51,7 +67,10 @@ class Match(NamedTuple):
     original: ContentEntry
 
 
-def closest_match(entry: ContentEntry, candidates: list[ContentEntry]) -> Match | None:
+def closest_match(
+    entry: ContentEntry, candidates: list[ContentEntry], *, views: bool = True
+) -> Match | None:
+    """The match may be the variant of the two; see `outranks`."""
     for other in candidates:
         if entry.body and entry.body == other.body:
             return Match(Reason.SAME_BODY, other)
@@ -62,7 +81,24 @@ def closest_match(entry: ContentEntry, candidates: list[ContentEntry]) -> Match 
         signatures = bytes.fromhex(entry.signature), bytes.fromhex(other.signature)
         if all(signatures) and is_near_duplicate(*signatures):
             return Match(Reason.NEAR_DUPLICATE, other)
+    for other in candidates if views and entry.sample else ():
+        pair = (other, entry) if outranks(entry, other) else (entry, other)
+        if other.sample and _is_view(*pair):
+            return Match(Reason.VIEW, other)
     return None
+
+
+def _is_view(variant: ContentEntry, plain: ContentEntry) -> bool:
+    """Undeclared, a view may cut text or add a few words. To replace some is what real pages do."""
+    if families_of(plain)[0] not in families_of(variant):
+        return False
+    added, lost, added_shingles, has_same_title = difference(variant.sample, plain.sample)
+    if has_same_title and is_sorted_twin(variant, plain):
+        return True
+    if is_declared_twin(variant, plain):
+        return added <= (0.4 if has_same_title else 0.15) and lost <= 0.8
+    is_cut, is_padded = not added and lost <= 0.5, not lost and added <= 0.4 and added_shingles <= 8
+    return has_same_title and (is_cut or is_padded)
 
 
 def fingerprint_of(name: str) -> int:

@@ -1,6 +1,8 @@
 """The URLs that a page or a style sheet leads to."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -9,6 +11,7 @@ from turbohtml import Document, Element
 
 from webcrawl.extract.file_encoding import encoding_of, pieces_of
 from webcrawl.extract.references import css_references, srcset_references
+from webcrawl.model.url_meta import Mark
 from webcrawl.policy.redirects import is_quick_refresh, refresh_reference
 from webcrawl.policy.urls import resolve, resolver
 
@@ -27,6 +30,13 @@ _ASSET_ATTRIBUTES = {
     "video": ("poster",),
 }
 _ASSET_SELECTOR = "img,source,link,style,script,input,video,image,use,[background],[style]"
+_MARKED_SELECTOR = (
+    "a[rel],a[hreflang],a[accesskey],a[role=button],a[data-method],a[data-turbo-method],"
+    "a[data-confirm],a[class*=btn],a[class*=button],a[class*=icon-],link[rel]"
+)
+_BUTTON_CLASS = re.compile(r"btn|button|icon-")
+_MOST_MARKED = 5000
+_LONGEST_MARKED = 4096
 _ASSET_RELATIONS = frozenset(
     {"apple-touch-icon", "apple-touch-icon-precomposed", "icon", "manifest", "mask-icon"}
     | {"modulepreload", "preload", "stylesheet"}
@@ -39,12 +49,14 @@ class PageLinks(NamedTuple):
     links: list[str]
     assets: list[str]
     refresh: str | None  # where a meta refresh leads, which is among the links too
+    marks: dict[str, Mark]  # of some links, and of the pages that only `link` elements name
 
 
 def page_links(document: Document, url: str, *, images: bool, assets: bool) -> PageLinks:
     """The page's URLs: resolved, unique and in document order."""
     encoding = document.encoding or "UTF-8"
-    resolved = partial(_urls, url, _base(document, url, encoding), encoding)
+    base = _base(document, url, encoding)
+    resolved = partial(_urls, url, base, encoding)
     references: list[str | None] = []
     refresh, room = None, _MAX_COPIED_CHARS
     for element in document.iter_elements(_LINK_TAGS + _IMAGE_TAGS if images else _LINK_TAGS):
@@ -63,12 +75,21 @@ def page_links(document: Document, url: str, *, images: bool, assets: bool) -> P
         resolved(references),
         resolved(_asset_references(document)) if assets else [],
         targets[0] if targets and targets[0] != url else None,
+        _marks(document, references, resolver(base, encoding))
+        if len(base) < _LONGEST_MARKED
+        else {},
     )
 
 
 def resolved_in(document: Document, url: str, references: Iterable[str | None]) -> list[str]:
     encoding = document.encoding or "UTF-8"
     return _urls(url, _base(document, url, encoding), encoding, references)
+
+
+def canonical_in(document: Document, url: str) -> str | None:
+    link = document.select_one("link[rel~=canonical i][href]")
+    found = [] if link is None else resolved_in(document, url, [link.attr("href")])
+    return found[0] if found and len(found[0]) <= _LONGEST_MARKED else None
 
 
 def refresh_in(document: Document) -> str | None:
@@ -99,6 +120,45 @@ def _urls(page: str, base: str, encoding: str, references: Iterable[str | None])
     urls = dict.fromkeys(map(resolver(base, encoding), written))
     allows_ftp = page.startswith("ftp:")  # a web page must not lead the crawl to an FTP server
     return [url for url in urls if url and (allows_ftp or url[0] == "h")][:MAX_LINKS]
+
+
+def _marks(
+    document: Document, references: list[str | None], resolve_one: Callable[[str], str | None]
+) -> dict[str, Mark]:
+    """`nofollow` holds if every link to the URL has it, and says nothing if all links do."""
+    written: dict[str, Mark] = {}
+    nofollows: Counter[str] = Counter()
+    for element in islice(document.select(_MARKED_SELECTOR), _MOST_MARKED):
+        reference, relations = element.attr("href"), (element.attr("rel") or "").lower().split()
+        if not reference or len(reference) > _LONGEST_MARKED:
+            continue
+        if "nofollow" in relations and element.tag == "a":
+            nofollows[reference] += 1
+        if mark := _mark_of(element, relations):
+            written[reference] = written.get(reference, Mark.NONE) | mark
+    if nofollows:
+        every = Counter(filter(None, references))
+        if every.total() > nofollows.total():
+            for reference in (r for r, times in nofollows.items() if times >= every[r]):
+                written[reference] = written.get(reference, Mark.NONE) | Mark.NOFOLLOW
+    found = ((resolve_one(reference), mark) for reference, mark in written.items())
+    return {url: mark for url, mark in found if url and url[0] == "h"}
+
+
+def _mark_of(element: Element, relations: list[str]) -> Mark:
+    if "next" in relations or "prev" in relations:
+        return Mark.NEXT_PAGE
+    if element.tag == "link":
+        is_translation = "alternate" in relations and element.attr("hreflang")
+        is_page = "html" in (element.attr("type") or "html")
+        return Mark.TRANSLATION if is_translation and is_page else Mark.NONE
+    if element.attr("hreflang"):
+        return Mark.TRANSLATION
+    if (element.attr("data-method") or element.attr("data-turbo-method") or "get").lower() != "get":
+        return Mark.SUBMITS
+    is_button = element.attr("accesskey") or element.attr("data-confirm") or element.attr("role")
+    is_styled = _BUTTON_CLASS.search(element.attr("class") or "")
+    return Mark.BUTTON if is_button or is_styled else Mark.NONE
 
 
 def _base(document: Document, url: str, encoding: str) -> str:

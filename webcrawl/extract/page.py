@@ -14,14 +14,15 @@ from webcrawl.extract.facts import Facts, declared_facts
 from webcrawl.extract.ftp_listing import listing_links
 from webcrawl.extract.html import plain_text, tree_of
 from webcrawl.extract.language import identify_language
-from webcrawl.extract.links import css_links, page_links, page_metas
+from webcrawl.extract.links import canonical_in, css_links, page_links, page_metas
 from webcrawl.extract.maintext import MainText, TextStyle, main_text
 from webcrawl.extract.media import FTP_LISTING, HTML_TYPES
 from webcrawl.extract.quality import quality_signals
 from webcrawl.extract.signs import is_short, signs_of
-from webcrawl.extract.similarity import sketch
+from webcrawl.extract.similarity import sample_of, shingles_of, sketch_of
 from webcrawl.model.hooks import Hook
 from webcrawl.model.signs import Signs
+from webcrawl.model.url_meta import Mark
 from webcrawl.policy.judging import NOTICE_WORDS, SHORT_WORDS
 from webcrawl.policy.urls import resolve
 
@@ -46,6 +47,8 @@ class Page:
     links: list[str] = field(default_factory=list)
     assets: list[str] = field(default_factory=list)
     refresh: str | None = None
+    marks: dict[str, Mark] = field(default_factory=dict)  # of some of the links
+    canonical: str | None = None
     metas: list[tuple[str, str]] = field(default_factory=list)
     was_read_for_text: bool = False
     is_partial: bool = False  # the body passed a limit, and only its start was read
@@ -53,7 +56,13 @@ class Page:
     about: dict[str, Any] = field(default_factory=dict)  # the document's fields that describe it
     signature: str = ""  # hexadecimal; empty if the text is too short to compare
     bands: list[int] = field(default_factory=list)
+    sample: str = ""  # of its shingles, to compare it with its twins
     signs: Signs | None = None
+
+    @property
+    def is_listing(self) -> bool:
+        """Whether most of its main text is links."""
+        return bool(self.about.get("link_density", 0) > 0.5)
 
 
 def extract(url: str, body: bytes, content_type: str | None, media_type: str, needs: Needs) -> Page:
@@ -66,9 +75,12 @@ def extract(url: str, body: bytes, content_type: str | None, media_type: str, ne
 def _from_html(url: str, body: bytes, content_type: str | None, needs: Needs) -> Page:
     document, is_partial = tree_of(body, content_type)
     page = Page(metas=page_metas(document), was_read_for_text=needs.text, is_partial=is_partial)
+    page.canonical = canonical_in(document, url)
     if needs.links:
         found = page_links(document, url, images=needs.images, assets=needs.assets)
-        page.links, page.assets, page.refresh = found.links, found.assets, found.refresh
+        page.links, page.assets, page.refresh, page.marks = found
+        if page.marks:
+            page.links = list(dict.fromkeys([*page.links, *page.marks]))
     if needs.text:
         facts = declared_facts(document, url)
         main = main_text(document, needs.style)  # last, because it changes the tree
@@ -132,5 +144,7 @@ def _describe(page: Page, main: MainText, facts: Facts) -> None:
         "repeated_lines": quality.repeated_lines,
         "quality": quality.score,
     }
-    if found := sketch(main.text):
+    shingles = shingles_of(main.text)
+    page.sample = sample_of(shingles, facts.title)
+    if found := sketch_of(shingles):
         page.signature, page.bands = found.signature.hex(), list(found.bands)

@@ -4,7 +4,9 @@ Signatures and bands are stored. Both come from fixed integer arithmetic on UTF-
 Unicode tables, and any change to them needs a new store format.
 """
 
+from base64 import b64decode, b64encode
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,7 @@ _SHORT_BINS, _LONG_BINS = 128, 64
 _SHORT_LIKENESS, _LONG_LIKENESS = 0.8, 0.45
 _BANDS, _ROWS = 8, 4
 _FEWEST_FILLED_BINS = 85  # about 140 different shingles
+_SAMPLED, _CANDIDATES, _TOP = 32, 256, 2**24 - 1  # the candidates allow for repeated shingles
 _EMPTY = np.uint64(2**64 - 1)
 
 _ODD = np.array(
@@ -37,12 +40,56 @@ class Sketch:
     bands: tuple[int, ...]
 
 
-def sketch(text: str) -> Sketch | None:
-    """None for a text too short, or too repetitive, to judge."""
+class Difference(NamedTuple):
+    """How one text differs from another, in shares of their shingles."""
+
+    added: float  # of its own, which the other lacks
+    lost: float  # of the other's, which it lacks
+    added_shingles: float
+    has_same_title: bool
+
+
+def shingles_of(text: str) -> Hashes:
     tokens = token_hashes(text)
-    if len(tokens) < _FEWEST_FILLED_BINS:
+    return lengthen(lengthen(tokens, 1), 2) if len(tokens) > 3 else tokens[:0]
+
+
+def sample_of(shingles: Hashes, title: str) -> str:
+    """A bottom-k sketch, which suits short texts too, and shows which text contains which."""
+    if not len(shingles):
+        return ""
+    tops = (shingles >> 40).astype(np.uint32)
+    if len(tops) > _CANDIDATES:
+        tops = np.partition(tops, _CANDIDATES)[:_CANDIDATES]
+    least = np.unique(tops)[:_SAMPLED].astype("<u4").view(np.uint8).reshape(-1, 4)[:, :3]
+    head = xxh3_64_digest(title.encode(errors="replace"))[:3] + min(len(shingles), _TOP).to_bytes(3)
+    return b64encode(head + least.tobytes()).decode()
+
+
+def difference(sample: str, other: str) -> Difference:
+    (title, size, ours), (other_title, _, theirs) = _read_sample(sample), _read_sample(other)
+    # A full sample says nothing of the hashes above its last.
+    limit = min(max(hashes) if len(hashes) == _SAMPLED else _TOP for hashes in (ours, theirs))
+    ours, theirs = ({h for h in hashes if h <= limit} for hashes in (ours, theirs))
+    added = len(ours - theirs) / len(ours) if ours else 1.0
+    lost = len(theirs - ours) / len(theirs) if theirs else 1.0
+    return Difference(added, lost, added * size, title == other_title)
+
+
+def _read_sample(sample: str) -> tuple[bytes, int, set[int]]:
+    data = b64decode(sample)
+    hashes = {int.from_bytes(data[at : at + 3], "little") for at in range(6, len(data), 3)}
+    return data[:3], int.from_bytes(data[3:6]), hashes
+
+
+def sketch(text: str) -> Sketch | None:
+    return sketch_of(shingles_of(text))
+
+
+def sketch_of(short: Hashes) -> Sketch | None:
+    """None for a text too short, or too repetitive, to judge."""
+    if len(short) < _FEWEST_FILLED_BINS:
         return None
-    short = lengthen(lengthen(tokens, 1), 2)
     minima = _minima(short, _SHORT_BINS)
     if np.count_nonzero(minima != _EMPTY) < _FEWEST_FILLED_BINS:
         return None

@@ -39,7 +39,7 @@ class WrittenEntry(NamedTuple):
 
 
 def xml_entries(pieces: Iterator[str]) -> Iterator[WrittenEntry]:
-    """One entry for each record; its location is empty if the record gave none."""
+    """One entry for each record, whose location may be empty, and one for each translation."""
     in_index = False
     record = record_prefix = aside = location = permalink = date = ""
 
@@ -80,6 +80,10 @@ def xml_entries(pieces: Iterator[str]) -> Iterator[WrittenEntry]:
                 aside = "" if attributes.endswith("/") else name
             elif name == "sitemapindex":
                 in_index = True
+            elif name == "link" and record == "url":
+                values = _attribute_values(attributes)
+                if values.get("hreflang") and (href := values.get("href", "").strip()):
+                    yield WrittenEntry(_ENTITY.sub(_character, href), "", False)
             elif record in ("item", "entry") and prefix == record_prefix:
                 if name == "link":
                     location = location or _link_target(attributes, text)

@@ -9,14 +9,25 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import PRIORITIES, Kind, UrlId, UrlRecord
+from webcrawl.model.url_meta import Mark
 from webcrawl.policy import priority as rules
-from webcrawl.policy.priority import POOR, POOR_QUALITY, Prospect, prioritise
+from webcrawl.policy.priority import LAST, POOR, POOR_QUALITY, Prospect, prioritise
 
 _POOR_SHARE = 8  # one page in this many, so that poor pages never starve
 _ORDERS = [
     (first, *(priority for priority in range(PRIORITIES) if priority != first))
     for first in range(PRIORITIES)
 ]
+
+
+def refill_order(turn: int) -> tuple[int, ...]:
+    """Within one host, the last two queues take turns.
+
+    A site's first pages are often mere lists, which makes its real pages look poor. Those must not
+    wait for ever behind its links with parameters.
+    """
+    order = front_queue_order(turn)
+    return (*order[:-2], POOR, LAST) if order[-2:] == (LAST, POOR) and turn % 2 else order
 
 
 def front_queue_order(turn: int) -> tuple[int, ...]:
@@ -59,6 +70,7 @@ class FrontQueues:
             None if lastmod is None else self._crawl.now() - lastmod,
             quality,
             visits.rate if visits else None,
+            Mark.NOFOLLOW in record.meta.marks and not visits,
         )
         return rules.as_front_queue(int(self._prioritise(prospect)))
 
@@ -70,12 +82,16 @@ class FrontQueues:
         for record in records:
             alike = record.parent, record.host
             is_plain = is_ours and record.reason is link and record.host not in uneven
+            is_plain = is_plain and not record.meta.marks and "?" not in record.url
             priority = known.get(alike) if is_plain else None
             if priority is None:
                 priority = self.priority(record, by_parent.get(record.parent))
                 if is_plain:
                     known[alike] = priority
             record.priority = priority
+        for name in {r.host for r in records if r.priority < LAST and r.reason is link}:
+            if host := self._hosts.get(name):
+                host.has_plain_links = True
 
     # Hosts take turns whatever their worth, so priority alone can't save a tight page budget.
 
@@ -100,5 +116,13 @@ class FrontQueues:
 
 
 def _expected_quality(host: HostQueue, url: str) -> float | None:
+    """On a host with good pages, a run of lists says nothing against its other URLs."""
     of_pattern = host.patterns.quality(url) if host.stats.has_poor_pages else None
-    return rules.host_quality(host.stats) if of_pattern is None else of_pattern
+    if of_pattern is not None:
+        return of_pattern
+    of_host = rules.host_quality(host.stats)
+    return (
+        max(of_host or 0, POOR_QUALITY)
+        if host.stats.has_good_pages and host.stats.has_poor_pages
+        else of_host
+    )

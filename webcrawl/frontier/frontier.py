@@ -1,13 +1,14 @@
 """The frontier, after Mercator (Heydon and Najork): priority in front, politeness behind.
 
     seeds.py, a page's links, redirects.py
-      -> url_filter.py      scope, patterns and depth; then the store's seen test
+      -> url_filter.py      scope, patterns, actions and depth; then the store's seen test
       -> front_queues.py    gives the URL one of eight priorities; the queues are in the store
       -> leases.py          leases hosts, and refills each one's back queue (host_queue.py)
       -> back_queues.py     the heap of back queues, by when each host is next available
       -> allowances.py      under scope=web, charges a site for the trust that votes.py gave it
       -> preconditions.py   checks the first URL of the host that is due: robots.txt, health, traps
-                            (robots.py first fetches robots.txt, by way of prerequisites.py)
+                            (robots.py first fetches robots.txt, by way of prerequisites.py, and
+                            variants.py skips what the host's learned rules call a variant)
       -> connections.py     gives the host a connection, or makes it wait (wait_lists.py)
       -> politeness.py      starts the request within quotas.py; when it ends, pauses the host
       -> ../components/     Scrapy downloads and processes it
@@ -50,9 +51,10 @@ from webcrawl.frontier.retries import Retries
 from webcrawl.frontier.robots import RobotsReader
 from webcrawl.frontier.seeds import Logins, SeedLoader
 from webcrawl.frontier.url_filter import UrlFilter
+from webcrawl.frontier.variants import Variants
 from webcrawl.frontier.www import WwwFallback
 from webcrawl.model.http import Exchange, FetchFailed
-from webcrawl.model.reasons import State
+from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.policy.health import recover
 from webcrawl.policy.priority import POOR
@@ -60,6 +62,7 @@ from webcrawl.policy.retry import failure_in, is_transient
 from webcrawl.policy.scope import PAGES
 from webcrawl.policy.standing import FIRST_CONTACT, Standing
 from webcrawl.policy.urls import origin_of
+from webcrawl.policy.variants import Rule
 from webcrawl.store.protocol import Batch
 
 _ADDRESS_GRACE = 5.0  # however short its life, a DNS answer must last until the request it is for
@@ -98,6 +101,7 @@ class Frontier:
         self.politeness = Politeness(transaction, self.back_queues, self.leases.quotas, wake)
 
         self.requeuer = Requeuer(transaction, tasks, self.front_queues)
+        self.variants = Variants(transaction, url_filter)
         self.retries = Retries(transaction, url_filter, self.politeness.outage)
         self.refusals = Refusals(transaction, self.retries, self.requeuer, self.cookies)
         self.detours = Detours(transaction, self.requeuer, self.refusals, self.cookies)
@@ -196,6 +200,8 @@ class Frontier:
                 return request
             case Outcome() as outcome:
                 record_outcome(transaction, host, host.urls.popleft(), outcome)
+            case Rule() as rule:
+                self.variants.skip(host, rule)
             case Demote():
                 host.urls.popleft().priority = POOR
                 record_outcome(transaction, host, record, Outcome(State.QUEUED, record.reason))
@@ -278,6 +284,8 @@ class Frontier:
         assert request.record
         request.has_outcome = True
         max_attempts = max_attempts or self._crawl.options.max_attempts
+        if failure.reason is Reason.UNWANTED_TYPE:
+            self.variants.note_unwanted(request.host, request.record, failure.detail)
         self.retries.url_failed(request.host, request.record, failure, max_attempts)
 
     def redirect(

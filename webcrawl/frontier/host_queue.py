@@ -21,6 +21,7 @@ from webcrawl.policy.scope import page_quotas
 from webcrawl.policy.standing import Standing, standing_of
 from webcrawl.policy.traps import Patterns
 from webcrawl.policy.urls import origin_of, site_of
+from webcrawl.policy.variants import VariantRules
 
 MAX_ORIGINS = 128  # a page can link to every port
 _MAX_RENDERING = 2
@@ -73,6 +74,7 @@ class HostQueue(BackQueue):
         self.is_leaving = False  # its lease ends once its open requests do
         self.waits_for = ""  # the wait list that it then joins
         self.is_dry = False  # a refill found no URL, and it had none under way
+        self.has_plain_links = False  # the coming commit queues some, ahead of the last queues
         self.assets_only = False  # a page budget is spent
         self.short_of: str | None = None  # the quota that it waits for
         if record.interrupted_at > state.last_end:  # a request may have ended just then, unseen
@@ -83,7 +85,7 @@ class HostQueue(BackQueue):
         override = options.override_for(self.name)
         self.delay = options.delay if override.delay is None else override.delay
         self.connections = override.connections or options.host_connections
-        self._options = options
+        self._options, self.variants = options, VariantRules(self.stats.variants, options)
         self._robots: dict[str, Robots] = {}
         self._read_crawl_delay()
 

@@ -13,18 +13,19 @@ from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier.address import Address
 from webcrawl.frontier.allowances import Allowances
 from webcrawl.frontier.back_queues import BackQueues
-from webcrawl.frontier.front_queues import front_queue_order
+from webcrawl.frontier.front_queues import front_queue_order, refill_order
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.outcomes import Outcome, record_outcome
 from webcrawl.frontier.quotas import Quotas
-from webcrawl.frontier.url_filter import filter_urls, refusal_detail
+from webcrawl.frontier.url_filter import filter_urls
 from webcrawl.frontier.wait_lists import WaitLists
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import PRIORITIES, HostRecord, UrlRecord
-from webcrawl.policy.priority import ASSETS
+from webcrawl.policy.priority import ASSETS, LAST
 from webcrawl.policy.scope import PAGES, PrefixSource, site_prefix
 from webcrawl.policy.standing import Standing
+from webcrawl.policy.url_filter import refusal_detail
 from webcrawl.store.protocol import Refill
 
 _LOOK_AHEAD = 1.5  # more than a commit's interval, so a host is in the heap before it is due
@@ -83,6 +84,19 @@ class HostLeases:
                 if host.name in wanted and not host.parked:
                     host.snooze_until(now + _HANDOVER)
                 self._release(host)
+
+    def put_back_late_urls(self) -> None:
+        """A long back queue must not keep plain links behind URLs from the last front queues."""
+        for host in [host for host in self.hosts.values() if host.has_plain_links]:
+            host.has_plain_links, kept = False, deque[UrlRecord]()
+            for record in host.urls:
+                is_late = record.priority >= LAST and record.reason is Reason.LINK
+                if is_late and len(kept) >= _QUEUE_URLS[0]:
+                    outcome = Outcome(State.QUEUED, record.reason)
+                    record_outcome(self._transaction, host, record, outcome)
+                else:
+                    kept.append(record)
+            host.urls = kept
 
     def release_all(self) -> None:
         for host in list(self.hosts.values()):
@@ -177,7 +191,7 @@ class HostLeases:
         if len(host.urls) > size // 2:
             return None
         host.state.turns += 1
-        order = [ASSETS] if host.assets_only else front_queue_order(host.state.turns)
+        order = [ASSETS] if host.assets_only else refill_order(host.state.turns)
         return Refill(host.name, size - len(host.urls), order)
 
     def _fill(self, records: list[UrlRecord]) -> None:

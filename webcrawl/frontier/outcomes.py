@@ -7,8 +7,11 @@ from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.revisits import is_revisited, next_visit
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
+from webcrawl.model.url_meta import UrlMeta
+from webcrawl.policy.urls import new_record
 
 _MAX_DETAIL_CHARS = 300
+_UNDER_WAY = (State.QUEUED, State.WAITING)
 _LOSSES = (Reason.NOT_FOUND, Reason.ROBOTS, Reason.OPTED_OUT, Reason.REDIRECTED)
 
 
@@ -29,8 +32,10 @@ def record_outcome(
     record.state, record.reason, detail, record.due = outcome
     meta.detail = detail[:_MAX_DETAIL_CHARS]
     transaction.batch.outcomes.append(record)
-    if record.state in (State.QUEUED, State.WAITING):
+    if record.state in _UNDER_WAY:
         transaction.commit_soon()  # only a refill can bring it back
+    if meta.stands_for and record.state not in _UNDER_WAY:
+        _fall_back_to_variant(transaction, record, meta.stands_for)
     if not is_revisited(record):
         return
     now = crawl.now()
@@ -40,6 +45,16 @@ def record_outcome(
         withdraw_text(transaction, record)
     if crawl.options.recrawl == "continuous":
         record.due, record.attempts = next_visit(record, crawl.options, host.change_rate), 0
+
+
+def _fall_back_to_variant(transaction: Transaction, record: UrlRecord, variant: str) -> None:
+    """If the URL that was queued in a variant's place gave no page, the variant may be the page."""
+    record.meta.stands_for = None
+    if record.meta.visits is None:
+        link = new_record(variant, Reason.LINK, record.depth, meta=UrlMeta(is_wanted=True))
+        link.priority, link.parent = record.priority, record.id
+        transaction.batch.links.append(link)
+        transaction.commit_soon()
 
 
 def withdraw_text(transaction: Transaction, record: UrlRecord) -> None:

@@ -17,9 +17,11 @@ from webcrawl.frontier.seeds import LOGIN, Logins
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.model.url_meta import Mark
 from webcrawl.policy.health import sets_back
 from webcrawl.policy.priority import POOR
 from webcrawl.policy.traps import TrapStatus, pattern_of
+from webcrawl.policy.variants import Rule
 
 _ROBOTS_FRESH_SECONDS = 86_400
 _BARREN_SITEMAPS = (100, 2000)  # bounds on sitemaps in a row that may list no page
@@ -59,8 +61,9 @@ class Demote:
     """Verdict: move the URL to the last front queue."""
 
 
-# An Outcome ends the URL's turn with no fetch. A FetchFailed goes to a spider's own errback.
-Verdict = Outcome | Park | Snooze | ReadRules | Demote | FetchFailed
+# An Outcome ends the URL's turn with no fetch, and so does a variant Rule, but for its checks.
+# A FetchFailed goes to a spider's own errback.
+Verdict = Outcome | Rule | Park | Snooze | ReadRules | Demote | FetchFailed
 
 
 def verdicts(url: Candidate) -> Iterator[Verdict]:
@@ -160,6 +163,17 @@ def _pattern_is_no_trap(url: Candidate) -> Verdict | None:
     return None if record.priority == POOR else Demote()
 
 
+def _is_no_variant(url: Candidate) -> Verdict | None:
+    """What the site names as a page, a next page or a translation is a variant only by its host."""
+    record, meta = url.record, url.record.meta
+    is_exempt = record.seed_url or meta.chain or meta.is_wanted or meta.is_check
+    if is_exempt or not record.is_new_page or record.is_spider_request:
+        return None
+    is_named = meta.is_listed or bool(meta.marks & (Mark.NEXT_PAGE | Mark.TRANSLATION))
+    rule = url.host.variants.against(record.url, only_origin=is_named)
+    return None if rule is None or url.crawl.options.keeps_variant(record.url) else rule
+
+
 def _priority_still_holds(url: Candidate) -> Verdict | None:
     """Since the URL was queued, its pattern may have begun to fail or to give poor pages."""
     record, health = url.record, url.host.health.get(url.origin)
@@ -180,6 +194,7 @@ PRECONDITIONS: tuple[Callable[[Candidate], Verdict | None], ...] = (
     _robots_allows,
     _tdmrep_is_read,
     _sitemaps_list_pages,
+    _is_no_variant,
     _pattern_is_no_trap,
     _priority_still_holds,
 )

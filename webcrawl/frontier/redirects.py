@@ -114,7 +114,8 @@ class Redirects:
         old = record.meta
         meta = UrlMeta(seed=record.seed_url, chain=chain, barren_parent=old.barren_parent)
         meta.lastmod, meta.nesting = old.lastmod, old.nesting
-        meta.is_from_non_page = old.is_from_non_page
+        meta.is_from_non_page, meta.is_guess = old.is_from_non_page, old.is_guess
+        meta.variant_parent = old.variant_parent if host_of(url) == record.host else None
         if old.request is not None:
             meta.request = redirected_request(old.request, record.url, url, status)
         hop = new_record(url, Reason.REDIRECT_TARGET, record.depth, parent=record.id, meta=meta)

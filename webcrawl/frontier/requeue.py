@@ -19,6 +19,8 @@ from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.url_filter import filter_urls
 from webcrawl.model.reasons import NOT_THE_PAGE, Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
+from webcrawl.policy.url_filter import refusal_detail
+from webcrawl.policy.urls import site_of
 from webcrawl.store.protocol import Revision, UrlQuery
 
 Steps = Iterable[list[Revision]]
@@ -31,12 +33,17 @@ _LIFTED_BY = {
     "exclude": [Reason.EXCLUDED],
     "max_depth": [Reason.TOO_DEEP],
     "allow_traps": [Reason.TRAP, Reason.LOW_TRUST],
+    "allow_actions": [Reason.ACTION],
+    "variants": [Reason.VARIANT],
+    "allow_variants": [Reason.VARIANT],
+    "nofollow": [Reason.NOFOLLOW],
+    "noindex": [Reason.VARIANT],
     "allow_pages": list(NOT_THE_PAGE),
     "cookies": [Reason.LOGIN_WALL, Reason.CONSENT_WALL],
     "host_headers": [Reason.LOGIN_WALL, Reason.CONSENT_WALL],
     "render": [Reason.NEEDS_RENDERING],
     "allow_networks": [Reason.PRIVATE_ADDRESS],
-    "accept": [Reason.UNWANTED_TYPE, Reason.LINKS_ONLY],
+    "accept": [Reason.UNWANTED_TYPE, Reason.LINKS_ONLY, Reason.VARIANT],
     "max_size": [Reason.TOO_LARGE],
     "blocked_patterns": [Reason.BLOCKED],
 }
@@ -70,6 +77,7 @@ def refilter(crawl: Crawl, front_queues: FrontQueues, records: list[UrlRecord]) 
             new = replace(old, meta=replace(old.meta, detail=""), due=None)
             if refused:
                 new.state, new.reason = State.REFUSED, refused
+                new.meta.detail = refusal_detail(new, refused)
             else:
                 queue_afresh(new, front_queues)
             revisions.append(Revision(old.state, old.reason, new))
@@ -125,6 +133,16 @@ class Requeuer:
         if refused := scan_refused(self.transaction.crawl, LIFTED_BY_A_SEED, sites):
             self._run(self._refilter(refused))
 
+    async def queue_variants(self, host: str, traits: Collection[str]) -> None:
+        """Queue, and commit, what a host skipped by rules that have proved wrong."""
+        await self.transaction.flush()  # only a committed refusal can be revised
+        scan = scan_refused(self.transaction.crawl, [Reason.VARIANT], [site_of(host)])
+        details = tuple(f"{trait} " for trait in traits)
+        ours = (
+            [r for r in rs if r.host == host and r.meta.detail.startswith(details)] for rs in scan
+        )
+        await self._take(self._refilter(ours))
+
     def _revisions(self, records: list[UrlRecord], change: Change) -> list[Revision]:
         revisions = [Revision(r.state, r.reason, new) for r in records if (new := change(r))]
         for _, _, record in revisions:
@@ -148,16 +166,19 @@ class Requeuer:
 
     def _run(self, steps: Steps, done: dict[str, str] | None = None) -> None:
         """Take the steps in the background, then write the shared values in `done`."""
-        transaction = self.transaction
 
         async def run() -> None:
-            for revisions in steps:
-                transaction.batch.revisions += revisions
-                is_full = len(transaction.batch.revisions) >= _REVISIONS_PER_COMMIT
-                await (transaction.flush() if is_full else asyncio.sleep(0))
-            if transaction.batch.revisions:
-                await transaction.flush()
+            await self._take(steps)
             if done:
-                transaction.crawl.set_values(done)
+                self.transaction.crawl.set_values(done)
 
-        self.tasks.start(run(), then=transaction.commit_soon)
+        self.tasks.start(run(), then=self.transaction.commit_soon)
+
+    async def _take(self, steps: Steps) -> None:
+        transaction = self.transaction
+        for revisions in steps:
+            transaction.batch.revisions += revisions
+            is_full = len(transaction.batch.revisions) >= _REVISIONS_PER_COMMIT
+            await (transaction.flush() if is_full else asyncio.sleep(0))
+        if transaction.batch.revisions:
+            await transaction.flush()

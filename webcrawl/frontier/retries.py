@@ -51,6 +51,11 @@ class Retries:
         transaction, reason, detail = self.transaction, failure.reason, failure.detail
         now, options = transaction.crawl.now(), transaction.crawl.options
         origin, blame = origin_of(record.url), blame_for(reason)
+        if record.meta.is_guess and blame is not Blame.HOST:
+            record_outcome(
+                transaction, host, record, Outcome(State.DONE, Reason.NO_SITEMAP, detail)
+            )
+            return
         if reason in _OUR_REFUSALS:
             record_outcome(transaction, host, record, Outcome(State.REFUSED, reason, detail))
             return

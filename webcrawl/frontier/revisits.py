@@ -48,7 +48,7 @@ def next_visit(record: UrlRecord, options: Options, host_rate: float = UNKNOWN_R
     visits = record.meta.visits or Visits(0, 0, 0)
     if fixed := options.override_for(record.host).revisit:
         seconds = fixed
-    elif record.kind is Kind.SITEMAP and record.state is State.DONE:
+    elif record.kind is Kind.SITEMAP and record.reason in (Reason.SITEMAP, Reason.REDIRECTED):
         seconds = max(options.revisit, options.revisit_min)
     else:
         quality = _UNRATED_QUALITY if visits.quality is None else visits.quality

@@ -5,7 +5,9 @@ stored too, with its reason. The seen test is the store's unique key, so a URL t
 there is dropped by the commit itself.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from msgspec.structs import replace
 
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.transaction import Transaction
@@ -14,14 +16,14 @@ from webcrawl.frontier.votes import VoteCounter
 from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlId, UrlRecord
-from webcrawl.model.url_meta import UrlMeta
+from webcrawl.model.url_meta import Mark, UrlMeta
 from webcrawl.policy.priority import POOR_QUALITY
 from webcrawl.policy.scope import PrefixSource, admitting_prefixes, origin_prefix, seed_prefixes
-from webcrawl.policy.traps import trap_shape
-from webcrawl.policy.url_filter import refusals
+from webcrawl.policy.url_filter import refusal_detail, refusals
 from webcrawl.policy.urls import host_of, is_literal_host, site_of, url_key
 
 _LARGE_BATCH = 20_000
+_NOTHING = UrlMeta()
 
 
 def filter_urls(
@@ -39,10 +41,6 @@ def filter_urls(
             if not refused[index] and crawl.steering.pattern_against(record.url):
                 refused[index] = Reason.BLOCKED
     return refused
-
-
-def refusal_detail(record: UrlRecord, reason: Reason) -> str:
-    return (trap_shape(record.url) or "") if reason is Reason.TRAP else ""
 
 
 def is_trusted(crawl: Crawl, url: str) -> bool:
@@ -80,18 +78,24 @@ class UrlFilter:
         urls: Iterable[str],
         kind: Kind = Kind.PAGE,
         *,
-        barren_parent: str | None = None,
+        shared: UrlMeta = _NOTHING,
+        marks: Mapping[str, Mark] | None = None,
         quality: float | None = None,
-        is_from_non_page: bool = False,
+        depth: int | None = None,
     ) -> None:
-        """A page's links, as one batch. `quality` is that of the page's host."""
+        """A page's links, as one batch. Each starts with a copy of `shared`, and its own marks.
+
+        `quality` is that of the page's host.
+        """
         reason = Reason.EMBEDDED if kind is Kind.ASSET else Reason.LINK
-        depth, source = parent.depth + 1, parent.id
+        depth, source = depth or parent.depth + 1, parent.id
         if quality is not None:
             self._parent_quality[source] = quality
         for url in urls:
-            meta = UrlMeta(barren_parent=barren_parent, is_from_non_page=is_from_non_page)
+            meta = replace(shared, marks=marks.get(url, Mark.NONE)) if marks else replace(shared)
             record = UrlRecord(url, host_of(url), url_key(url), reason, depth, source, kind, meta)
+            if record.host != parent.host:
+                meta.variant_parent = None
             self._found.append(record)
         if len(self._found) > _LARGE_BATCH:
             self._transaction.commit_soon(at_once=True)

@@ -13,6 +13,7 @@ class Health(Struct):
 
     served: bool = False  # a page, ever
     answered: bool = False  # anything, ever
+    was_tried_for_sitemap: bool = False
     failing_urls: list[int] = []  # their keys
     failing_pattern: str = ""  # that all of those URLs share, if they do
     set_back: int = 0  # URLs of that pattern sent to the last queue since the last failure
@@ -79,16 +80,41 @@ class ReplyStats(Struct, omit_defaults=True):
     landing: list[int] | None = None  # the keys of the URLs that its `/` redirects through
 
 
+class TraitStats(Struct, array_like=True, omit_defaults=True):
+    """What the URLs with one trait have given; see policy/variants.py."""
+
+    pages: int = 0  # real ones
+    skipped: int = 0
+    # The rest is since the last real page.
+    evidence: int = 0
+    variants: int = 0
+    gives: str = ""  # the last one's reason
+    source: int = 0  # the key of the page that it varied
+    instead: str | None = None  # what their originals have in the trait's place
+    tried: list[str] = []  # the cases that it has had a sample of
+    next_check: int = 0  # at this many skipped
+
+
+class VariantStats(Struct, omit_defaults=True):
+    """What a host's variant rules are learned from."""
+
+    basis: int = 0  # a hash of the options that say what a variant is
+    pages: int = 0  # real ones
+    traits: dict[str, TraitStats] = {}
+
+
 class HostStats(Struct, omit_defaults=True):
     """What a host's pages have taught the crawl."""
 
     rated: int = 0  # pages
     quality: float = 0.0  # their moving mean
     has_poor_pages: bool = False
+    has_good_pages: bool = False
     evidence: tuple[float, float] = (0.0, 0.0)  # changes and seconds; see policy/revisit.py
     validators: ValidatorStats = field(default_factory=ValidatorStats, name="trust")
     render: RenderStats = field(default_factory=RenderStats)
     replies: ReplyStats = field(default_factory=ReplyStats)
+    variants: VariantStats = field(default_factory=VariantStats)
     barren_sitemaps: int = 0  # in a row that listed no page
     breaks_parser: str | None = None  # "maybe" or "yes": its pages are parsed in the pool
     cookies: dict[str, list[dict[str, Any]]] = {}  # the add-on's, by jar, as http.cookiejar's

@@ -33,6 +33,7 @@ class Reason(StrEnum):
     REDIRECT_TARGET = "redirect_target", "the target of a redirect"
     IN_SITEMAP = "in_sitemap", "listed in a sitemap"
     IN_ROBOTS = "in_robots", "named in robots.txt"
+    GUESSED = "guessed", "the usual place for a sitemap"
     EMBEDDED = "embedded", "needed to replay a page"
     REVISIT = "revisit", "due for another look"
     REQUESTED = "requested", "requested by the spider"
@@ -43,11 +44,14 @@ class Reason(StrEnum):
     SAME_BODY = "same_body", "archived as a copy of another page"
     SAME_TEXT = "same_text", "archived, with the same text as another page"
     NEAR_DUPLICATE = "near_duplicate", "archived, with nearly the same text as another page"
+    VIEW = "view", "archived as a view or an old version of another page"
+    NOINDEX = "noindex", "archived without text, as it is marked noindex"
     TEXT_OFF = "text_off", "archived, with text turned off"
     OPTED_OUT = "opted_out", "archived without text, as it refuses AI training"
     ASSET = "asset", "archived for replay"
     REDIRECTED = "redirected", "redirected"
     SITEMAP = "sitemap", "read as a sitemap"
+    NO_SITEMAP = "no_sitemap", "tried for a sitemap, and had none"
     LINKS_ONLY = "links_only", "read only for its links"
     HANDLED = "handled", "given to the spider's callback"
 
@@ -57,6 +61,9 @@ class Reason(StrEnum):
     NOT_INCLUDED = "not_included", "not matched by include"
     TOO_DEEP = "too_deep", "deeper than max_depth"
     TRAP = "trap", "looks like a crawler trap"
+    ACTION = "action", "a link that does something, such as edit or log out"
+    VARIANT = "variant", "of a kind that gave only copies, views or noindex pages"
+    NOFOLLOW = "nofollow", "linked only from pages marked nofollow"
     ROBOTS = "robots", "disallowed by robots.txt"
     PRIVATE_ADDRESS = "private_address", "on a non-public address"
     UNWANTED_TYPE = "unwanted_type", "of a type that accept leaves out"
@@ -111,6 +118,9 @@ LIFTABLE = frozenset(
         Reason.NOT_INCLUDED,
         Reason.TOO_DEEP,
         Reason.NO_HTTPS,
+        Reason.ACTION,
+        Reason.VARIANT,
+        Reason.NOFOLLOW,
     }
 )
 # The judgements on a reply that is not the page; see policy/judging.py.

@@ -3,6 +3,7 @@
 A field's `name` is its stored key, which never changes. Reading drops a key that has no field.
 """
 
+from enum import IntFlag
 from typing import Any, NamedTuple
 
 from msgspec import Struct, field
@@ -11,6 +12,19 @@ from webcrawl.model.reasons import Reason
 
 # A spider's own Scrapy request as JSON. Its keys are open, since a Request subclass adds its own.
 SpiderRequest = dict[str, Any]
+
+
+class Mark(IntFlag):
+    """What a page says about one of its links. The numbers are stored."""
+
+    NONE = 0
+    NOFOLLOW = 1  # the link's own `rel`
+    BUTTON = 2  # styled or scripted as one
+    SUBMITS = 4  # a script sends it as a form
+    NEXT_PAGE = 8  # or another page of the same listing
+    TRANSLATION = 16
+    ABOUT_PAGE = 32  # its URL repeats the page's name
+    PAGE_NOFOLLOW = 64  # the page's robots directive, for all its links
 
 
 class Location(Struct, frozen=True):
@@ -112,6 +126,12 @@ class UrlMeta(Struct, omit_defaults=True, gc=False):
     lastmod: float | None = None  # by a sitemap
     nesting: int = 0  # for a sitemap, the indexes above it
     barren_parent: str | None = field(default=None, name="via")  # that page's URL pattern
+    marks: Mark = Mark.NONE  # of the link that led here
+    variant_parent: str | None = None  # that page's URL, if it was a variant
+    stands_for: str | None = None  # a variant that was skipped in its favour
+    is_wanted: bool = False  # exempts it from variant rules
+    is_check: bool = False  # it is fetched to test such a rule
+    is_guess: bool = False  # a sitemap that nothing names
     is_from_non_page: bool = False  # a wall, a soft 404 or a shell links to it
     request: SpiderRequest | None = None
     chain: tuple[int, ...] = ()  # the keys of the redirects that led here
@@ -133,6 +153,7 @@ class UrlMeta(Struct, omit_defaults=True, gc=False):
     captures: tuple[Capture, ...] = ()
     document: Location | None = None  # the capture whose text is in the corpus
     duplicate_of: str | None = None
+    is_noindex: bool = False
     opt_outs: tuple[str, ...] = ()
     render: str | None = None  # "rendered", or why rendering failed
     visits: Visits | None = None

@@ -16,7 +16,7 @@ from webcrawl.frontier.outcomes import Outcome
 from webcrawl.frontier.preconditions import Candidate, verdicts
 from webcrawl.frontier.quotas import Quotas
 from webcrawl.frontier.seeds import Logins
-from webcrawl.frontier.url_filter import filter_urls, is_trusted, refusal_detail
+from webcrawl.frontier.url_filter import filter_urls, is_trusted
 from webcrawl.model.reasons import NOT_THE_PAGE, Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.operate.retrying import NOT_BY_RETRY
@@ -28,7 +28,9 @@ from webcrawl.policy.addresses import AddressGuard, parse_address
 from webcrawl.policy.robots import product_token
 from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_HOST
 from webcrawl.policy.traps import trap_shape
+from webcrawl.policy.url_filter import refusal_detail
 from webcrawl.policy.urls import new_record, origin_of, site_of
+from webcrawl.policy.variants import Rule
 from webcrawl.report.effective_status import EffectiveStatus, EffectiveStatuses
 
 # For each hold on a host: the prefix of its shared value, and the command that lifts it.
@@ -171,4 +173,6 @@ def _forecast(crawl: Crawl, record: UrlRecord) -> EffectiveStatus | None:
     for verdict in verdicts(Candidate(record, origin_of(record.url), host, now, *context)):
         if isinstance(verdict, Outcome) and verdict.state is State.REFUSED:  # the rest only delay
             return EffectiveStatus(*verdict[:3])
+        if isinstance(verdict, Rule) and verdict.is_tried:
+            return EffectiveStatus(State.REFUSED, Reason.VARIANT, verdict.evidence)
     return None

@@ -8,6 +8,7 @@ from typing import Any, TextIO
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
 from webcrawl.policy.urls import is_under, site_of
+from webcrawl.policy.variants import VariantRules, evidence_of
 from webcrawl.report.effective_status import PENDING, STEERED, EffectiveStatuses, final_record
 from webcrawl.report.wording import printable
 
@@ -42,6 +43,19 @@ def list_urls(
         target = record.meta.target if last is record else last.url
         cells = record.url, state, reason, detail, record.depth, last.attempts, fetched_at, target
         yield dict(zip(COLUMNS, cells, strict=True))
+
+
+def list_variant_rules(crawl: Crawl, hosts: list[str]) -> Rows:
+    """The rules in force, on each host that is named or has skipped a URL."""
+    skipped = crawl.store.urls(
+        states=[State.REFUSED], reasons=[Reason.VARIANT], sites=set(map(site_of, hosts))
+    )
+    for name in sorted({record.host for record in skipped}.union(hosts)):
+        if (not hosts or is_under(name, hosts)) and (host := crawl.store.find_host(name)):
+            rules = VariantRules(host.state.stats.variants, crawl.options).in_force()
+            for rule, stats in sorted(rules.items(), key=lambda pair: -pair[1].skipped):
+                row = {"host": name, "rule": rule, "gives": stats.gives, "samples": stats.variants}
+                yield row | {"skipped": stats.skipped, "evidence": evidence_of(rule, stats)}
 
 
 def write_table(rows: Rows, stream: TextIO) -> None:

@@ -54,7 +54,7 @@ def _forget_visits(record: UrlRecord, batch: Batch) -> None:
         batch.stats.subtract(["pages", *(f"opt_out {signal}" for signal in meta.opt_outs)])
     meta.visits = meta.target = meta.duplicate_of = meta.render = None
     meta.detail, meta.opt_outs = "", ()
-    meta.is_listed = True  # the URL was fetched once, so no learned trap rule applies
+    meta.is_listed = meta.is_wanted = True  # the URL was fetched once, so no learned rule applies
 
 
 def _stored_entries(store: Store, lost: list[ContentEntry]) -> list[IndexedContent]:

@@ -88,6 +88,7 @@ def _requeue(crawl: Crawl, records: list[UrlRecord], counts: Counter[str]) -> No
     for record in records:
         if record.reason is Reason.TRAP:
             record.meta.is_listed = True  # like a sitemap's entry, exempt from a learned cut
+        record.meta.is_wanted |= record.reason is Reason.VARIANT
     queued = requeue(crawl, records)
     counts.update(urls=queued, still_refuses=len(records) - queued)
 

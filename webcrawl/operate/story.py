@@ -5,6 +5,7 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.model.url_meta import Visits
+from webcrawl.policy.urls import origin_of
 from webcrawl.report.wording import counted, span, with_detail
 
 _LONGEST_CHAIN = 100
@@ -28,10 +29,14 @@ def chain_to(crawl: Crawl, record: UrlRecord) -> list[dict[str, str]]:
 
 def _how(parent: UrlRecord | None, record: UrlRecord) -> str:
     if parent is None:
+        if record.kind is Kind.SITEMAP and record.meta.invited_by == origin_of(record.url):
+            return "guessed"
         is_in_robots = record.kind is Kind.SITEMAP and record.meta.invited_by
         return "seed" if record.seed else "robots.txt names" if is_in_robots else "requested"
     if parent.meta.target:
         return "tried as" if parent.reason in _RESPELLED else "redirects to"
+    if parent.reason is Reason.VARIANT:
+        return "tried as"
     if parent.kind is Kind.SITEMAP:
         return "lists"
     return "embeds" if record.kind is Kind.ASSET else "links to"

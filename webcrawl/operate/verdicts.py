@@ -23,6 +23,7 @@ VERDICTS = {
     Reason.REDIRECT_TARGET: Verdict(f"A redirect leads to it, and it {WAITS}"),
     Reason.IN_SITEMAP: Verdict(f"A sitemap lists it, and it {WAITS}"),
     Reason.IN_ROBOTS: Verdict(f"robots.txt names it as a sitemap, and it {WAITS}"),
+    Reason.GUESSED: Verdict(f"It is the usual place for a sitemap, and it {WAITS}"),
     Reason.EMBEDDED: Verdict(f"A kept page needs it for replay, and it {WAITS}"),
     Reason.REQUESTED: Verdict(f"The spider requested it, and it {WAITS}"),
     Reason.REVISIT: Verdict(f"It is due for another look, and {WAITS}"),
@@ -42,6 +43,16 @@ VERDICTS = {
         "It is in the archive. Nearly the same text is already in the corpus, from another page.",
         "nearly the same text as {duplicate_of}",
     ),
+    Reason.VIEW: Verdict(
+        "It is in the archive. It is a view or an old version of another page, so it gave no text.",
+        "a view of {duplicate_of}",
+        "webcrawl set allow_variants={only_it}, or variants=keep; then webcrawl reextract",
+    ),
+    Reason.NOINDEX: Verdict(
+        "It is in the archive. It is marked noindex, so its text is not in the corpus.",
+        "noindex=honour",
+        "webcrawl set noindex=ignore, then webcrawl reextract",
+    ),
     Reason.TEXT_OFF: Verdict(
         "It is in the archive. No text was made when it was fetched.",
         "text=off",
@@ -55,6 +66,7 @@ VERDICTS = {
     Reason.ASSET: Verdict("It is in the archive for replay, and does not count as a page."),
     Reason.REDIRECTED: Verdict("The server redirected it.", "{detail} to {target}"),
     Reason.SITEMAP: Verdict("It was read as a sitemap. Sitemaps are not archived.", "{detail}"),
+    Reason.NO_SITEMAP: Verdict("It was tried in case it is a sitemap, and is none.", "{detail}"),
     Reason.LINKS_ONLY: Verdict(
         "It was read for its links, and not kept.",
         "accept={accept}",
@@ -81,6 +93,21 @@ VERDICTS = {
     ),
     Reason.TRAP: Verdict(
         "It looks like part of a crawler trap.", "{detail}", "webcrawl set allow_traps=PATTERN"
+    ),
+    Reason.ACTION: Verdict(
+        "Its link seems to do something, such as edit, log out or vote, so it is never requested.",
+        "{detail}",
+        "if it is a page, webcrawl set allow_actions={only_it}, or a wider pattern",
+    ),
+    Reason.VARIANT: Verdict(
+        "On its host, URLs like it gave nothing new. webcrawl variants lists such rules.",
+        "{detail}",
+        "webcrawl set allow_variants=PATTERN, or variants=keep for all; or " + _RETRY,
+    ),
+    Reason.NOFOLLOW: Verdict(
+        "Only pages that are marked nofollow link to it.",
+        "nofollow={nofollow}",
+        "if the site is yours to back up, webcrawl set nofollow=ignore",
     ),
     Reason.ROBOTS: Verdict(
         "The site's robots.txt disallows it for {agent}.",

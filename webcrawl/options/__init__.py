@@ -61,6 +61,29 @@ class Options:
     allow_traps: re.Pattern[str] | None = _option(
         or_none(v.pattern), "none", "URLs that match this are never taken for a trap or a link farm"
     )
+    allow_actions: re.Pattern[str] | None = _option(
+        or_none(v.pattern),
+        "none",
+        "URLs that match this are never taken for an action, such as edit or log out",
+    )
+    variants: str = _option(
+        v.one_of("skip", "keep"),
+        "skip",
+        "skip learns which URLs give only copies, views and old versions; keep fetches them all",
+    )
+    allow_variants: re.Pattern[str] | None = _option(
+        or_none(v.pattern), "none", "URLs that match this are never taken for a variant"
+    )
+    nofollow: str = _option(
+        v.one_of("honour", "ignore"),
+        "honour",
+        "honour refuses the links of a page that is marked nofollow; ignore queues them",
+    )
+    noindex: str = _option(
+        v.one_of("honour", "ignore"),
+        "honour",
+        "honour keeps pages that are marked noindex out of the text; ignore takes them",
+    )
     allow_pages: re.Pattern[str] | None = _option(
         or_none(v.pattern),
         "none",
@@ -204,6 +227,10 @@ class Options:
     def accepts(self, media_type: str) -> bool:
         family = media_type.partition("/")[0]
         return not self.accept.isdisjoint((media_type, f"{family}/*", "*/*"))
+
+    def keeps_variant(self, url: str) -> bool:
+        allowed = self.allow_variants
+        return self.variants == "keep" or (allowed is not None and bool(allowed.search(url)))
 
     def override_for(self, host: str) -> HostOverride:
         """The override of the host, or else of its nearest parent domain."""

@@ -8,16 +8,17 @@ from webcrawl.model import CrawlError
 from webcrawl.model.host_state import HostStats
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import PRIORITIES, Kind, UrlRecord
+from webcrawl.policy.url_parts import UrlParts
 
 ASSETS = 0  # a queue of their own, which is drained even after the last page of a budget
 REDIRECTS = 1
 SEEDS = 2
-DEEPEST = PRIORITIES - 2
+LAST = PRIORITIES - 2  # of the queues for pages that may be good
 POOR = PRIORITIES - 1  # suspected traps too
 _REQUESTS = 4
 
 POOR_QUALITY = 0.25
-_GOOD_QUALITY = 0.7
+GOOD_QUALITY = 0.7
 _WELL_LINKED = 3
 _FAIR_SAMPLE = 4  # the first pages of a good site are often little but links
 _RECENT_SECONDS = 7 * 86_400
@@ -33,19 +34,29 @@ class Prospect(NamedTuple):
     modified_ago: float | None = None  # seconds, by a sitemap
     quality: float | None = None  # 0 to 1: its own, or its pattern's, host's or parent's host's
     change_rate: float | None = None  # a second
+    nofollow: bool = False  # its link's own `rel`
 
 
 def prioritise(page: Prospect) -> int:
-    """Depths 0, 1, 2-3, 4-7 and 8 on each share a queue. Good signs move a page up by one."""
+    """Depths 0, 1, 2-3 and 4 on each share a queue. Good signs move a page up by one.
+
+    Each parameter moves it down by one, and a `nofollow` link goes behind all plain ones.
+    """
     if page.quality is not None and page.quality < POOR_QUALITY and page.boost <= 0:
         return POOR  # however often it changes
-    priority = min(SEEDS + page.depth.bit_length(), DEEPEST)
-    is_good = page.quality is not None and page.quality >= _GOOD_QUALITY
+    priority = min(SEEDS + page.depth.bit_length(), LAST - 1)
+    if page.depth:
+        priority = LAST if page.nofollow else min(priority + count_parameters(page.url), LAST)
+    is_good = page.quality is not None and page.quality >= GOOD_QUALITY
     is_lively = is_good and (page.change_rate or 0) * _RECENT_SECONDS > 2
     is_recent = page.modified_ago is not None and page.modified_ago < _RECENT_SECONDS
     if is_lively or is_recent or page.inlinks >= _WELL_LINKED:
         priority = max(priority - 1, SEEDS)
     return priority - page.boost
+
+
+def count_parameters(url: str) -> int:
+    return len(UrlParts.of(url).choices) if "?" in url else 0
 
 
 def host_quality(stats: HostStats) -> float | None:

@@ -1,10 +1,12 @@
-"""The rules that keep a URL out of the frontier: scope, patterns, depth and trap shapes."""
+"""The rules that keep a URL out of the frontier: scope, patterns, actions, depth and traps."""
 
 from collections.abc import Callable, Collection, Container, Sequence
 
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.model.url_meta import Mark
 from webcrawl.options import Options
+from webcrawl.policy.actions import action_in, changes_something
 from webcrawl.policy.scope import admitting_prefixes
 from webcrawl.policy.traps import trap_shape
 
@@ -36,6 +38,20 @@ def is_too_deep(record: UrlRecord, max_depth: int | None) -> bool:
     return max_depth is not None and record.depth > max_depth and record.kind is not _ASSET
 
 
+def refusal_detail(record: UrlRecord, reason: Reason) -> str:
+    if reason is Reason.ACTION:
+        return action_in(record.url, record.meta.marks) or ""
+    return (trap_shape(record.url) or "") if reason is Reason.TRAP else ""
+
+
+def _is_action(record: UrlRecord) -> bool:
+    """A sitemap's entries are pages, and a spider knows what it asks for."""
+    meta = record.meta
+    if record.kind is not Kind.PAGE or meta.is_listed or meta.seed or record.is_spider_request:
+        return False
+    return changes_something(record.url) if meta.chain else bool(action_in(record.url, meta.marks))
+
+
 def _is_free_of_scope(record: UrlRecord) -> bool:
     return record.seed or record.kind is _ASSET or record.meta.invited_by is not None
 
@@ -50,6 +66,11 @@ def _refusal_in_scope(record: UrlRecord, options: Options) -> Reason | None:
     is_to_match = options.include and record.kind is Kind.PAGE and not record.meta.seed
     if is_to_match and options.include and not options.include.search(url):
         return Reason.NOT_INCLUDED
+    if _is_action(record) and not (options.allow_actions and options.allow_actions.search(url)):
+        return Reason.ACTION
+    marks = record.meta.marks
+    if marks and Mark.PAGE_NOFOLLOW in marks and options.nofollow == "honour":
+        return Reason.NOFOLLOW
     if is_too_deep(record, options.max_depth):
         return Reason.TOO_DEEP
     if trap_shape(url) and not (options.allow_traps and options.allow_traps.search(url)):

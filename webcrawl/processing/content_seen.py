@@ -3,7 +3,7 @@
 A page first claims its fingerprints in the store, so that of two copies in flight only one counts
 as the original. An entry stays in the index after its page has changed, and the next page that
 matches it takes it out. An original also lists a few fallback duplicates, which are fetched again
-to take its place if it goes.
+to take its place if it goes. A variant that came first gives its document up to the plain page.
 """
 
 import asyncio
@@ -16,10 +16,14 @@ from webcrawl.frontier.request import CrawlRequest
 from webcrawl.frontier.requeue import Requeuer
 from webcrawl.frontier.revisits import as_revisit
 from webcrawl.model.hooks import Hook
-from webcrawl.model.reasons import State
+from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
+from webcrawl.model.url_meta import Mark
+from webcrawl.policy.twins import adds_to_canonical, families_of, outranks
 from webcrawl.policy.urls import url_id
-from webcrawl.store.protocol import Batch, IndexedContent
+from webcrawl.processing.page import ParsedPage
+from webcrawl.report.effective_status import find_url
+from webcrawl.store.protocol import Batch, IndexedContent, Revision
 
 _FALLBACKS = 8
 _Claim = tuple[list[int], asyncio.Future[list[ContentEntry]]]
@@ -45,6 +49,36 @@ def note_duplicate(batch: Batch, copy: UrlRecord, original: ContentEntry) -> Non
     batch.indexed.append(IndexedContent([slot], ContentEntry(copy.url).to_json()))
 
 
+def gives_way(crawl: Crawl, match: Match, entry: ContentEntry) -> bool:
+    """Whether the page that was matched is the variant, and has a document to give up."""
+    if not (entry.text and outranks(entry, match.original)):
+        return False
+    record = find_url(crawl.store, match.original.url)
+    return bool(record and record.state is State.DONE and record.meta.document)
+
+
+def displace(transaction: Transaction, match: Match, plain: ContentEntry) -> None:
+    """Make the matched page a copy of `plain`, in the commit that gives that its document."""
+    batch, variant = transaction.batch, find_url(transaction.crawl.store, match.original.url)
+    batch.unindexed.append(as_indexed(match.original))
+    if variant and variant.meta.visits and variant.state is State.DONE:
+        was = variant.reason
+        # Its body is archived whole, so it is no `same_body`.
+        reason = Reason.SAME_TEXT if match.reason is Reason.SAME_BODY else match.reason
+        variant.reason = variant.meta.visits.reason = reason
+        variant.meta.document = None
+        note_duplicate(batch, variant, plain)
+        batch.revisions.append(Revision(State.DONE, was, variant))
+        batch.stats["documents"] -= 1
+
+
+def stand_ins_for(entry: ContentEntry, found: list[ContentEntry]) -> list[IndexedContent]:
+    """A variant holds its plain page's place in the index only until that page comes."""
+    own = entry.twin_fingerprints()[:1]
+    holders = (other for other in found if own and own[0] in other.twin_fingerprints()[1:])
+    return [IndexedContent(own, other.to_json()) for other in holders]
+
+
 def _fallback_slots(original: UrlId) -> list[int]:
     return [fingerprint_of(f"heir {original[0]} {original[1]} {n}") for n in range(_FALLBACKS)]
 
@@ -61,22 +95,47 @@ class ContentSeen:
         self._contested: list[_Claim] = []  # asked again after each commit
         self._is_abandoned = False
 
-    async def match(self, request: CrawlRequest, entry: ContentEntry) -> Match | None:
-        """The page that this one copies. Its fingerprints stay claimed until `release`."""
-        transaction, crawl, own_id = self._transaction, self._transaction.crawl, url_id(entry.url)
+    async def compare(self, page: ParsedPage) -> None:
+        """Note on the page what it copies. Its fingerprints stay claimed until `release`."""
+        # Script shells with one body render differently, so those are compared by text alone.
+        entry = page.entry._replace(body="") if page.rendered else page.entry
+        record, options = page.record, self._transaction.crawl.options
+        views = not (options.keeps_variant(record.url) or record.seed_url or record.meta.is_wanted)
+        if entry.body or entry.text:
+            await self._match(page, entry, views=views)
+        is_marked = Mark.NOFOLLOW in record.meta.marks
+        if views and (is_marked or page.content.is_listing) and adds_to_canonical(entry):
+            # Filters list other things than their category does, so no likeness is asked of them.
+            page.match = page.match or Match(Reason.VIEW, ContentEntry(entry.canonical))
+            page.displaced, page.is_disowned = None, is_marked
+
+    async def _match(self, page: ParsedPage, entry: ContentEntry, *, views: bool) -> None:
+        transaction, crawl, request = self._transaction, self._transaction.crawl, page.request
+        own, locks = entry.fingerprints(), list[int]()
         while True:
-            found = await self._claim(fingerprints := entry.fingerprints())
-            self._held[request] = fingerprints
+            found = await self._claim(own + locks)
+            self._held[request] = own + locks
             Hook.CLAIMED.reach(request.url)
-            own_past = [other for other in found if url_id(other.url) == own_id]
-            match = closest_match(entry, [other for other in found if other not in own_past])
-            if not match or still_has_text(crawl, match.original.url, match.original.text):
-                transaction.batch.unindexed += map(as_indexed, own_past)
-                return match
-            transaction.batch.unindexed.append(as_indexed(match.original))
+            own_past = [other for other in found if url_id(other.url) == page.record.id]
+            others = [other for other in found if other not in own_past]
+            match = closest_match(entry, others, views=views)
+            if match and not still_has_text(crawl, match.original.url, match.original.text):
+                transaction.batch.unindexed.append(as_indexed(match.original))
+            elif not match or not gives_way(crawl, match, entry):
+                page.match = match
+                break
+            elif (lock := fingerprint_of(f"successor {match.original.url}")) in locks:
+                page.displaced = match
+                break
+            else:  # of two plainer pages, only one may take the document
+                locks = [lock]
             self.release(request)
             transaction.commit_soon()
             await transaction.committed()
+        transaction.batch.unindexed += map(as_indexed, own_past)
+        if not page.match:
+            transaction.batch.unindexed += stand_ins_for(entry, others)
+        page.twins_seen, page.was_compared = {families_of(other)[0] for other in others}, True
 
     def release(self, request: CrawlRequest) -> None:
         """End the page's claims with the next commit, if it holds any."""

@@ -1,5 +1,6 @@
 """`ParsedPage`: a response that has been read, on its way through the pipelines to the writer."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,12 +34,17 @@ class ParsedPage:
     text_hash: str
     opt_outs: tuple[str, ...]
     is_withheld: bool  # its text, for those opt-outs
+    is_noindex: bool
+    is_left_out: bool  # of the text, for that
     # Against its last visit.
     is_same_body: bool = False
     has_changed: bool = False
     keeps_its_text: bool = False  # the document that it gave then still stands
     # Against other pages.
     match: Match | None = None
+    displaced: Match | None = None  # a variant that came first, and gives its document up
+    is_disowned: bool = False  # the site itself marks it as a view
+    twins_seen: Collection[str] = ()  # the families of the kept pages that it was compared with
     was_compared: bool = False
     document: dict[str, Any] = field(default_factory=dict)  # as the spider yielded it
 

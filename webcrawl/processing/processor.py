@@ -6,6 +6,7 @@
     sitemaps.py       a sitemap gives only URLs, and stops here
     extraction.py     links and main text, perhaps after rendering.py has run the page's scripts
     content_seen.py   is this a copy of another page?
+    variants.py       learn from that which of the host's URLs are variants
     writer.py         archive the response, write its text, enqueue its links, record its outcome
 
 Scrapy's middleware, spider, dupefilter and pipeline each call their own step.
@@ -26,19 +27,22 @@ from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.model.signs import Judgement
-from webcrawl.policy.directives import links_to_follow, robots_directives
+from webcrawl.policy.directives import robots_directives
 from webcrawl.policy.judging import forward_of, judge, short_words
 from webcrawl.policy.redirects import refresh_header
 from webcrawl.policy.robots import product_token
+from webcrawl.policy.twins import adds_to_canonical
 from webcrawl.processing.content_seen import ContentSeen
 from webcrawl.processing.controls import Controls
 from webcrawl.processing.extraction import Extraction
+from webcrawl.processing.following import mark_as_nofollow
 from webcrawl.processing.judge import Judge, reply_to
 from webcrawl.processing.landing import adopt_if_landing_page
 from webcrawl.processing.page import ParsedPage, opt_outs_of
 from webcrawl.processing.rendering import Rendering
 from webcrawl.processing.revalidation import Revalidation
 from webcrawl.processing.sitemaps import SitemapReader
+from webcrawl.processing.variants import VariantLearner
 from webcrawl.processing.writer import PageWriter
 
 
@@ -55,12 +59,13 @@ class Processor:
     ) -> None:
         self._crawl, self._frontier = transaction.crawl, frontier
         self._extraction = extraction
-        self._sitemaps = SitemapReader(transaction, frontier)
+        self.sitemaps = SitemapReader(transaction, frontier)
         self._rendering = Rendering(transaction, network, frontier)
         self._controls = Controls(self._crawl, frontier, extraction)
         self.judge = Judge(transaction, frontier, self._controls)
         frontier.robots.examine = self.judge.examine_rules
         self.content_seen = ContentSeen(transaction, tasks, frontier.requeuer)
+        self.variants = VariantLearner(transaction, tasks, frontier)
         self.revalidation = Revalidation(transaction, frontier)
         self.writer = PageWriter(transaction, frontier, self.content_seen)
 
@@ -69,7 +74,7 @@ class Processor:
         record, response, options = request.record, request.response, self._crawl.options
         assert record and response
         if record.kind is Kind.SITEMAP:
-            await self._sitemaps.read(request, record)
+            await self.sitemaps.read(request, record)
             return None
         use = use_of(record, request.media_type, options)
         content, rendered, judgement = await self._extract(request, record, response, use)
@@ -77,18 +82,27 @@ class Processor:
             return None
         agent = product_token(options.user_agent)
         directives = robots_directives(response.headers, content.metas, agent)
-        content.links = links_to_follow(content.links, content.refresh, directives)
+        if content.canonical and adds_to_canonical(
+            ContentEntry(request.url, canonical=content.canonical)
+        ):
+            content.links.append(content.canonical)
+        if "nofollow" in directives and options.nofollow == "honour":
+            mark_as_nofollow(content)
         if judgement:
             self.writer.write_non_page(request, content, judgement)
             return None
         await adopt_if_landing_page(request, self._frontier, self._controls)
+        if record.kind is Kind.PAGE:
+            self.sitemaps.guess(request, record)
 
         opt_outs = opt_outs_of(request, content.metas, options) if use is Use.PAGE else ()
         is_withheld = bool(opt_outs) and options.opt_outs == "honour"
         whole = ContentEntry.of(request.url, digest_of(response.body), content)
-        keeps_text = use is Use.PAGE and options.text and not is_withheld
+        is_noindex = use is Use.PAGE and "noindex" in directives
+        is_left_out = is_noindex and options.noindex == "honour"
+        keeps_text = use is Use.PAGE and options.text and not (is_withheld or is_left_out)
         entry = whole if keeps_text else whole.without_text()
-        found = content, rendered, entry, whole.text, opt_outs, is_withheld
+        found = content, rendered, entry, whole.text, opt_outs, is_withheld, is_noindex, is_left_out
         page = ParsedPage(request, record, response, use, *found)
         _compare_with_last_visit(page)
         return page
@@ -137,4 +151,5 @@ def _compare_with_last_visit(page: ParsedPage) -> None:
         is_same_text = bool(page.text_hash) and page.text_hash == meta.visits.text_hash
         page.has_changed = not is_same_text and not (page.is_same_body and not page.rendered)
         is_as_before = page.opt_outs == meta.opt_outs and not page.has_changed
-        page.keeps_its_text = meta.document is not None and is_as_before and not page.is_withheld
+        is_wanted = not (page.is_withheld or page.is_left_out)
+        page.keeps_its_text = meta.document is not None and is_as_before and is_wanted

@@ -70,7 +70,8 @@ class Rendering:
         self._note(request, "", has_paid=has_paid)
         assets = list(dict.fromkeys([*plain.assets, *shown.assets]))
         # A script may add an opt-out or a nofollow, but can't take one back.
-        return replace(shown, links=links, assets=assets, metas=plain.metas + shown.metas), html
+        metas, marks = plain.metas + shown.metas, plain.marks | shown.marks
+        return replace(shown, links=links, assets=assets, metas=metas, marks=marks), html
 
     async def _in_browser(self, request: CrawlRequest, response: Exchange) -> Rendered:
         # The browser must read the bytes as we did, whatever their content type said.

@@ -34,6 +34,8 @@ class Revalidation:
             return Check.FULL
         if visits.reason is Reason.TEXT_OFF and crawl.options.text and not meta.document:
             return Check.FULL
+        if visits.reason is Reason.NOINDEX and crawl.options.noindex == "ignore":
+            return Check.FULL
         original = meta.duplicate_of
         if original and not still_has_text(crawl, original, visits.original_text_hash):
             return Check.FULL

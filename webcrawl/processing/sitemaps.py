@@ -1,23 +1,29 @@
-"""Enqueuing a sitemap's entries, a few thousand to a commit."""
+"""Finding a sitemap that nothing names, and enqueuing any sitemap's entries in steps."""
 
 import asyncio
+import re
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from webcrawl.crawl.transaction import Transaction
-from webcrawl.extract.sitemaps import Entry, SitemapTooLarge, read_sitemap
+from webcrawl.extract.compression import peek
+from webcrawl.extract.sitemaps import Entry, SitemapTooLarge, looks_like_sitemap, read_sitemap
 from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.outcomes import Outcome
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.frontier.revisits import as_revisit
+from webcrawl.frontier.url_filter import filter_urls
+from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlId, UrlRecord
 from webcrawl.model.url_meta import UrlMeta
-from webcrawl.policy.urls import new_record, resolve
+from webcrawl.policy.redirects import location_of
+from webcrawl.policy.urls import new_record, origin_of, path_of, resolve
 
 MAX_NESTING = 4  # indexes within indexes
 _STEP = 5000
+_SITEMAP_NAME = re.compile(r"sitemap.*\.(?:xml|gz|txt)\Z|\.xml\Z", re.IGNORECASE)
 
 
 @dataclass
@@ -28,10 +34,39 @@ class SitemapReader:
     frontier: Frontier
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
+    def guess(self, request: CrawlRequest, page: UrlRecord) -> None:
+        """After an origin's first page, try `/sitemap.xml`, unless its site has few requests."""
+        host, origin, options = request.host, origin_of(page.url), self.transaction.crawl.options
+        health, url = host.health_of(origin), f"{origin}/sitemap.xml"
+        is_for_one_url = page.meta.invited_by or options.max_depth == 0
+        if health.was_tried_for_sitemap or host.allowance or is_for_one_url or url[0] != "h":
+            return
+        health.was_tried_for_sitemap = True
+        meta = UrlMeta(invited_by=origin, is_guess=True)
+        sitemap = new_record(url, Reason.GUESSED, 1, kind=Kind.SITEMAP, meta=meta)
+        is_allowed = origin in host.rules and host.robots(origin).allows(url)
+        if is_allowed and not filter_urls(self.transaction.crawl, [sitemap])[0]:
+            self.frontier.enqueue(sitemap)
+
+    def is_wrong_guess(self, request: CrawlRequest, response: Exchange) -> bool:
+        """If so, it gets its outcome here: the reply is no failure, page or sign of a ban."""
+        if not (request.record and request.record.meta.is_guess):
+            return False
+        if response.status < 300:
+            is_right = looks_like_sitemap(response.body) or looks_like_sitemap(
+                peek(response.body, response.content_encoding)
+            )
+        else:
+            is_right = bool((to := location_of(response)) and _SITEMAP_NAME.search(path_of(to)))
+        if not is_right:
+            outcome = Outcome(State.DONE, Reason.NO_SITEMAP, f"HTTP {response.status}")
+            self.frontier.record_outcome(request, outcome)
+        return not is_right
+
     async def read(self, request: CrawlRequest, sitemap: UrlRecord) -> None:
         """The sitemap's own outcome comes last, so after a crash it is read again."""
         stats, is_known = request.host.stats, sitemap.meta.checked is not None
-        entries = 0
+        entries, sitemap.meta.is_guess = 0, False
         lastmods: dict[UrlId, float] = {}
         stats.barren_sitemaps += not is_known
         async with self._one_at_a_time:

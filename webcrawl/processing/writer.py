@@ -19,10 +19,10 @@ from webcrawl.frontier.revisits import note_visit
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind
 from webcrawl.model.signs import Judgement
-from webcrawl.model.url_meta import StoredBody, Visits
-from webcrawl.policy.priority import host_quality
+from webcrawl.model.url_meta import Mark, StoredBody, UrlMeta, Visits
 from webcrawl.policy.scope import is_front_page
-from webcrawl.processing.content_seen import ContentSeen, as_indexed, note_duplicate
+from webcrawl.processing.content_seen import ContentSeen, as_indexed, displace, note_duplicate
+from webcrawl.processing.following import enqueue_links, marks_for
 from webcrawl.processing.host_yield import learn_from
 from webcrawl.processing.page import ParsedPage
 from webcrawl.processing.revalidation import learn_validators
@@ -48,7 +48,8 @@ class PageWriter:
             self._archive(page, self._note_visit(page, reason), document)
         self.content_seen.release(page.request)
         meta.cookies = meta.chain = ()  # these served only to get the page
-        meta.barren_parent = meta.target = None
+        meta.barren_parent = meta.variant_parent = meta.target = None
+        meta.marks, meta.is_check, meta.is_noindex = Mark.NONE, False, page.is_noindex
         meta.is_from_non_page, meta.repeats = False, 0
         meta.sets_cookies = page.request.cookies_set if is_front_page(page.record.url) else ()
         meta.is_suspect = meta.is_bare_domain = False
@@ -70,7 +71,8 @@ class PageWriter:
         assert record and response
         has_own_menus = judgement.reason not in (Reason.PARKED_DOMAIN, Reason.CONSENT_WALL)
         if has_own_menus and not record.meta.is_from_non_page:
-            enqueue(record, content.links, is_from_non_page=True)
+            shared = UrlMeta(is_from_non_page=True)
+            enqueue(record, content.links, shared=shared, marks=marks_for(record, content))
         if judgement.reason is Reason.NEEDS_RENDERING and not record.meta.visits:
             self.transaction.add_capture(
                 record, response, digest_of(response.body), request.media_type
@@ -104,6 +106,8 @@ class PageWriter:
             return Reason.ASSET if page.use is Use.ASSET else Reason.LINKS_ONLY
         if page.is_withheld:
             return Reason.OPTED_OUT
+        if page.is_left_out:
+            return Reason.NOINDEX
         if document or page.keeps_its_text:
             return Reason.SAVED
         if page.match:
@@ -111,13 +115,12 @@ class PageWriter:
         return Reason.NO_TEXT if self.transaction.crawl.options.text else Reason.TEXT_OFF
 
     def _enqueue_links(self, page: ParsedPage) -> None:
-        content, record, host = page.content, page.record, page.request.host
-        enqueue, pattern = self.frontier.url_filter.enqueue_links, learn_from(page)
-        self.transaction.save_host(host)
-        if content.refresh:
-            self.frontier.redirects.follow_refresh(record, content.refresh)
-        enqueue(record, content.links, barren_parent=pattern, quality=host_quality(host.stats))
-        enqueue(record, content.assets, Kind.ASSET)
+        options = self.transaction.crawl.options
+        pattern = learn_from(page, options)
+        self.transaction.save_host(page.request.host)
+        if page.content.refresh:
+            self.frontier.redirects.follow_refresh(page.record, page.content.refresh)
+        enqueue_links(self.frontier.url_filter, page, pattern, options)
 
     def _count(self, page: ParsedPage, document: Document | None) -> None:
         stats, meta = self.transaction.batch.stats, page.record.meta
@@ -152,7 +155,7 @@ class PageWriter:
     def _archive(self, page: ParsedPage, visits: Visits, document: Document | None) -> None:
         """A body that the archive already holds is written as a revisit record."""
         transaction, record, entry, match = self.transaction, page.record, page.entry, page.match
-        earlier = None
+        earlier, has_robots_header = None, page.response.header("x-robots-tag")
         if page.is_same_body and not document and not page.rendered:
             earlier = Earlier(*visits.body[1:])
         record.meta.duplicate_of = None
@@ -168,7 +171,10 @@ class PageWriter:
         if document:
             record.meta.document, document["warc"] = location, asdict(location)
             transaction.archive.add_line(document_line(document))
-        if page.was_compared and not earlier:
+            if page.displaced:
+                displace(transaction, page.displaced, entry)
+        # A header may keep one URL of a body out of the text, and not another.
+        if page.was_compared and not earlier and not (page.is_left_out and has_robots_header):
             entry = entry if document else entry.without_text()
             entry = entry._replace(date=holder.date, record_id=holder.record_id)
             transaction.batch.indexed.append(as_indexed(entry))

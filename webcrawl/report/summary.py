@@ -26,6 +26,10 @@ _ENDINGS = {
 _REMEDIES = {
     Reason.OUT_OF_SCOPE: "see scope",
     Reason.TRAP: "allow_traps lifts this",
+    Reason.ACTION: "allow_actions lifts this",
+    Reason.VARIANT: "see webcrawl variants",
+    Reason.NOFOLLOW: "--nofollow ignore queues them",
+    Reason.NOINDEX: "--noindex ignore, then reextract, adds it",
     Reason.PRIVATE_ADDRESS: "allow_networks opens it",
     Reason.LOGIN_WALL: "--cookies takes a browser's login",
     Reason.CONSENT_WALL: "--cookies takes a browser's answer",
@@ -79,7 +83,7 @@ def _saved(store: Store, counts: Counts, options: Options, pages_before: int) ->
     in_this_run = f" ({counted(pages - pages_before, 'page')} in this run)" if pages_before else ""
     yield f"{line}{in_this_run}."
     for (state, reason), urls in Counter(counts.urls).most_common():
-        if state is State.DONE and reason not in (Reason.SAVED, Reason.TEXT_OFF):
+        if state is State.DONE and reason not in (Reason.SAVED, Reason.TEXT_OFF, Reason.NO_SITEMAP):
             yield _row(urls, reason)
     changed, unchanged = stats["changed"], stats["unchanged"]
     if changed or unchanged:

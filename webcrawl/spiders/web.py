@@ -71,6 +71,7 @@ class WebSpider(Spider):
         with worker.guard(attempt):
             if page := await worker.processor.read(attempt):
                 is_copy = await dupefilter_of(self.crawler).content_seen(worker, page)
+                await worker.processor.variants.learn(page)
                 response.meta[PAGE], document = page, None if is_copy else page.new_document()
         del response.meta["webcrawl_task"]
         if document:

@@ -145,6 +145,7 @@ class Worker:
 
     def _commit(self, seal_at: int) -> Batch:
         self.frontier.url_filter.before_commit(has_peers=bool(self.membership.peers))
+        self.frontier.leases.put_back_late_urls()
         return self.transaction.commit(seal_at)
 
     def _apply_options(self) -> None:

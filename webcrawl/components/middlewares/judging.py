@@ -17,7 +17,8 @@ class JudgingMiddleware(Component):
             return response
         if worker := self.runner.worker_of(attempt):
             with worker.guard(attempt):
-                await worker.processor.judge.screen(attempt, attempt.response)
+                if not worker.processor.sitemaps.is_wrong_guess(attempt, attempt.response):
+                    await worker.processor.judge.screen(attempt, attempt.response)
         if attempt.has_outcome or not (worker and worker.is_alive):
             raise ignored(request, attempt)
         return response

@@ -1,0 +1,73 @@
+"""A URL as segments and parameters, for the rules that compare one URL with another."""
+
+import re
+from typing import NamedTuple, Self
+from urllib.parse import unquote_plus
+
+from webcrawl.policy.urls import canonical, origin_of
+
+Parameter = tuple[str, str]  # a name and a value, as written
+
+_PAGING = r"page|paged|pg|pagenum|page_?no|pagina|seite|start|offset|ofs|skip|limitstart"
+_PAGING_NAME = re.compile(_PAGING, re.IGNORECASE)
+_PAGING_SEGMENT = re.compile(rf"/(?:{_PAGING})[/_-]?\d+(?:\.html?|/)?\Z", re.IGNORECASE)
+_WORD_BREAK = re.compile(r"[/:]")
+
+
+class UrlParts(NamedTuple):
+    """Of the canonical form, so tracking and session parameters are gone."""
+
+    origin: str
+    path: str
+    parameters: tuple[Parameter, ...]
+
+    @classmethod
+    def of(cls, url: str) -> Self:
+        address, _, query = canonical(url).partition("?")
+        origin = origin_of(address)
+        pairs = (pair.partition("=")[::2] for pair in query.replace(";", "&").split("&") if pair)
+        return cls(origin, address[len(origin) :], tuple(pairs))
+
+    @property
+    def url(self) -> str:
+        query = "&".join(map("=".join, self.parameters))
+        return self.origin + self.path + (f"?{query}" if query else "")
+
+    @property
+    def segments(self) -> list[str]:
+        return [segment for segment in self.path.split("/") if segment]
+
+    @property
+    def choices(self) -> list[Parameter]:
+        """The parameters, less a page number after the first."""
+        return [p for p in self.parameters if not (is_paging(p) and p[1] not in ("0", "1"))]
+
+    @property
+    def words(self) -> set[str]:
+        """The names in its path and its values, however they are escaped."""
+        written = "/".join([self.path, *(value for _, value in self.parameters)])
+        return set(_WORD_BREAK.split(unquote_plus(written).replace(" ", "_"))) - {""}
+
+    def is_about(self, page: "UrlParts") -> bool:
+        """Whether it repeats all that names the page: `/a/edit`, `/edit/a` and `/a?edit` do."""
+        named = page._replace(path="" if page.parameters else "/".join(page.segments[-1:])).words
+        return self != page and bool(named) and named <= self.words
+
+
+def is_paging(parameter: Parameter) -> bool:
+    return parameter[1].isdigit() and _PAGING_NAME.fullmatch(parameter[0]) is not None
+
+
+def is_numbered_page_of(url: str, listing: str) -> bool:
+    """Whether the URL has a page number, and differs from the listing's in nothing else."""
+    if not _PAGING_NAME.search(url):
+        return False
+    parts = UrlParts.of(url)
+    unnumbered = _without_page_number(parts)
+    is_numbered = unnumbered != parts._replace(path=parts.path.rstrip("/"))
+    return is_numbered and unnumbered == _without_page_number(UrlParts.of(listing))
+
+
+def _without_page_number(parts: UrlParts) -> UrlParts:
+    others = tuple(parameter for parameter in parts.parameters if not is_paging(parameter))
+    return UrlParts(parts.origin, _PAGING_SEGMENT.sub("", parts.path).rstrip("/"), others)

@@ -1,0 +1,70 @@
+"""Enqueuing a page's links, each with what the page says about it."""
+
+from collections.abc import Iterator
+
+from webcrawl.extract.page import Page
+from webcrawl.frontier.url_filter import UrlFilter
+from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.model.url_meta import Mark, UrlMeta
+from webcrawl.options import Options
+from webcrawl.policy.actions import action_in, may_act
+from webcrawl.policy.priority import host_quality
+from webcrawl.policy.url_parts import UrlParts, is_numbered_page_of
+from webcrawl.policy.urls import host_of, site_of
+from webcrawl.processing.page import ParsedPage
+
+
+def mark_as_nofollow(content: Page) -> None:
+    """For a page's own `nofollow`. A meta refresh is a redirect, so that doesn't stop it."""
+    for url in content.links:
+        if url != content.refresh:
+            content.marks[url] = content.marks.get(url, Mark.NONE) | Mark.PAGE_NOFOLLOW
+
+
+def followed(content: Page) -> Iterator[str]:
+    marks = content.marks
+    return (
+        url for url in content.links if url not in marks or Mark.PAGE_NOFOLLOW not in marks[url]
+    )
+
+
+def marks_for(record: UrlRecord, content: Page) -> dict[str, Mark]:
+    """The marks in the markup, and those that show when a link's URL is held against the page's."""
+    marks, own = content.marks, UrlParts.of(record.url)
+    for url in content.links:
+        if is_numbered_page_of(url, record.url):
+            marks[url] = marks.get(url, Mark.NONE) | Mark.NEXT_PAGE
+        elif (url in marks or may_act(url)) and UrlParts.of(url).is_about(own):
+            marks[url] = marks.get(url, Mark.NONE) | Mark.ABOUT_PAGE
+    return marks
+
+
+def enqueue_links(
+    url_filter: UrlFilter, page: ParsedPage, barren_pattern: str | None, options: Options
+) -> None:
+    """A listing's other pages are no deeper than itself, as long as it leads to new pages."""
+    record, content = page.record, page.content
+    marks, shared = marks_for(record, content), UrlMeta(barren_parent=barren_pattern)
+    paging = {url for url in content.links if Mark.NEXT_PAGE in marks.get(url, Mark.NONE)}
+    if page.is_disowned:  # so its next pages are views too
+        marks, paging = {url: mark & ~Mark.NEXT_PAGE for url, mark in marks.items()}, set()
+    elif page.match or page.is_left_out:
+        shared.variant_parent = record.url
+    links = content.links
+    quality = host_quality(page.request.host.stats)
+    if paging and record.depth and (options.max_depth is None or record.depth < options.max_depth):
+        others = [url for url in links if url not in paging]
+        if any(_is_real_link(url, marks.get(url, Mark.NONE), record) for url in others):
+            next_pages, links = [url for url in links if url in paging], others
+            url_filter.enqueue_links(
+                record, next_pages, shared=shared, marks=marks, depth=record.depth
+            )
+    url_filter.enqueue_links(record, links, shared=shared, marks=marks, quality=quality)
+    url_filter.enqueue_links(record, content.assets, Kind.ASSET)
+
+
+def _is_real_link(url: str, marks: Mark, page: UrlRecord) -> bool:
+    """Not a button, nor this listing in another order."""
+    is_own_view = url.partition("?")[0] == page.url.partition("?")[0] and Mark.ABOUT_PAGE in marks
+    is_on_site = site_of(host_of(url)) == site_of(page.host)
+    return is_on_site and not is_own_view and not action_in(url, marks)
