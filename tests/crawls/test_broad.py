@@ -119,7 +119,7 @@ def test_a_slow_site_gets_the_full_deadline_on_its_one_attempt(web, crawl):
 
     output = crawl(tree(site, 2, delay=0.6)[0], max_attempts=1, before=impatient).output
 
-    assert [hit.hung_up for hit in site.log] == [True, False, False, False, False]
+    assert [hit.hung_up for hit in site.log] == [True] + [False] * 5
     assert len(output.urls()) == 2
 
 

@@ -62,7 +62,7 @@ def test_a_host_that_fails_for_a_while_costs_its_urls_nothing(web, crawl):
     site = web.site()
     urls = tree(site, 41, branches=40)
     healthy, failures = site.fallback, iter(range(9))
-    site.robots("User-agent: *\nDisallow: /.well-known")
+    site.robots("User-agent: *\nDisallow: /.well-known\nDisallow: /sitemap")
     site.fallback = lambda hit: (
         Reply(status=503)
         if hit.path != "/p/0" and next(failures, None) is not None

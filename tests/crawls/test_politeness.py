@@ -105,7 +105,7 @@ def test_the_rate_covers_every_request(web, crawl):
     crawl(*(site.url("/") for site in sites), rate=15)
 
     starts = sorted(hit.started for hit in web.log)
-    assert len(starts) == 8 * 4  # robots.txt, tdmrep.json, the failure and the page
+    assert len(starts) == 8 * 5  # robots.txt, tdmrep.json, the failure, the page and sitemap.xml
     assert starts[-1] - starts[0] >= 0.9 * (len(starts) - 1) / 15
 
 

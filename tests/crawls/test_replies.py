@@ -193,7 +193,7 @@ def test_links_are_requested_as_written_and_a_bad_one_costs_only_itself(web, cra
 
     crawl(site.url("/"))
 
-    assert site.paths() == ["/", *written, "/padded", "/back/slash"]
+    assert site.paths() == ["/", *written[:-2], "/padded", "/back/slash", *written[-2:]]
 
 
 @pytest.fixture(scope="module")

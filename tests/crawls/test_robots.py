@@ -11,7 +11,8 @@ RULES = "User-agent: *\nDisallow: /no"
 
 
 def paths_of(site):
-    return [hit.path for hit in site.log if "well-known" not in hit.path]
+    asked = (hit.path for hit in site.log)
+    return [path for path in asked if "well-known" not in path and path != "/sitemap.xml"]
 
 
 @pytest.mark.parametrize("failure", [Reply(status=503), Reply(status=429), Reply(hang=True)])

@@ -36,7 +36,7 @@ def test_every_request_is_signed_and_the_key_stays_out_of_the_crawl(web, crawl):
 
     run = crawl(site.url("/"), signing_key=key.name)
 
-    assert len(site.log) == 6
+    assert len(site.log) == 7
     for hit in site.log:
         assert verify(directory, hit.method, site.url(hit.path), hit.headers)
         assert hit.headers["signature-agent"] == 'sig1="https://bot.example"'

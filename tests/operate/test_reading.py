@@ -71,7 +71,7 @@ def test_status_counts_and_names_what_hosts_wait_for(live):
     assert status["states"] == {
         "queued": 1,
         "waiting": 0,
-        "done": 8,
+        "done": 9,
         "parked": 1,
         "dead": 2,
         "refused": 5,

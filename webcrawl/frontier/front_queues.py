@@ -14,20 +14,11 @@ from webcrawl.policy import priority as rules
 from webcrawl.policy.priority import LAST, POOR, POOR_QUALITY, Prospect, prioritise
 
 _POOR_SHARE = 8  # one page in this many, so that poor pages never starve
+_ENTRANCE_PAGES = 20
 _ORDERS = [
     (first, *(priority for priority in range(PRIORITIES) if priority != first))
     for first in range(PRIORITIES)
 ]
-
-
-def refill_order(turn: int) -> tuple[int, ...]:
-    """Within one host, the last two queues take turns.
-
-    A site's first pages are often mere lists, which makes its real pages look poor. Those must not
-    wait for ever behind its links with parameters.
-    """
-    order = front_queue_order(turn)
-    return (*order[:-2], POOR, LAST) if order[-2:] == (LAST, POOR) and turn % 2 else order
 
 
 def front_queue_order(turn: int) -> tuple[int, ...]:
@@ -38,6 +29,15 @@ def front_queue_order(turn: int) -> tuple[int, ...]:
     """
     trailing_zeros = (turn & -turn).bit_length() - 1
     return _ORDERS[min(trailing_zeros, PRIORITIES - 1)]
+
+
+def refill_order(turn: int) -> tuple[int, ...]:
+    """Within one host, the last two queues take turns.
+
+    Links with parameters may have no end, and a page that only looks poor must not wait for that.
+    """
+    order = front_queue_order(turn)
+    return (*order[:-2], POOR, LAST) if order[-2:] == (LAST, POOR) and turn % 2 else order
 
 
 class FrontQueues:
@@ -89,9 +89,9 @@ class FrontQueues:
                 if is_plain:
                     known[alike] = priority
             record.priority = priority
-        for name in {r.host for r in records if r.priority < LAST and r.reason is link}:
+        for name, priority in {(r.host, r.priority) for r in records if r.reason is link}:
             if host := self._hosts.get(name):
-                host.has_plain_links = True
+                host.best_new_link = min(host.best_new_link, priority)
 
     # Hosts take turns whatever their worth, so priority alone can't save a tight page budget.
 
@@ -116,13 +116,11 @@ class FrontQueues:
 
 
 def _expected_quality(host: HostQueue, url: str) -> float | None:
-    """On a host with good pages, a run of lists says nothing against its other URLs."""
-    of_pattern = host.patterns.quality(url) if host.stats.has_poor_pages else None
-    if of_pattern is not None:
+    stats = host.stats
+    if not stats.has_poor_pages:
+        return rules.host_quality(stats)
+    if (of_pattern := host.patterns.quality(url)) is not None:
         return of_pattern
-    of_host = rules.host_quality(host.stats)
-    return (
-        max(of_host or 0, POOR_QUALITY)
-        if host.stats.has_good_pages and host.stats.has_poor_pages
-        else of_host
-    )
+    # An application's first pages are menus and lists, which say nothing against the rest.
+    is_poor = stats.rated >= _ENTRANCE_PAGES and not stats.has_good_pages
+    return stats.quality if is_poor else max(stats.quality, POOR_QUALITY)

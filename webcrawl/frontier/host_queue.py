@@ -14,6 +14,7 @@ from webcrawl.model.reasons import Reason
 from webcrawl.model.records import HostRecord
 from webcrawl.options import Options
 from webcrawl.policy.politeness import MAX_CRAWL_DELAY, pause_after, with_jitter
+from webcrawl.policy.priority import POOR
 from webcrawl.policy.reputation import Allowance
 from webcrawl.policy.revisit import Evidence
 from webcrawl.policy.robots import Robots
@@ -74,7 +75,7 @@ class HostQueue(BackQueue):
         self.is_leaving = False  # its lease ends once its open requests do
         self.waits_for = ""  # the wait list that it then joins
         self.is_dry = False  # a refill found no URL, and it had none under way
-        self.has_plain_links = False  # the coming commit queues some, ahead of the last queues
+        self.best_new_link = POOR  # the best priority among those of the coming commit
         self.assets_only = False  # a page budget is spent
         self.short_of: str | None = None  # the quota that it waits for
         if record.interrupted_at > state.last_end:  # a request may have ended just then, unseen

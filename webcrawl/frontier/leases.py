@@ -22,7 +22,7 @@ from webcrawl.frontier.wait_lists import WaitLists
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import PRIORITIES, HostRecord, UrlRecord
-from webcrawl.policy.priority import ASSETS, LAST
+from webcrawl.policy.priority import ASSETS, LAST, PLAIN, POOR
 from webcrawl.policy.scope import PAGES, PrefixSource, site_prefix
 from webcrawl.policy.standing import Standing
 from webcrawl.policy.url_filter import refusal_detail
@@ -86,11 +86,12 @@ class HostLeases:
                 self._release(host)
 
     def put_back_late_urls(self) -> None:
-        """A long back queue must not keep plain links behind URLs from the last front queues."""
-        for host in [host for host in self.hosts.values() if host.has_plain_links]:
-            host.has_plain_links, kept = False, deque[UrlRecord]()
+        """A long back queue must not keep plain links behind URLs that are to wait for them."""
+        for host in [host for host in self.hosts.values() if host.best_new_link < LAST]:
+            late, kept = max(host.best_new_link, PLAIN), deque[UrlRecord]()
+            host.best_new_link = POOR
             for record in host.urls:
-                is_late = record.priority >= LAST and record.reason is Reason.LINK
+                is_late = record.priority > late and record.reason is Reason.LINK
                 if is_late and len(kept) >= _QUEUE_URLS[0]:
                     outcome = Outcome(State.QUEUED, record.reason)
                     record_outcome(self._transaction, host, record, outcome)

@@ -13,7 +13,6 @@ class Health(Struct):
 
     served: bool = False  # a page, ever
     answered: bool = False  # anything, ever
-    was_tried_for_sitemap: bool = False
     failing_urls: list[int] = []  # their keys
     failing_pattern: str = ""  # that all of those URLs share, if they do
     set_back: int = 0  # URLs of that pattern sent to the last queue since the last failure
@@ -44,7 +43,7 @@ class PatternStats(Struct, array_like=True):
     barren_in_a_row: int = 0
     gists: list[int] = []  # hashes of recent short texts
     rated: int = 0
-    quality: float = 0.0
+    quality: float = 0.0  # the best
 
 
 class ValidatorStats(Struct, omit_defaults=True):

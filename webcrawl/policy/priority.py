@@ -13,6 +13,7 @@ from webcrawl.policy.url_parts import UrlParts
 ASSETS = 0  # a queue of their own, which is drained even after the last page of a budget
 REDIRECTS = 1
 SEEDS = 2
+PLAIN = 4  # the last queue for a URL with nothing against it
 LAST = PRIORITIES - 2  # of the queues for pages that may be good
 POOR = PRIORITIES - 1  # suspected traps too
 _REQUESTS = 4
@@ -38,13 +39,13 @@ class Prospect(NamedTuple):
 
 
 def prioritise(page: Prospect) -> int:
-    """Depths 0, 1, 2-3 and 4 on each share a queue. Good signs move a page up by one.
+    """Depths 0, 1, and 2 on each share a queue. Good signs move a page up by one.
 
     Each parameter moves it down by one, and a `nofollow` link goes behind all plain ones.
     """
     if page.quality is not None and page.quality < POOR_QUALITY and page.boost <= 0:
         return POOR  # however often it changes
-    priority = min(SEEDS + page.depth.bit_length(), LAST - 1)
+    priority = min(SEEDS + page.depth, PLAIN)
     if page.depth:
         priority = LAST if page.nofollow else min(priority + count_parameters(page.url), LAST)
     is_good = page.quality is not None and page.quality >= GOOD_QUALITY

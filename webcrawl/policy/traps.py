@@ -19,7 +19,7 @@ _CREDIT_PER_GOOD_PAGE = 10  # so a gap in a large pattern of real pages never cu
 _MAX_PATTERNS = 100  # for each host
 _EMPTY_WORDS = 5
 _SHORT_WORDS = 25
-_ENOUGH_RATINGS = 3
+_ENOUGH_RATINGS = 5
 _RATINGS_REMEMBERED = 10
 _RECENT_GISTS = 12
 
@@ -61,7 +61,7 @@ def pattern_of(url: str) -> str:
     address, _, query = url.partition("?")
     segments = [_NUMBERED.sub("#", s[:60]) for s in address.split("/")[3:]]
     if len(segments) > 4:
-        segments[1:] = ["**"]
+        segments[2:] = ["**"]
     elif not query:
         for index in range(1 if len(segments) > 1 else 0, len(segments)):
             if segments[index] and "#" not in segments[index]:
@@ -123,9 +123,10 @@ class Patterns:
         return False
 
     def rate(self, pattern: str, quality: float) -> None:
+        """A pattern can cover several kinds of page, so it is poor only if its best page is."""
         found = self._yield(pattern)
         found.rated += 1
-        found.quality = moving_mean(found.quality, quality, found.rated)
+        found.quality = max(found.quality, quality)
 
     def quality(self, url: str) -> float | None:
         found = self._yields.get(pattern_of(url))

@@ -19,6 +19,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlId, UrlRecord
 from webcrawl.model.url_meta import UrlMeta
 from webcrawl.policy.redirects import location_of
+from webcrawl.policy.scope import is_front_page
 from webcrawl.policy.urls import new_record, origin_of, path_of, resolve
 
 MAX_NESTING = 4  # indexes within indexes
@@ -35,14 +36,13 @@ class SitemapReader:
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def guess(self, request: CrawlRequest, page: UrlRecord) -> None:
-        """After an origin's first page, try `/sitemap.xml`, unless its site has few requests."""
+        """Try `/sitemap.xml` after a host's first page, or a seed's front page."""
         host, origin, options = request.host, origin_of(page.url), self.transaction.crawl.options
-        health, url = host.health_of(origin), f"{origin}/sitemap.xml"
-        is_for_one_url = page.meta.invited_by or options.max_depth == 0
-        if health.was_tried_for_sitemap or host.allowance or is_for_one_url or url[0] != "h":
+        is_first = not host.state.patterns or (page.seed_url and is_front_page(page.url))
+        has_few_requests = host.allowance or page.meta.invited_by or options.max_depth == 0
+        if not is_first or has_few_requests or origin.startswith("ftp:"):
             return
-        health.was_tried_for_sitemap = True
-        meta = UrlMeta(invited_by=origin, is_guess=True)
+        url, meta = f"{origin}/sitemap.xml", UrlMeta(invited_by=origin, is_guess=True)
         sitemap = new_record(url, Reason.GUESSED, 1, kind=Kind.SITEMAP, meta=meta)
         is_allowed = origin in host.rules and host.robots(origin).allows(url)
         if is_allowed and not filter_urls(self.transaction.crawl, [sitemap])[0]:
