@@ -9,6 +9,7 @@ import pytest
 from tests.support.crawls import wait_until
 from tests.support.fleets import Fleet, linked_hosts
 from tests.support.graphs import tree
+from tests.support.twins import twin_hosts
 from tests.support.walls import TurningSite, plain_403
 from tests.support.web import Reply, assert_polite, html, prose, redirect
 
@@ -58,6 +59,15 @@ def test_max_pages_per_site_is_exact_over_a_sites_hosts_with_a_kill(web, crawl, 
     urls = fleet.finish().urls()
     assert len(set(urls)) == len(urls)
     assert Counter(urlsplit(url).hostname.split(".")[1] for url in urls) == {"a": 200, "b": 200}
+
+
+@on_every_store(quick="redis_server")
+def test_workers_share_what_they_learn_about_twin_hosts(web, crawl, server, dns):
+    site, seed, urls, network = twin_hosts(web, dns, 150)
+    fleet = Fleet(crawl, [seed, urls[0]], server and server.url, delay=0.02, **network).start(2)
+
+    assert fleet.finish().kept() == sorted(urls)
+    assert len(site.paths()) < 270
 
 
 @on_every_store(quick="redis_server")

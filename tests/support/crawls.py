@@ -14,6 +14,8 @@ import os
 import signal
 import sys
 import time
+from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -21,6 +23,7 @@ from urllib.parse import urlsplit
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from webcrawl.corpus.selection import Filters, selected_rows
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.report.effective_status import EffectiveStatuses, find_url
 
@@ -87,6 +90,11 @@ class Output:
     def documents(self):
         shards = (gzip.decompress(path.read_bytes()) for path in self.files("text/*.jsonl.gz"))
         return [json.loads(line) for shard in shards for line in shard.decode().splitlines()]
+
+    def kept(self):
+        """The URLs whose documents an export would take."""
+        with closing((crawl := self.open()).store):
+            return sorted(row["url"] for row in selected_rows(crawl, Filters(), Counter()))
 
     def open(self):
         return Crawl.find(

@@ -34,9 +34,29 @@ def prose(seed, words=80):
     return " ".join(" ".join(map(chance.choice, _SENTENCE)) + "." for _ in range(count))
 
 
+@dataclass
+class Nofollow:
+    """A link for `html` that has `rel=nofollow`."""
+
+    url: str
+
+
+def canonical(url):
+    return f'<link rel="canonical" href="{escape(url)}">'
+
+
+def robots_meta(content):
+    return f'<meta name="robots" content="{content}">'
+
+
+def _anchor(link):
+    url, rel = (link.url, ' rel="nofollow"') if isinstance(link, Nofollow) else (link, "")
+    return f'<a href="{escape(url)}"{rel}>link</a>\n'
+
+
 def html(*links, text="", head=""):
     """A page with `text` as its article. `text` and `head` are markup; links are escaped."""
-    anchors = "".join(f'<a href="{escape(link)}">link</a>\n' for link in links)
+    anchors = "".join(map(_anchor, links))
     title = "" if "<title" in head else "<title>A page</title>"
     return (
         f"<!doctype html>\n<html><head>{head}{title}</head>\n"

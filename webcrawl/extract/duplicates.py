@@ -93,7 +93,7 @@ def _is_view(variant: ContentEntry, plain: ContentEntry) -> bool:
     if families_of(plain)[0] not in families_of(variant):
         return False
     added, lost, added_shingles, has_same_title = difference(variant.sample, plain.sample)
-    if has_same_title and is_sorted_twin(variant, plain):
+    if has_same_title and added <= 0.9 and is_sorted_twin(variant, plain):
         return True
     if is_declared_twin(variant, plain):
         return added <= (0.4 if has_same_title else 0.15) and lost <= 0.8

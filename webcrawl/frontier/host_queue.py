@@ -76,6 +76,7 @@ class HostQueue(BackQueue):
         self.waits_for = ""  # the wait list that it then joins
         self.is_dry = False  # a refill found no URL, and it had none under way
         self.best_new_link = POOR  # the best priority among those of the coming commit
+        self.refill_limit = 0  # set when URLs are put back, so that the next refills start small
         self.assets_only = False  # a page budget is spent
         self.short_of: str | None = None  # the quota that it waits for
         if record.interrupted_at > state.last_end:  # a request may have ended just then, unseen

@@ -97,7 +97,8 @@ class HostLeases:
                     record_outcome(self._transaction, host, record, outcome)
                 else:
                     kept.append(record)
-            host.urls = kept
+            if len(kept) < len(host.urls):
+                host.urls, host.refill_limit = kept, 4 * _QUEUE_URLS[0]
 
     def release_all(self) -> None:
         for host in list(self.hosts.values()):
@@ -186,12 +187,13 @@ class HostLeases:
         if host.parked or host.is_leaving:
             return None
         seconds_each = (host.pause + max(host.state.last_duration, 0.003)) / host.connections
-        most = min(_MAX_URLS // len(self.hosts), _QUEUE_URLS[-1])
+        most = min(_MAX_URLS // len(self.hosts), host.refill_limit or _QUEUE_URLS[-1])
         size = max(min(int(_QUEUE_SECONDS / seconds_each), most), _QUEUE_URLS[0])
         size = max(size, 2 * host.connections)
         if len(host.urls) > size // 2:
             return None
         host.state.turns += 1
+        host.refill_limit = min(2 * host.refill_limit, _QUEUE_URLS[-1])
         order = [ASSETS] if host.assets_only else refill_order(host.state.turns)
         return Refill(host.name, size - len(host.urls), order)
 

@@ -17,6 +17,7 @@ from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier import revisits
 from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.url_filter import filter_urls
+from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import NOT_THE_PAGE, Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.policy.url_filter import refusal_detail
@@ -41,7 +42,7 @@ _LIFTED_BY = {
     "allow_pages": list(NOT_THE_PAGE),
     "cookies": [Reason.LOGIN_WALL, Reason.CONSENT_WALL],
     "host_headers": [Reason.LOGIN_WALL, Reason.CONSENT_WALL],
-    "render": [Reason.NEEDS_RENDERING],
+    "render": [Reason.NEEDS_RENDERING, Reason.VARIANT],
     "allow_networks": [Reason.PRIVATE_ADDRESS],
     "accept": [Reason.UNWANTED_TYPE, Reason.LINKS_ONLY, Reason.VARIANT],
     "max_size": [Reason.TOO_LARGE],
@@ -136,6 +137,7 @@ class Requeuer:
     async def queue_variants(self, host: str, traits: Collection[str]) -> None:
         """Queue, and commit, what a host skipped by rules that have proved wrong."""
         await self.transaction.flush()  # only a committed refusal can be revised
+        Hook.RULE_DROPPED.reach()
         scan = scan_refused(self.transaction.crawl, [Reason.VARIANT], [site_of(host)])
         details = tuple(f"{trait} " for trait in traits)
         ours = (

@@ -51,7 +51,7 @@ class Retries:
         transaction, reason, detail = self.transaction, failure.reason, failure.detail
         now, options = transaction.crawl.now(), transaction.crawl.options
         origin, blame = origin_of(record.url), blame_for(reason)
-        if record.meta.is_guess and blame is not Blame.HOST:
+        if record.meta.is_guess and blame is not Blame.HOST and reason is not Reason.RATE_LIMITED:
             record_outcome(
                 transaction, host, record, Outcome(State.DONE, Reason.NO_SITEMAP, detail)
             )

@@ -12,6 +12,7 @@ class Hook(Enum):
     READING = auto()  # a response has reached the spider; given the worker
     EXTRACTING = auto()  # in whichever process extracts; given the body
     CLAIMED = auto()  # a page holds the claims on its fingerprints; given its URL
+    RULE_DROPPED = auto()  # that is committed, and its URLs are yet to be queued
     CAPTURE_ADDED = auto()
     DOCUMENT_ADDED = auto()
     FILE_WRITTEN = auto()

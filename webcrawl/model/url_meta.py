@@ -23,7 +23,7 @@ class Mark(IntFlag):
     SUBMITS = 4  # a script sends it as a form
     NEXT_PAGE = 8  # or another page of the same listing
     TRANSLATION = 16
-    ABOUT_PAGE = 32  # its URL repeats the page's name
+    ABOUT_PAGE = 32  # its URL adds one word to the page's name
     PAGE_NOFOLLOW = 64  # the page's robots directive, for all its links
 
 

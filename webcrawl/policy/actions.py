@@ -6,47 +6,50 @@ A verb is evidence by where it stands. In `?action=edit` it is a command. In `?t
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 from webcrawl.model.url_meta import Mark
 from webcrawl.policy.scope import has_way_back
-from webcrawl.policy.url_parts import Parameter, UrlParts
+from webcrawl.policy.url_parts import SCRIPT, Parameter, UrlParts
 
 _LOGIN = (
-    r"log[io]n|sign(?:in|on|up)|register|anmelden|connexion|resendpwd|(?:lost|forgot|reset)pass"
+    r"log[io]n|sign(?:in|on|up)|register|createaccount|anmelden|connexion|resendpwd"
+    r"|(?:lost|forgot|reset)password"
 )
 _LOGOUT = r"logo(?:ut|ff)|signo(?:ut|ff)|abmelden|deconnexion"
-_CHANGES = r"edit|delete|remove|unsubscribe|replyto|addto|buynow|purge|rollback|revert|unwatch"
-_PLAIN_VERBS = rf"{_LOGIN}|{_LOGOUT}|{_CHANGES}|reply|vote|subscribe|undo|checkout|createaccount"
-# These also name a view or a thing: a post, the new pages, a video to watch.
-_DOUBTFUL_VERBS = (
-    r"add|append|buy|copy|create|del|flag|follow|like|lock|move|new|post|protect|quote|rate|rename"
-    r"|report|save|submit|unfollow|unlock|upload|watch"
+_CHANGE = r"edit|delete|remove|unsubscribe|replyto|addto|buynow|purge|rollback|revert|unwatch"
+_OTHER = r"reply|vote|subscribe|undo|checkout"  # which can also name a record
+_DOUBTFUL = (
+    r"add|append|buy|copy|create|del|flag|follow|like|lock|move|protect|quote|rate|rename|save"
+    r"|submit|unfollow|unlock|upload"
 )
+_NOUN = r"new|post|report|watch"  # as often a view as a command
+_BASKET = r"cart|basket|bag|wishlist|compare"
 _OBJECT = (
-    r"(?:account|basket|bag|cart|comment|compare|do|down|item|page|post|product|section|thread"
-    r"|ticket|tkt|topic|up|user|wiki|wishlist|word|wp|new)"
+    rf"{_BASKET}|account|com|comment|do|down|item|page|post|product|section|thread|ticket|tkt"
+    r"|topic|up|user|wiki|wp|new"
 )
-_VERB = re.compile(rf"{_OBJECT}??(?:({_PLAIN_VERBS})|{_DOUBTFUL_VERBS}){_OBJECT}?")
-_ACCOUNT_VERB = re.compile(rf"{_OBJECT}??(?:{_LOGIN}|({_LOGOUT})|createaccount){_OBJECT}?")
-_CHANGE_VERB = re.compile(rf"{_OBJECT}??(?:{_LOGOUT}|{_CHANGES}){_OBJECT}?")
-_TECHNICAL_NAME = re.compile(rf"(?:user|wp)(?:{_LOGIN}|{_LOGOUT})|addto{_OBJECT}")
+_VERB = re.compile(
+    rf"(?P<before>{_OBJECT})??(?:(?P<login>{_LOGIN})|(?P<logout>{_LOGOUT})|(?P<change>{_CHANGE})"
+    rf"|(?P<other>{_OTHER})|(?P<doubtful>{_DOUBTFUL})|(?P<noun>{_NOUN}))(?P<after>{_OBJECT})?"
+)
+_KINDS = ("login", "logout", "change", "other", "doubtful", "noun")
+_FILLS_BASKET = re.compile(rf"add(?:to)?(?:{_BASKET})|(?:{_BASKET})add")
 _MAY_ACT = re.compile(
     r"\?|(?:log|sign)[-_]?[iou][nufp]|regist|meld|nexion|pass|edit|delet|remov|subscr|reply|add"
     r"|vote|buy|purge|rollb|revert|undo|checkout|account"
 )
 
-_COMMANDS = frozenset({"action", "act", "do", "cmd", "command", "op", "task", "func", "route"})
-_MODES = frozenset({"a", "mode", "view", "method", "controller", "sa", "fuseaction"})
-_ONE_TIME_TOKEN = re.compile(r"\w*(?:(?<![a-z])nonce|wpnonce|csrf|xsrf|sesskey|sectok|formkey)\w*")
-_ANY_TOKEN = re.compile(r"\w*token|auth|hash|formhash")
+_COMMAND = re.compile(r"\w*action|act|do|a|sa|mode|view|route|controller")
+_COMMAND_OR_TOPIC = re.compile(r"cmd|command|op|task|func|method")  # a manual has a page for each
+_ONE_TIME_TOKEN = re.compile(r"(?:\w*_|wp|_wp)?nonce|\w*[cx]srf\w*|sesskey|sectok|form_?key")
+_TOKEN = re.compile(r"\w*token|auth|hash|formhash")
 _WAY_BACK = re.compile(r"return\w*|redirect\w*|next|destination|back_?url|goto|continue")
 _YES = frozenset({"", "1", "-1", "true", "yes", "on", "up", "down"})
-_SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cgi|pl|do|cfm)\Z")
 _RECORD_NUMBER = re.compile(r"(?!(?:19|20)\d\d\Z)\d+")  # a year is a date
 _DATED = re.compile(r"/(?:19|20)\d\d/\d\d/")
-_ACCOUNT_FOLDER = re.compile(r"users?|accounts?|auth|members?|sessions?|customer|admin|[a-z]{2}")
-_BASKET = re.compile(r"cart|basket|bag|wishlist")
+_ACCOUNT_FOLDER = re.compile(r"users?|accounts?|auth|members?|sessions?|customer|admin", re.I)
 # A verb is a title when it comes right after a collection's folder, or anywhere below a manual's.
 _COLLECTION = re.compile(
     r"wiki|w|blog|articles?|posts?|pages?|news|tags?|categor(?:y|ies)|topics?|glossary|words?"
@@ -55,6 +58,17 @@ _MANUAL = re.compile(
     r"docs?|documentation|manuals?|man|help|guides?|reference|tutorials?|commands|kb|tree|blob|src"
 )
 _NOT_A_LETTER = re.compile(r"[^a-z]")
+_NOFOLLOW = "rel=nofollow"
+
+
+class _Verb(NamedTuple):
+    kind: str  # one of _KINDS
+    has_object: bool  # as in `editpost`
+    fills_basket: bool
+
+    @property
+    def is_plain(self) -> bool:
+        return self.kind not in ("doubtful", "noun")
 
 
 def may_act(url: str) -> bool:
@@ -69,103 +83,111 @@ def action_in(url: str, marks: Mark) -> str | None:
     if Mark.SUBMITS in marks:
         return "its link is sent as a form"
     parts = UrlParts.of(url)
-    sign = _second_sign(parts, marks)
-    found = (_in_parameter(parameter, sign, marks) for parameter in parts.parameters)
-    return next(filter(None, found), None) or next(_in_path(parts, url, sign, marks), None)
+    names = [name.lower() for name, value in parts.parameters if value]
+    if token := next(filter(_ONE_TIME_TOKEN.fullmatch, names), None):
+        return f"the one-time token {token}"
+    return next(_commands(parts, marks), None)
 
 
 def changes_something(url: str) -> bool:
     """For a redirect's target, where a login or a token may be the way to the page."""
-    words = re.split(r"[^a-z_-]+", (action_in(url, Mark.NONE) or "").lower())
-    return any(_CHANGE_VERB.fullmatch(_letters(word)) for word in words)
+    commands = _commands(UrlParts.of(url), Mark.NONE) if may_act(url) else ()
+    verbs = (_verb(word) for found in commands for word in re.split("[=/,]", found)[:2])
+    return any(verb and verb.kind in ("change", "logout") for verb in verbs)
 
 
-def _second_sign(parts: UrlParts, marks: Mark) -> str:
-    names = [name.lower() for name, value in parts.parameters if value]
-    if token := next(filter(_ANY_TOKEN.fullmatch, names), None):
-        return f"the token {token}"
-    return "rel=nofollow" if Mark.NOFOLLOW in marks else ""
+def is_verb(segment: str) -> bool:
+    return _verb(segment) is not None
 
 
-def _in_parameter(parameter: Parameter, sign: str, marks: Mark) -> str | None:
-    name, value = (unquote_plus(text).lower() for text in parameter)
-    written = "=".join(parameter)[:80]
-    if value and _ONE_TIME_TOKEN.fullmatch(name.replace("_key", "key")):
-        return f"the one-time token {parameter[0][:40]}"
-    sign = sign or ("the name of the page that links to it" if Mark.ABOUT_PAGE in marks else "")
-    if name in _COMMANDS or name in _MODES or name.endswith("action"):
-        # A route such as `account/logout` or `user.edit` ends in its verb.
-        words = re.split(r"[/.:]", value)
-        verb = _VERB.fullmatch(_letters(words[-1]))
-        if verb and (verb[1] or any(map(_BASKET.fullmatch, words)) or _fills_basket(verb)):
-            return written
-        return f"{written}, with {sign}" if verb and sign else None
-    if verb := _VERB.fullmatch(_letters(name)):
-        if _CHANGE_VERB.fullmatch(verb[0]) or verb[0] == "replytocom":
-            return written
-        if verb[1] and (sign or value in _YES):
-            return f"{written}, with {sign}" if sign else written
-    return written if name.startswith("replyto") else None
+def _commands(parts: UrlParts, marks: Mark) -> Iterator[str]:
+    tokens = (name for name, value in parts.parameters if value and _TOKEN.fullmatch(name.lower()))
+    sign = next((f"the token {name}" for name in tokens), "")
+    sign = sign or (_NOFOLLOW if Mark.NOFOLLOW in marks else "")
+    is_in_manual = any(_MANUAL.fullmatch(segment.lower()) for segment in parts.segments)
+    for parameter in parts.parameters:
+        if (why := _as_parameter(parameter, sign, marks, is_in_manual=is_in_manual)) is not None:
+            yield "=".join(parameter)[:80] + (why and f", with {why}")
+    yield from _account_pages(parts)
+    for index, segment in enumerate(parts.segments):
+        if _MANUAL.fullmatch(segment.lower()) or _DATED.search(parts.path):
+            return
+        if (verb := _verb(segment)) and (why := _as_segment(parts, index, verb, sign, marks)):
+            yield f"/{segment}, {why}"
 
 
-def _in_path(parts: UrlParts, url: str, sign: str, marks: Mark) -> Iterator[str]:
-    """A wiki's `?title=Special:UserLogin` is a path too, though only for an account's verbs."""
-    segments = parts.segments
-    folded = [segment.lower() for segment in segments]
-    names = [name.lower() for name, _ in parts.parameters]
-    returns = has_way_back(url) or any(map(_WAY_BACK.fullmatch, names))
-    for text in (*segments[-1:], *(unquote_plus(value) for _, value in parts.parameters)):
-        name = _letters(_SCRIPT.sub("", text).rpartition(":")[2])
-        is_technical = _TECHNICAL_NAME.fullmatch(name) and (":" in text or _SCRIPT.search(text))
-        if is_technical or (returns and _ACCOUNT_VERB.fullmatch(name)):
-            yield text[:80] + ("" if is_technical else ", with a URL to return to")
-
-    for index, segment in enumerate(segments):
-        verb = _VERB.fullmatch(_letters(_SCRIPT.sub("", segment)))
-        before, after = folded[:index], folded[index + 1 :]
-        if not verb or any(map(str.isdigit, segment)) or any(map(_MANUAL.fullmatch, before)):
-            continue
-        is_collected = bool(before) and _COLLECTION.fullmatch(before[-1])
-        if (is_collected and not (after or names)) or _DATED.search(parts.path):
-            continue
-        if found := _sign_in_path(parts, verb, segment, before, after, marks):
-            yield f"/{segment}{found}"
-        elif sign and (verb[1] or sign != "rel=nofollow" or names):
-            yield f"/{segment}, with {sign}"
-
-
-def _sign_in_path(
-    parts: UrlParts,
-    verb: re.Match[str],
-    segment: str,
-    before: list[str],
-    after: list[str],
-    marks: Mark,
+def _as_parameter(
+    parameter: Parameter, sign: str, marks: Mark, *, is_in_manual: bool
 ) -> str | None:
-    """What makes this segment a command, as the words to put after it."""
-    if _fills_basket(verb) or (before and _BASKET.fullmatch(before[-1]) and "add" in verb[0]):
-        return " for a basket"
-    is_title = segment[0].isupper() and not before
-    if not verb[1]:
-        is_for_page = Mark.BUTTON | Mark.ABOUT_PAGE in marks and not after
-        is_noun = verb[0] in ("new", "post", "report", "quote")
-        return ", on a button" if is_for_page and before and not is_noun else None
-    if (account := _ACCOUNT_VERB.fullmatch(verb[0])) and not after and not is_title:
-        is_at_top = not before and not parts.path.endswith("/")  # `/login/` may be a post's slug
-        is_of_account = bool(before) and _ACCOUNT_FOLDER.fullmatch(before[-1])
-        if account[1] or is_at_top or is_of_account or _SCRIPT.search(segment):
-            return " for an account"
-    values = [value for parameter in parts.choices for value in parameter[1:]]
-    if any(map(_RECORD_NUMBER.fullmatch, (*before[-1:], *after[:1], *values))) and not is_title:
-        return ", with a record's number"
-    if Mark.ABOUT_PAGE in marks and (before or after) and not is_title:
-        return ", with the name of the page that links to it"
-    return ", on a button" if Mark.BUTTON in marks and not is_title else None
+    """Its second sign if it is a command, which is empty if it needs none."""
+    name, value = (unquote_plus(text).lower() for text in parameter)
+    if _COMMAND.fullmatch(name) or (_COMMAND_OR_TOPIC.fullmatch(name) and not is_in_manual):
+        words = re.split(r"[/.:]", value)  # a route such as `account/logout` ends in its verb
+        if not (verb := _verb(words[-1])):
+            return None
+        if verb.is_plain or verb.fills_basket or _FILLS_BASKET.fullmatch("".join(words[-2:])):
+            return ""
+        if Mark.ABOUT_PAGE in marks and words[-1] != "new":
+            return "the name of the page that links to it"
+        return sign if sign and (verb.kind != "noun" or sign != _NOFOLLOW) else None
+    if not ((verb := _verb(name)) and verb.is_plain):
+        return None
+    return "" if verb.kind in ("change", "logout") or value in _YES else sign or None
 
 
-def _fills_basket(verb: re.Match[str]) -> bool:
-    return "add" in verb[0] and _BASKET.search(verb[0]) is not None
+def _account_pages(parts: UrlParts) -> Iterator[str]:
+    """These count wherever they stand, even as a wiki's `?title=Special:UserLogin`."""
+    names = (name.lower() for name, _ in parts.parameters)
+    returns = has_way_back(parts.url) or any(map(_WAY_BACK.fullmatch, names))
+    for text in (*parts.segments[-1:], *(unquote_plus(value) for _, value in parts.parameters[:1])):
+        verb = _verb(text.rpartition(":")[2])
+        if not verb or verb.kind not in ("login", "logout"):
+            continue
+        if returns:
+            yield f"{text[:80]}, with a URL to return to"
+        elif re.search(r":(?:User[A-Z]|CreateAccount)", text):
+            yield text[:80]
 
 
-def _letters(text: str) -> str:
-    return _NOT_A_LETTER.sub("", text.lower())
+def _as_segment(parts: UrlParts, index: int, verb: _Verb, sign: str, marks: Mark) -> str | None:
+    """What makes a verb in the path a command, if anything does."""
+    segments = parts.segments
+    segment, before, after = segments[index], segments[:index][-1:], segments[index + 1 :][:1]
+    values = [value for name, value in parts.choices if value and "lang" not in name]
+    is_collected = any(map(_COLLECTION.fullmatch, before))
+    is_of_account = any(map(_ACCOUNT_FOLDER.fullmatch, before)) or SCRIPT.search(segment)
+    is_title = segment[0].isupper() and not is_of_account
+    is_bare = not (after or values or any(map(str.isdigit, before)))
+    if (is_collected and is_title) or (is_bare and (is_collected or is_title)):
+        return None
+    if verb.fills_basket or _FILLS_BASKET.fullmatch("".join([*before, segment]).lower()):
+        return "for a basket"
+    if sign and (sign != _NOFOLLOW or verb.is_plain or (values and verb.kind != "noun")):
+        return f"with {sign}"
+    is_about_page = Mark.ABOUT_PAGE in marks and bool(before or after)
+    if not verb.is_plain:
+        is_button = is_about_page and Mark.BUTTON in marks and verb.kind != "noun"
+        return "on a button" if is_button else None
+    if any(map(_RECORD_NUMBER.fullmatch, (*before, *after, *values))):
+        return "with a record's number"
+    is_account = verb.kind in ("login", "logout") and not after
+    if is_account and is_of_account:
+        return "for an account"
+    if is_title or ("-" in segment and verb.has_object):  # a title, or its slug
+        return None
+    if is_account and (verb.kind == "logout" or parts.path == f"/{segment}"):
+        return "for an account"  # but `/login/` may be a post's slug
+    if values and not after:
+        return "with parameters"
+    if is_about_page:
+        return "with the name of the page that links to it"
+    return "on a button" if Mark.BUTTON in marks else None
+
+
+def _verb(text: str) -> _Verb | None:
+    word = SCRIPT.sub("", text)
+    letters = _NOT_A_LETTER.sub("", word.lower())
+    if any(map(str.isdigit, word)) or not (found := _VERB.fullmatch(letters)):
+        return None
+    kind, has_object = next(filter(found.group, _KINDS)), bool(found["before"] or found["after"])
+    return _Verb(kind, has_object, _FILLS_BASKET.fullmatch(letters) is not None)

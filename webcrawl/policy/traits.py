@@ -16,13 +16,12 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from webcrawl.policy.twins import family_of, plain_path
-from webcrawl.policy.url_parts import Parameter, UrlParts
+from webcrawl.policy.url_parts import SCRIPT, Parameter, UrlParts
 
 _MOST_FOLDERS, _MOST_PARAMETERS, _LONGEST_TRAIT = 3, 8, 120
 _NAMESPACE = re.compile(r"[^\W\d][\w%]{1,60}?(?::|%3A)(?!//|%2F)|[^\W\d]\w{1,30}(?:/|%2F)")
 _SHORT_VALUE = re.compile(r"[\w.-]{0,20}")
 _ENDING = re.compile(r"\.[A-Za-z]\w{0,4}\Z")
-_SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cgi|pl|do|cfm)\Z")
 _NUMBER = re.compile(r"(?<=/)\d+(?=/)")
 _LANGUAGE = re.compile(r"\?(?:\w*lang\w*|hl|lng|locale?)\b|\A/[a-z]{2}(?:[-_]\w{2,4})?/\*")
 
@@ -147,7 +146,7 @@ def _path_traits(parts: UrlParts) -> list[Trait]:
 
 def _place_of(parts: UrlParts) -> str:
     """A script, or else the first two folders."""
-    if parts.path.count("/") == 1 or _SCRIPT.search(parts.path):
+    if parts.path.count("/") == 1 or SCRIPT.search(parts.path):
         return parts.path
     folders = _NUMBER.sub("#", parts.path).split("/")[1:-1]
     return f"/{'/'.join(folders[:2])}/*"

@@ -12,8 +12,9 @@ from webcrawl.policy.urls import host_of, site_of, url_key
 _INDEX_FILE = re.compile(r"/(?:(?:index|default)\.\w{3,5})?\Z", re.IGNORECASE)
 _REVISION_NAME = re.compile(r"rev|revision|version|oldid|revid|commit", re.IGNORECASE)
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_HASH = re.compile(r"[/=](?=\d*[a-f])[0-9a-f]{12,64}(?![^/&;?])")
 _SORTING = re.compile(
-    r"(?:sort\w*|order_?by)=.*|order=\D+|(?:asc|desc)=\w*|\w+=(?:asc|desc)", re.IGNORECASE
+    r"(?:sort\w*|order_?by)=.*|order=\D+|(?:asc|desc)=[01]?|\w+=(?:asc|desc)", re.IGNORECASE
 )
 _MOST_PARAMETERS = 3  # to leave out one at a time
 
@@ -105,6 +106,8 @@ def outranks(page: Named, other: Named) -> bool:
     ours, theirs = UrlParts.of(page.url), UrlParts.of(other.url)
     if family_of(ours) == family_of(theirs):
         return _spelling_rank(ours) < _spelling_rank(theirs)
+    if bool(_HASH.search(page.url)) != bool(_HASH.search(other.url)):  # it names one revision
+        return not _HASH.search(page.url)
     if len(ours.parameters) != len(theirs.parameters):
         is_fewer = len(ours.parameters) < len(theirs.parameters)
         return is_fewer and not (ours.is_about(theirs) and not theirs.is_about(ours))

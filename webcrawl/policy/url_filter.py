@@ -49,7 +49,11 @@ def _is_action(record: UrlRecord) -> bool:
     meta = record.meta
     if record.kind is not Kind.PAGE or meta.is_listed or meta.seed or record.is_spider_request:
         return False
-    return changes_something(record.url) if meta.chain else bool(action_in(record.url, meta.marks))
+    if (
+        meta.chain or meta.visits or meta.captures
+    ):  # a redirect's target, or a URL that has been let in before
+        return changes_something(record.url)
+    return action_in(record.url, meta.marks) is not None
 
 
 def _is_free_of_scope(record: UrlRecord) -> bool:

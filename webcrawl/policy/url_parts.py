@@ -8,6 +8,7 @@ from webcrawl.policy.urls import canonical, origin_of
 
 Parameter = tuple[str, str]  # a name and a value, as written
 
+SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cgi|pl|do|cfm)\Z")  # ends a program's path
 _PAGING = r"page|paged|pg|pagenum|page_?no|pagina|seite|start|offset|ofs|skip|limitstart"
 _PAGING_NAME = re.compile(_PAGING, re.IGNORECASE)
 _PAGING_SEGMENT = re.compile(rf"/(?:{_PAGING})[/_-]?\d+(?:\.html?|/)?\Z", re.IGNORECASE)

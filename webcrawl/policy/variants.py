@@ -62,7 +62,8 @@ class VariantRules:
 
     def __init__(self, stats: VariantStats, options: Options) -> None:
         # What counted as a variant under other options may be wanted now.
-        basis = xxh32_intdigest(" ".join([options.noindex, *sorted(options.accept)]).encode())
+        terms = " ".join([options.noindex, options.render, *sorted(options.accept)])
+        basis = xxh32_intdigest(terms.encode())
         if stats.basis != basis:
             stats.basis, stats.traits = basis, {}
         self._traits = stats.traits

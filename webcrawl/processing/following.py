@@ -7,11 +7,13 @@ from webcrawl.frontier.url_filter import UrlFilter
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.model.url_meta import Mark, UrlMeta
 from webcrawl.options import Options
-from webcrawl.policy.actions import action_in, may_act
+from webcrawl.policy.actions import action_in, is_verb, may_act
 from webcrawl.policy.priority import host_quality
 from webcrawl.policy.url_parts import UrlParts, is_numbered_page_of
 from webcrawl.policy.urls import host_of, site_of
 from webcrawl.processing.page import ParsedPage
+
+_FOLDER_PAGES, _LINKS_SEEN = 4, 500
 
 
 def mark_as_nofollow(content: Page) -> None:
@@ -34,7 +36,7 @@ def marks_for(record: UrlRecord, content: Page) -> dict[str, Mark]:
     for url in content.links:
         if is_numbered_page_of(url, record.url):
             marks[url] = marks.get(url, Mark.NONE) | Mark.NEXT_PAGE
-        elif (url in marks or may_act(url)) and UrlParts.of(url).is_about(own):
+        elif (url in marks or may_act(url)) and _is_about(UrlParts.of(url), own, content.links):
             marks[url] = marks.get(url, Mark.NONE) | Mark.ABOUT_PAGE
     return marks
 
@@ -47,7 +49,8 @@ def enqueue_links(
     marks, shared = marks_for(record, content), UrlMeta(barren_parent=barren_pattern)
     paging = {url for url in content.links if Mark.NEXT_PAGE in marks.get(url, Mark.NONE)}
     if page.is_disowned:  # so its next pages are views too
-        marks, paging = {url: mark & ~Mark.NEXT_PAGE for url, mark in marks.items()}, set()
+        marks |= {url: marks[url] & ~Mark.NEXT_PAGE | Mark.NOFOLLOW for url in paging}
+        paging = set()
     elif page.match or page.is_left_out:
         shared.variant_parent = record.url
     links = content.links
@@ -63,8 +66,21 @@ def enqueue_links(
     url_filter.enqueue_links(record, content.assets, Kind.ASSET)
 
 
+def _is_about(link: UrlParts, page: UrlParts, links: list[str]) -> bool:
+    """A folder's `/notes/edit` is one of its pages, and `/notes/tea/edit` is about `/notes/tea`."""
+    if not link.is_about(page) or len(link.words - page.words) > 1:
+        return False
+    if link.segments[:-1] != page.segments:
+        return True
+    folder = f"{page.origin}{page.path.rstrip('/')}/"
+    below = (url.removeprefix(folder) for url in links[:_LINKS_SEEN] if url.startswith(folder))
+    pages = sum(not is_verb(name) for rest in below if (name := rest.partition("?")[0]))
+    return pages < (1 if len(page.segments) == 1 else _FOLDER_PAGES)
+
+
 def _is_real_link(url: str, marks: Mark, page: UrlRecord) -> bool:
     """Not a button, nor this listing in another order."""
-    is_own_view = url.partition("?")[0] == page.url.partition("?")[0] and Mark.ABOUT_PAGE in marks
-    is_on_site = site_of(host_of(url)) == site_of(page.host)
-    return is_on_site and not is_own_view and not action_in(url, marks)
+    if site_of(host_of(url)) != site_of(page.host) or action_in(url, marks):
+        return False
+    link, own = UrlParts.of(url), UrlParts.of(page.url)
+    return link.path != own.path or not set(own.parameters) <= set(link.parameters)

@@ -86,7 +86,7 @@ class Processor:
             ContentEntry(request.url, canonical=content.canonical)
         ):
             content.links.append(content.canonical)
-        if "nofollow" in directives and options.nofollow == "honour":
+        if "nofollow" in directives:
             mark_as_nofollow(content)
         if judgement:
             self.writer.write_non_page(request, content, judgement)

@@ -24,6 +24,7 @@ from webcrawl.policy.urls import new_record, origin_of, path_of, resolve
 
 MAX_NESTING = 4  # indexes within indexes
 _STEP = 5000
+_SNIFFED = 65_536
 _SITEMAP_NAME = re.compile(r"sitemap.*\.(?:xml|gz|txt)\Z|\.xml\Z", re.IGNORECASE)
 
 
@@ -50,12 +51,10 @@ class SitemapReader:
 
     def is_wrong_guess(self, request: CrawlRequest, response: Exchange) -> bool:
         """If so, it gets its outcome here: the reply is no failure, page or sign of a ban."""
-        if not (request.record and request.record.meta.is_guess):
+        if not (request.record and request.record.meta.is_guess) or response.status == 429:
             return False
         if response.status < 300:
-            is_right = looks_like_sitemap(response.body) or looks_like_sitemap(
-                peek(response.body, response.content_encoding)
-            )
+            is_right = looks_like_sitemap(peek(response.body, response.content_encoding, _SNIFFED))
         else:
             is_right = bool((to := location_of(response)) and _SITEMAP_NAME.search(path_of(to)))
         if not is_right:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.extract.duplicates import ContentEntry
+from webcrawl.extract.media import HTML_TYPES
 from webcrawl.extract.wanted import Use
 from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.policy.traits import Part, Trait, substitutions, suspects, traits_of
-from webcrawl.policy.twins import adds_to_canonical, family_of, names
+from webcrawl.policy.twins import adds_to_canonical, family_of, names, outranks
 from webcrawl.policy.url_parts import UrlParts
 from webcrawl.policy.urls import host_of, url_id, url_key
 from webcrawl.policy.variants import STRONG, WEAK, is_rule
@@ -34,11 +35,16 @@ class VariantLearner:
         record, host, match = page.record, page.request.host, page.match
         if record.meta.visits or page.use is not Use.PAGE:
             return
-        if page.displaced:
-            self._note_displaced(page.displaced.original, page, page.displaced.reason)
-        if not (match or page.is_left_out) or self._has_new_assets(page):
+        # With no text kept nothing is displaced, yet twins must agree on which is the variant.
+        earlier = page.displaced or (
+            match if match and outranks(page.entry, match.original) else None
+        )
+        is_noindex = page.is_left_out and page.request.media_type in HTML_TYPES
+        if earlier:
+            self._note_earlier_variant(earlier.original, page, earlier.reason)
+        if earlier or not (match or is_noindex) or self._has_new_assets(page):
             self._note_page(page)
-        elif match and not page.is_left_out:
+        elif match and not is_noindex:
             self._note_copy(host, page.entry, match.original, match.reason)
         elif adds_to_canonical(page.entry) and UrlParts.of(page.entry.canonical).segments:
             self._note_copy(host, page.entry, ContentEntry(page.entry.canonical), Reason.NOINDEX)
@@ -52,13 +58,13 @@ class VariantLearner:
     def _note_page(self, page: ParsedPage) -> None:
         meta, host, parts = page.record.meta, page.request.host, UrlParts.of(page.record.url)
         traits = traits_of(parts)
+        own = {trait.name for trait in traits}
         awaited = _plainer_url(page.entry, parts)
         if awaited and not meta.is_check and family_of(awaited) not in page.twins_seen:
             # Until that page is here to compare, only what the two share is sure to be real.
             shared = {trait.name for trait in traits_of(awaited)}
             traits = [trait for trait in traits if trait.name in shared]
         if meta.variant_parent:  # such as a listing, which is worth fetching after all
-            own = {trait.name for trait in traits}
             traits += [t for t in traits_of(UrlParts.of(meta.variant_parent)) if t.name not in own]
         if meta.is_wanted:  # no rule about copies claims that a page with no original is one
             in_force = host.variants.in_force()
@@ -81,7 +87,7 @@ class VariantLearner:
             source = 0 if names(copy, original.url) else url_key(original.url)
             host.variants.note_variant(copy.url, causes, gives, weight, source)
 
-    def _note_displaced(self, copy: ContentEntry, page: ParsedPage, gives: Reason) -> None:
+    def _note_earlier_variant(self, copy: ContentEntry, page: ParsedPage, gives: Reason) -> None:
         """A twin host's rule is kept on that host, whose lease may be another worker's."""
         name, causes = host_of(copy.url), _causes(copy, page.entry)[0]
 

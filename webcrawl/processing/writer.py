@@ -20,6 +20,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind
 from webcrawl.model.signs import Judgement
 from webcrawl.model.url_meta import Mark, StoredBody, UrlMeta, Visits
+from webcrawl.policy.priority import PLAIN, count_parameters
 from webcrawl.policy.scope import is_front_page
 from webcrawl.processing.content_seen import ContentSeen, as_indexed, displace, note_duplicate
 from webcrawl.processing.following import enqueue_links, marks_for
@@ -121,6 +122,9 @@ class PageWriter:
         if page.content.refresh:
             self.frontier.redirects.follow_refresh(page.record, page.content.refresh)
         enqueue_links(self.frontier.url_filter, page, pattern, options)
+        queue, links = page.request.host.urls, page.content.links
+        if queue and queue[0].priority > PLAIN and not all(map(count_parameters, links)):
+            self.transaction.commit_soon()  # so that plain links pass those that are to wait
 
     def _count(self, page: ParsedPage, document: Document | None) -> None:
         stats, meta = self.transaction.batch.stats, page.record.meta
