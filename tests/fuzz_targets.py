@@ -15,6 +15,7 @@ import brotli
 from webcrawl.archive.cdxj import sort_key
 from webcrawl.extract.codings import zstd
 from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress, peek
+from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.extract.ftp_listing import listing_links
 from webcrawl.extract.html import parse_html
 from webcrawl.extract.links import css_links, page_links, page_metas
@@ -24,11 +25,13 @@ from webcrawl.extract.references import srcset_references
 from webcrawl.extract.sitemaps import SitemapTooLarge, looks_like_sitemap, read_sitemap
 from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange, FetchFailed
+from webcrawl.model.url_meta import Mark
 from webcrawl.net.lenient import LenientTransfer
 from webcrawl.net.request import Fetch
 from webcrawl.net.response import Response
 from webcrawl.net.spool import Body, Spool
 from webcrawl.policy import urls
+from webcrawl.policy.actions import action_in, changes_something
 from webcrawl.policy.cookies import cookie_header, with_cookies
 from webcrawl.policy.judging import Reply, forward_of, judge
 from webcrawl.policy.optouts import SIGNALS, opt_out_signals
@@ -38,8 +41,11 @@ from webcrawl.policy.robots import Robots
 from webcrawl.policy.robots_file import robots_text
 from webcrawl.policy.scope import admitting_prefixes, seed_prefixes
 from webcrawl.policy.tdmrep import parse_tdmrep
+from webcrawl.policy.traits import substituted, substitutions, suspects, traits_of
 from webcrawl.policy.traps import pattern_of, trap_shape
+from webcrawl.policy.twins import outranks
 from webcrawl.policy.url_identity import respelt
+from webcrawl.policy.url_parts import UrlParts, is_numbered_page_of
 from webcrawl.policy.url_resolution import resolve_by_standard
 from webcrawl.seeds.reader import Seed, read_seeds
 
@@ -186,7 +192,7 @@ def check_links(data):
     found = page_links(document, PAGE, images=True, assets=True)
     assert found.refresh is None or found.refresh in found.links
     assert all(name == name.lower() for name, _ in page_metas(document))
-    for url in found.links + found.assets + css_links(body, PAGE):
+    for url in [*found.links, *found.assets, *found.marks, *css_links(body, PAGE)]:
         assert_fetchable(url)
     text = body.decode(errors="replace")
     assert all(url in text for url in srcset_references(text)[:10])
@@ -293,6 +299,25 @@ def check_judging(data):
         assert not (found := judge(reply)) or found.evidence
         if url := forward_of(reply):
             assert_fetchable(url)
+
+
+@target(
+    "/w/Special:UserLogin/x/?title=A:b&action=edit;page=2&rev=1\n/w/x/index.php?title=A:b",
+    "//www.a.test/print/2030/a/amp/?sort=x&lang=de\n/a",
+)
+def check_variants(data):
+    first, _, second = data.decode("latin-1").partition("\n")
+    if not ((url := urls.resolve(first, PAGE)) and (other := urls.resolve(second, PAGE))):
+        return
+    assert action_in(url, Mark.NOFOLLOW | Mark.ABOUT_PAGE) != ""
+    assert not changes_something(url) or action_in(url, Mark.NONE)
+    assert not is_numbered_page_of(url, other) or any(map(str.isdigit, urls.canonical(url)))
+    a, b = ContentEntry(url), ContentEntry(other)
+    assert not (outranks(a, b) and outranks(b, a))
+    ours, theirs = UrlParts.of(url), UrlParts.of(other)
+    assert set(suspects(ours, theirs)) <= set(traits_of(ours))
+    for trait, instead in substitutions(ours, theirs).items():
+        assert substituted(ours, trait, instead).path.startswith("/")
 
 
 @target(

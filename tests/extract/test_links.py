@@ -3,6 +3,7 @@ import pytest
 from webcrawl.extract import links as links_module
 from webcrawl.extract.html import parse_html
 from webcrawl.extract.links import css_links, page_links, page_metas
+from webcrawl.model.url_meta import Mark
 
 FOLDER = "http://a.test/dir/"
 
@@ -153,3 +154,23 @@ def test_a_style_sheet_is_read_in_its_own_encoding():
 def test_metas_have_lower_case_names():
     document = parse_html(b"<meta name=' ROBOTS' content=NoAI><meta charset=x><meta name=a>", None)
     assert page_metas(document) == [("robots", "NoAI"), ("a", "")]
+
+
+@pytest.mark.parametrize(
+    ("markup", "marks"),
+    [
+        ("<a href=1 rel='ugc NoFollow'></a><a href=2></a>", {"1": Mark.NOFOLLOW}),
+        ("<a href=1 rel=nofollow></a><a href=1></a><a href=2></a>", {}),
+        ("<a href=1 rel=nofollow></a><a href=2 rel=nofollow></a>", {}),
+        ("<link rel=next href=1><a rel=prev href=2>", {"1": Mark.NEXT_PAGE, "2": Mark.NEXT_PAGE}),
+        (
+            "<link rel=alternate hreflang=de href=1><link rel=alternate href=2>",
+            {"1": Mark.TRANSLATION},
+        ),
+        ("<a href=1 data-method=DELETE></a><a href=2 data-method=get></a>", {"1": Mark.SUBMITS}),
+        ("<a href=1 class='btn btn-sm'></a><a href=2 class=title></a>", {"1": Mark.BUTTON}),
+        ("<link rel=next href='javascript:more()'><link rel=next href=ftp://a.test/>", {}),
+    ],
+)
+def test_what_a_page_says_about_its_links(markup, marks):
+    assert found(markup).marks == {FOLDER + name: mark for name, mark in marks.items()}

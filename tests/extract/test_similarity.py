@@ -4,7 +4,13 @@ from itertools import combinations
 
 import pytest
 
-from webcrawl.extract.similarity import is_near_duplicate, sketch
+from webcrawl.extract.similarity import (
+    difference,
+    is_near_duplicate,
+    sample_of,
+    shingles_of,
+    sketch,
+)
 
 VOCABULARIES = {
     "Latin": ([f"word{n}" for n in range(3000)], " "),
@@ -79,3 +85,15 @@ def test_stored_sketches_stay_valid():
     found = sketch(" ".join(f"Wörd{n * n}, 字{n}" for n in range(200)))
     assert hashlib.sha256(found.signature).hexdigest()[:16] == "aa01c704eb301c18"
     assert found.bands[0] == -914237074202075976
+
+
+@pytest.mark.parametrize("count", [12, 300, 5000])
+def test_samples_show_which_text_contains_which(count):
+    def sample(text):
+        return sample_of(shingles_of(" ".join(text)), "A title")
+
+    for seed in range(20):
+        whole = words(seed, count)
+        cut = difference(sample(whole[: 3 * count // 4]), sample(whole))
+        assert cut.added == 0 < cut.lost < 0.6 and cut.has_same_title
+        assert difference(sample(words(seed + 100, count)), sample(whole))[:2] == (1, 1)

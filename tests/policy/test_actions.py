@@ -42,6 +42,7 @@ def evidence(path, marks=Mark.NONE):
         ("/posts/delete/7", "/delete, with a record's number"),
         ("/vote.php?id=7", "/vote.php, with a record's number"),
         ("/wikiedit?name=Tea", "/wikiedit, with parameters"),
+        ("/comment/reply/node/7", "/reply, after /comment"),
         ("/cart/add/7", "/add, for a basket"),
         ("/like/7?token=5f1", "/like, with the token token"),
     ],
@@ -71,15 +72,45 @@ def test_a_doubtful_url_is_an_action_only_by_its_link(path, marks):
 @pytest.mark.parametrize("marks", [Mark.NONE, NOFOLLOW])
 @pytest.mark.parametrize(
     "path",
-    """
-    /wiki/Edit /wiki/Login /wiki/Logout /wiki/Help:Login /wiki/Delete?lang=de /articles/edit
-    /index.php?title=Edit /index.php?title=Login&oldid=7 /doku.php?id=login /?page=edit
-    /index.php?action=view&id=7 /index.php?action=view&title=Delete /videos?action=watch&v=7
-    /blog?mode=post&id=7 /shop?view=new /2025/01/09/login/ /blog/edit/ /tags/vote /docs/logout
-    /docs/15/delete /manual/en/function.delete.php /sql-delete.html /help?cmd=delete /editor
-    /credits /how-to-edit /repo/tree/src/login.php /item?id=7&token=5f1 /products/new
-    /annual/report /news?announce=1 /list?edition=2 /address/7 /catalog/7 /Edit /Login /notes/Edit
-    """.split(),
+    [
+        "/wiki/Edit",
+        "/wiki/Login",
+        "/wiki/Logout",
+        "/wiki/Help:Login",
+        "/wiki/Delete?lang=de",
+        "/articles/edit",
+        "/index.php?title=Edit",
+        "/index.php?title=Login&oldid=7",
+        "/doku.php?id=login",
+        "/?page=edit",
+        "/index.php?action=view&id=7",
+        "/index.php?action=view&title=Delete",
+        "/videos?action=watch&v=7",
+        "/blog?mode=post&id=7",
+        "/shop?view=new",
+        "/2025/01/09/login/",
+        "/blog/edit/",
+        "/tags/vote",
+        "/docs/logout",
+        "/docs/15/delete",
+        "/manual/en/function.delete.php",
+        "/sql-delete.html",
+        "/help?cmd=delete",
+        "/editor",
+        "/credits",
+        "/how-to-edit",
+        "/repo/tree/src/login.php",
+        "/item?id=7&token=5f1",
+        "/products/new",
+        "/annual/report",
+        "/news?announce=1",
+        "/list?edition=2",
+        "/address/7",
+        "/catalog/7",
+        "/Edit",
+        "/Login",
+        "/notes/Edit",
+    ],
 )
 def test_a_page_that_looks_like_an_action_is_none(path, marks):
     assert evidence(path, marks) is None
@@ -87,13 +118,24 @@ def test_a_page_that_looks_like_an_action_is_none(path, marks):
 
 @pytest.mark.parametrize(
     "path",
-    """
-    /login/ /edit/ /delete-account /vote/2020 /senate?vote=123
-    /people?login=ada /reply?page=2 /edit?lang=de
-    """.split(),
+    [
+        "/login/",
+        "/edit/",
+        "/delete-account",
+        "/vote/2020",
+        "/senate?vote=123",
+        "/people?login=ada",
+        "/reply?page=2",
+        "/edit?lang=de",
+    ],
 )
 def test_a_title_is_a_page_unless_its_link_says_more(path):
     assert evidence(path) is None
+
+
+def test_a_manuals_host_has_pages_named_after_commands():
+    assert action_in("https://docs.example.org/accounts/logout/", ABOUT) is None
+    assert action_in("https://docs.example.org/logout", Mark.NONE)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from urllib.parse import unquote_plus
 from webcrawl.model.url_meta import Mark
 from webcrawl.policy.scope import has_way_back
 from webcrawl.policy.url_parts import SCRIPT, Parameter, UrlParts
+from webcrawl.policy.urls import host_of
 
 _LOGIN = (
     r"log[io]n|sign(?:in|on|up)|register|createaccount|anmelden|connexion|resendpwd"
@@ -19,9 +20,9 @@ _LOGIN = (
 )
 _LOGOUT = r"logo(?:ut|ff)|signo(?:ut|ff)|abmelden|deconnexion"
 _CHANGE = r"edit|delete|remove|unsubscribe|replyto|addto|buynow|purge|rollback|revert|unwatch"
-_OTHER = r"reply|vote|subscribe|undo|checkout"  # which can also name a record
+_OTHER = r"reply|vote|subscribe|undo"  # which can also name a record
 _DOUBTFUL = (
-    r"add|append|buy|copy|create|del|flag|follow|like|lock|move|protect|quote|rate|rename|save"
+    r"add|append|buy|checkout|copy|create|del|flag|follow|like|lock|move|protect|quote|rate|rename|save"
     r"|submit|unfollow|unlock|upload"
 )
 _NOUN = r"new|post|report|watch"  # as often a view as a command
@@ -38,18 +39,19 @@ _KINDS = ("login", "logout", "change", "other", "doubtful", "noun")
 _FILLS_BASKET = re.compile(rf"add(?:to)?(?:{_BASKET})|(?:{_BASKET})add")
 _MAY_ACT = re.compile(
     r"\?|(?:log|sign)[-_]?[iou][nufp]|regist|meld|nexion|pass|edit|delet|remov|subscr|reply|add"
-    r"|vote|buy|purge|rollb|revert|undo|checkout|account"
+    r"|vote|buy|purge|rollb|revert|undo|account"
 )
 
 _COMMAND = re.compile(r"\w*action|act|do|a|sa|mode|view|route|controller")
-_COMMAND_OR_TOPIC = re.compile(r"cmd|command|op|task|func|method")  # a manual has a page for each
+_COMMAND_OR_TOPIC = re.compile(r"cmd|command|op|task|func|fnc|method")  # in a manual, a topic
 _ONE_TIME_TOKEN = re.compile(r"(?:\w*_|wp|_wp)?nonce|\w*[cx]srf\w*|sesskey|sectok|form_?key")
 _TOKEN = re.compile(r"\w*token|auth|hash|formhash")
 _WAY_BACK = re.compile(r"return\w*|redirect\w*|next|destination|back_?url|goto|continue")
 _YES = frozenset({"", "1", "-1", "true", "yes", "on", "up", "down"})
 _RECORD_NUMBER = re.compile(r"(?!(?:19|20)\d\d\Z)\d+")  # a year is a date
 _DATED = re.compile(r"/(?:19|20)\d\d/\d\d/")
-_ACCOUNT_FOLDER = re.compile(r"users?|accounts?|auth|members?|sessions?|customer|admin", re.I)
+_ACCOUNT_FOLDER = re.compile(r"users?|accounts?|auth|members?|sessions?|customer|admin|my", re.I)
+_OBJECT_FOLDER = re.compile(r"comments?|profile|newsletter")
 # A verb is a title when it comes right after a collection's folder, or anywhere below a manual's.
 _COLLECTION = re.compile(
     r"wiki|w|blog|articles?|posts?|pages?|news|tags?|categor(?:y|ies)|topics?|glossary|words?"
@@ -109,6 +111,8 @@ def _commands(parts: UrlParts, marks: Mark) -> Iterator[str]:
         if (why := _as_parameter(parameter, sign, marks, is_in_manual=is_in_manual)) is not None:
             yield "=".join(parameter)[:80] + (why and f", with {why}")
     yield from _account_pages(parts)
+    if len(parts.segments) > 1 and _MANUAL.fullmatch(host_of(f"{parts.origin}/").partition(".")[0]):
+        return
     for index, segment in enumerate(parts.segments):
         if _MANUAL.fullmatch(segment.lower()) or _DATED.search(parts.path):
             return
@@ -137,8 +141,10 @@ def _as_parameter(
 
 def _account_pages(parts: UrlParts) -> Iterator[str]:
     """These count wherever they stand, even as a wiki's `?title=Special:UserLogin`."""
-    names = (name.lower() for name, _ in parts.parameters)
-    returns = has_way_back(parts.url) or any(map(_WAY_BACK.fullmatch, names))
+    returns = any(
+        _WAY_BACK.fullmatch(name.lower()) or has_way_back(f"?={value}")
+        for name, value in parts.parameters
+    )
     for text in (*parts.segments[-1:], *(unquote_plus(value) for _, value in parts.parameters[:1])):
         verb = _verb(text.rpartition(":")[2])
         if not verb or verb.kind not in ("login", "logout"):
@@ -170,6 +176,8 @@ def _as_segment(parts: UrlParts, index: int, verb: _Verb, sign: str, marks: Mark
         return "on a button" if is_button else None
     if any(map(_RECORD_NUMBER.fullmatch, (*before, *after, *values))):
         return "with a record's number"
+    if before and _OBJECT_FOLDER.fullmatch(before[0]) and not is_title:
+        return f"after /{before[0]}"
     is_account = verb.kind in ("login", "logout") and not after
     if is_account and is_of_account:
         return "for an account"

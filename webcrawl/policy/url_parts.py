@@ -30,11 +30,6 @@ class UrlParts(NamedTuple):
         return cls(origin, address[len(origin) :], tuple(pairs))
 
     @property
-    def url(self) -> str:
-        query = "&".join(map("=".join, self.parameters))
-        return self.origin + self.path + (f"?{query}" if query else "")
-
-    @property
     def segments(self) -> list[str]:
         return [segment for segment in self.path.split("/") if segment]
 
@@ -48,6 +43,16 @@ class UrlParts(NamedTuple):
         """The names in its path and its values, however they are escaped."""
         written = "/".join([self.path, *(value for _, value in self.parameters)])
         return set(_WORD_BREAK.split(unquote_plus(written).replace(" ", "_"))) - {""}
+
+    def spelt_like(self, url: str) -> str:
+        """As a URL, with the other's separator, and no `=` after a name where that has none."""
+        query = canonical(url).partition("?")[2]
+        written = query.replace(";", "&").split("&")
+        pairs = (
+            n if not value and n in written else f"{n}={value}" for n, value in self.parameters
+        )
+        own = (";" if ";" in query and "&" not in query else "&").join(pairs)
+        return self.origin + self.path + (f"?{own}" if own else "")
 
     def is_about(self, page: "UrlParts") -> bool:
         """Whether it repeats all that names the page: `/a/edit`, `/edit/a` and `/a?edit` do."""

@@ -79,7 +79,7 @@ class VariantRules:
         return max(rules, key=lambda rule: rule.is_tried, default=None)
 
     def plain_url(self, url: str) -> str | None:
-        """The URL that this one would copy, by the rules' substitutions, if no rule is against it."""
+        """The URL that this one would copy, by substitution, unless a rule is against that too."""
         parts = variant = UrlParts.of(url)
         for _ in range(len(variant.parameters) + 2):
             for rule in self._rules_for(parts):
@@ -87,7 +87,7 @@ class VariantRules:
                     parts = substituted(parts, rule.trait, rule.stats.instead)
                     break
         is_variant_too = any(rule.is_tried for rule in self._rules_for(parts))
-        return None if parts == variant or is_variant_too else parts.url
+        return None if parts == variant or is_variant_too else parts.spelt_like(url)
 
     def takes_check(self, rule: Rule, *, is_comparable: bool) -> bool:
         """Whether to fetch this URL after all. If not, it counts as skipped."""
