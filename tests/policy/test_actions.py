@@ -32,6 +32,7 @@ def evidence(path, marks=Mark.NONE):
         ("/x?csrf_token=5f1", "the one-time token csrf_token"),
         ("/index.php?title=Special:UserLogout", "Special:UserLogout"),
         ("/wiki/Spezial:Anmelden?returnto=Tee", "Spezial:Anmelden, with a URL to return to"),
+        ("/?title=Special:UserLogin&returnto=Tea", "Special:UserLogin, with a URL to return to"),
         ("/login/?next=/tea", "login, with a URL to return to"),
         ("/login", "/login, for an account"),
         ("/app/logout/", "/logout, for an account"),

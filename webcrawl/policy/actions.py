@@ -141,11 +141,13 @@ def _as_parameter(
 
 def _account_pages(parts: UrlParts) -> Iterator[str]:
     """These count wherever they stand, even as a wiki's `?title=Special:UserLogin`."""
-    returns = any(
-        _WAY_BACK.fullmatch(name.lower()) or has_way_back(f"?={value}")
+    values = [
+        unquote_plus(value)
         for name, value in parts.parameters
-    )
-    for text in (*parts.segments[-1:], *(unquote_plus(value) for _, value in parts.parameters[:1])):
+        if not (_WAY_BACK.fullmatch(name.lower()) or has_way_back(f"?={value}"))
+    ]
+    returns = len(values) < len(parts.parameters)
+    for text in (*parts.segments[-1:], *values):
         verb = _verb(text.rpartition(":")[2])
         if not verb or verb.kind not in ("login", "logout"):
             continue
