@@ -21,7 +21,7 @@ from urllib.parse import unquote, urlsplit
 # A second opinion, which shares nothing with the product's rules.
 _ACTION = re.compile(
     r"\b(?:action|do)=(?:edit|login|logout|delete|register|resendpwd)|replytocom|UserLog|CreateAcc"
-    r"|/(?:_|wp-|wiki)?(?:edit|login|logout|register|delete)(?:\.php)?(?:[/?]|$)"
+    r"|^[^?]*/(?:_|wp-|wiki)?(?:edit|login|logout|register|delete)(?:\.php)?(?:[/?]|$)"
 )
 _LONGEST_RUN = 900  # seconds
 

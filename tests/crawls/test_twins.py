@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.replies import canonical, robots_meta
+from tests.support.replies import Nofollow, canonical, robots_meta
 from tests.support.web import Reply, html, prose
 
 LONG, SHORT = prose("long", 300), prose("short", 30)
@@ -63,6 +63,14 @@ def test_pages_that_all_name_one_wrong_canonical_url_are_all_kept(web, crawl, na
     urls.append(site.page("/", *paths, text=SHORT + prose("front", 10), head=head))
 
     crawl(site.url("/")).output.assert_whole(urls)
+
+
+def test_a_wrong_canonical_url_on_pages_whose_links_are_nofollow_drops_nothing(web, crawl):
+    site, paths = web.site(), [f"/?id={number}" for number in range(10)]
+    urls = [site.page(path, head=canonical("/")) for path in paths]
+    urls.append(site.page("/", "/", *map(Nofollow, paths)))
+
+    crawl(urls[-1]).output.assert_whole(urls)
 
 
 def test_short_pages_that_differ_in_one_word_are_no_views_of_the_default_one(web, crawl):

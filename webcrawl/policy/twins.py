@@ -74,16 +74,31 @@ def adds_to_canonical(page: Named) -> bool:
     )
 
 
+def is_filter(page: Named, *, is_nofollow: bool, is_listing: bool) -> bool:
+    """A filter lists other things than its category, so only the site can say that it is one.
+
+    Many sites name their front page as canonical by mistake, so that takes both signs.
+    """
+    if not ((is_nofollow or is_listing) and adds_to_canonical(page)):
+        return False
+    return (is_nofollow and is_listing) or not names_front_page(page)
+
+
+def names_front_page(page: Named) -> bool:
+    named = UrlParts.of(page.canonical)
+    return not (plain_path(named) or named.parameters)
+
+
 def names(page: Named, url: str) -> bool:
     return bool(page.canonical) and url_key(page.canonical) == url_key(url)
 
 
 def is_declared_twin(variant: Named, plain: Named) -> bool:
-    """Whether more than a shared path says so. Many sites name their front page by mistake."""
+    """Whether more than a shared path says so."""
     ours, theirs = UrlParts.of(variant.url), UrlParts.of(plain.url)
     if family_of(ours) == family_of(theirs):
         return True
-    if names(variant, plain.url) and (plain_path(theirs) or theirs.parameters):
+    if names(variant, plain.url) and not names_front_page(variant):
         return True
     extra = extra_parameters(ours, theirs)
     return any(_REVISION_NAME.fullmatch(name) or _COMMIT.fullmatch(value) for name, value in extra)

@@ -19,7 +19,7 @@ from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.model.url_meta import Mark
-from webcrawl.policy.twins import adds_to_canonical, families_of, outranks
+from webcrawl.policy.twins import families_of, is_filter, outranks
 from webcrawl.policy.urls import url_id
 from webcrawl.processing.page import ParsedPage
 from webcrawl.report.effective_status import find_url
@@ -104,8 +104,7 @@ class ContentSeen:
         if entry.body or entry.text:
             await self._match(page, entry, views=views)
         is_marked = Mark.NOFOLLOW in record.meta.marks
-        if views and (is_marked or page.content.is_listing) and adds_to_canonical(entry):
-            # Filters list other things than their category does, so no likeness is asked of them.
+        if views and is_filter(entry, is_nofollow=is_marked, is_listing=page.content.is_listing):
             page.match = page.match or Match(Reason.VIEW, ContentEntry(entry.canonical))
             page.displaced, page.is_disowned = None, is_marked
 

@@ -13,7 +13,7 @@ from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.policy.traits import Part, Trait, substitutions, suspects, traits_of
-from webcrawl.policy.twins import adds_to_canonical, family_of, names, outranks
+from webcrawl.policy.twins import adds_to_canonical, family_of, names, names_front_page, outranks
 from webcrawl.policy.url_parts import UrlParts
 from webcrawl.policy.urls import host_of, url_id, url_key
 from webcrawl.policy.variants import STRONG, WEAK, is_rule
@@ -46,7 +46,7 @@ class VariantLearner:
             self._note_page(page)
         elif match and not is_noindex:
             self._note_copy(host, page.entry, match.original, match.reason)
-        elif adds_to_canonical(page.entry) and UrlParts.of(page.entry.canonical).segments:
+        elif adds_to_canonical(page.entry) and not names_front_page(page.entry):
             self._note_copy(host, page.entry, ContentEntry(page.entry.canonical), Reason.NOINDEX)
         else:
             self.frontier.variants.note_textless(host, record, Reason.NOINDEX)
