@@ -21,6 +21,7 @@ def evidence(path, marks=Mark.NONE):
         ("/posting.php?mode=reply&t=7", "mode=reply"),
         ("/index.php?route=checkout/cart/add&product_id=7", "route=checkout/cart/add"),
         ("/index.php?option=com_users&task=user.logout", "task=user.logout"),
+        ("/forum?do=mark_all_read", "do=mark_all_read"),
         ("/tea/?replytocom=12", "replytocom=12"),
         ("/shop/?add-to-cart=12", "add-to-cart=12"),
         ("/shop/?add_to_wishlist=12", "add_to_wishlist=12"),

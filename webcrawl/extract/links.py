@@ -31,8 +31,9 @@ _ASSET_ATTRIBUTES = {
 }
 _ASSET_SELECTOR = "img,source,link,style,script,input,video,image,use,[background],[style]"
 _MARKED_SELECTOR = (
-    "a[rel],a[hreflang],a[accesskey],a[role=button],a[data-method],a[data-turbo-method],"
-    "a[data-confirm],a[class*=btn],a[class*=button],a[class*=icon-],link[rel]"
+    "a:is([rel*=nofollow i],[rel*=next i],[rel*=prev i],[hreflang],[accesskey],[role=button],"
+    "[data-method],[data-turbo-method],[data-confirm],[class*=btn],[class*=button],[class*=icon-]),"
+    "link:is([rel*=next i],[rel*=prev i],[hreflang])"
 )
 _BUTTON_CLASS = re.compile(r"btn|button|icon-")
 _MOST_MARKED = 5000

@@ -20,7 +20,7 @@ _SHORT_BINS, _LONG_BINS = 128, 64
 _SHORT_LIKENESS, _LONG_LIKENESS = 0.8, 0.45
 _BANDS, _ROWS = 8, 4
 _FEWEST_FILLED_BINS = 85  # about 140 different shingles
-_SAMPLED, _CANDIDATES, _TOP = 32, 256, 2**24 - 1  # the candidates allow for repeated shingles
+_SAMPLED, _CANDIDATES, _TOP = 32, 128, 2**24 - 1  # the candidates allow for repeated shingles
 _EMPTY = np.uint64(2**64 - 1)
 
 _ODD = np.array(
@@ -58,12 +58,12 @@ def sample_of(shingles: Hashes, title: str) -> str:
     """A bottom-k sketch, which suits short texts too, and shows which text contains which."""
     if not len(shingles):
         return ""
-    tops = (shingles >> 40).astype(np.uint32)
+    tops = shingles >> 40
     if len(tops) > _CANDIDATES:
         tops = np.partition(tops, _CANDIDATES)[:_CANDIDATES]
-    least = np.unique(tops)[:_SAMPLED].astype("<u4").view(np.uint8).reshape(-1, 4)[:, :3]
+    least = b"".join(top.to_bytes(3) for top in sorted(set(tops.tolist()))[:_SAMPLED])
     head = xxh3_64_digest(title.encode(errors="replace"))[:3] + min(len(shingles), _TOP).to_bytes(3)
-    return b64encode(head + least.tobytes()).decode()
+    return b64encode(head + least).decode()
 
 
 def difference(sample: str, other: str) -> Difference:
@@ -78,7 +78,7 @@ def difference(sample: str, other: str) -> Difference:
 
 def _read_sample(sample: str) -> tuple[bytes, int, set[int]]:
     data = b64decode(sample)
-    hashes = {int.from_bytes(data[at : at + 3], "little") for at in range(6, len(data), 3)}
+    hashes = {int.from_bytes(data[at : at + 3]) for at in range(6, len(data), 3)}
     return data[:3], int.from_bytes(data[3:6]), hashes
 
 

@@ -6,8 +6,9 @@ A verb is evidence by where it stands. In `?action=edit` it is a command. In `?t
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote_plus
+from urllib.parse import unquote, unquote_plus
 
 from webcrawl.model.url_meta import Mark
 from webcrawl.policy.scope import has_way_back
@@ -19,11 +20,14 @@ _LOGIN = (
     r"|(?:lost|forgot|reset)password"
 )
 _LOGOUT = r"logo(?:ut|ff)|signo(?:ut|ff)|abmelden|deconnexion"
-_CHANGE = r"edit|delete|remove|unsubscribe|replyto|addto|buynow|purge|rollback|revert|unwatch"
+_CHANGE = (
+    r"edit|delete|remove|unsubscribe|replyto|addto|buynow|purge|rollback|revert|unwatch"
+    r"|mark(?:all|as)?(?:read|spam|patrolled)"
+)
 _OTHER = r"reply|vote|subscribe|undo"  # which can also name a record
 _DOUBTFUL = (
     r"add|append|buy|checkout|copy|create|del|flag|follow|like|lock|move|protect|quote|rate|rename|save"
-    r"|submit|unfollow|unlock|upload"
+    r"|submit|unfollow|unlock|upload|approve|ban|cancel|clear|close|disable|enable|reject|restore"
 )
 _NOUN = r"new|post|report|watch"  # as often a view as a command
 _BASKET = r"cart|basket|bag|wishlist|compare"
@@ -37,10 +41,7 @@ _VERB = re.compile(
 )
 _KINDS = ("login", "logout", "change", "other", "doubtful", "noun")
 _FILLS_BASKET = re.compile(rf"add(?:to)?(?:{_BASKET})|(?:{_BASKET})add")
-_MAY_ACT = re.compile(
-    r"\?|(?:log|sign)[-_]?[iou][nufp]|regist|meld|nexion|pass|edit|delet|remov|subscr|reply|add"
-    r"|vote|buy|purge|rollb|revert|undo|account"
-)
+_PIECE = re.compile(r"[^/?&;=.:]+")
 
 _COMMAND = re.compile(r"\w*action|act|do|a|sa|mode|view|route|controller")
 _COMMAND_OR_TOPIC = re.compile(r"cmd|command|op|task|func|fnc|method")  # in a manual, a topic
@@ -60,6 +61,7 @@ _MANUAL = re.compile(
     r"docs?|documentation|manuals?|man|help|guides?|reference|tutorials?|commands|kb|tree|blob|src"
 )
 _NOT_A_LETTER = re.compile(r"[^a-z]")
+_LONGEST_WORD = 24
 _NOFOLLOW = "rel=nofollow"
 
 
@@ -74,16 +76,17 @@ class _Verb(NamedTuple):
 
 
 def may_act(url: str) -> bool:
-    """A quick test that clears most unmarked links."""
-    return _MAY_ACT.search(url.lower(), url.index("/", 8)) is not None
+    """A quick test that clears most links: whether it has a verb or a one-time token at all."""
+    pieces = _PIECE.findall(unquote(url) if "%" in url else url, url.index("/", 8))
+    return any(_is_telling(piece) for piece in pieces if len(piece) <= _LONGEST_WORD)
 
 
 def action_in(url: str, marks: Mark) -> str | None:
     """The evidence that a link with these marks is an action, if it is one."""
-    if not marks and not may_act(url):
-        return None
-    if Mark.SUBMITS in marks:
+    if marks and Mark.SUBMITS in marks:
         return "its link is sent as a form"
+    if not may_act(url):
+        return None
     parts = UrlParts.of(url)
     names = [name.lower() for name, value in parts.parameters if value]
     if token := next(filter(_ONE_TIME_TOKEN.fullmatch, names), None):
@@ -192,6 +195,11 @@ def _as_segment(parts: UrlParts, index: int, verb: _Verb, sign: str, marks: Mark
     if is_about_page:
         return "with the name of the page that links to it"
     return "on a button" if Mark.BUTTON in marks else None
+
+
+@lru_cache(maxsize=4096)
+def _is_telling(piece: str) -> bool:
+    return bool(_verb(piece) or _ONE_TIME_TOKEN.fullmatch(piece.lower()))
 
 
 def _verb(text: str) -> _Verb | None:

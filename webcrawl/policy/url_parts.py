@@ -64,6 +64,11 @@ def is_paging(parameter: Parameter) -> bool:
     return parameter[1].isdigit() and _PAGING_NAME.fullmatch(parameter[0]) is not None
 
 
+def listing_stem(parts: UrlParts) -> str:
+    """How the URLs of the listing's other pages begin, up to any escape."""
+    return (parts.origin + _without_page_number(parts).path).partition("%")[0]
+
+
 def is_numbered_page_of(url: str, listing: str) -> bool:
     """Whether the URL has a page number, and differs from the listing's in nothing else."""
     if not _PAGING_NAME.search(url):

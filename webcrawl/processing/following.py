@@ -9,7 +9,7 @@ from webcrawl.model.url_meta import Mark, UrlMeta
 from webcrawl.options import Options
 from webcrawl.policy.actions import action_in, is_verb, may_act
 from webcrawl.policy.priority import host_quality
-from webcrawl.policy.url_parts import UrlParts, is_numbered_page_of
+from webcrawl.policy.url_parts import UrlParts, is_numbered_page_of, listing_stem
 from webcrawl.policy.urls import host_of, site_of
 from webcrawl.processing.page import ParsedPage
 
@@ -33,10 +33,11 @@ def followed(content: Page) -> Iterator[str]:
 def marks_for(record: UrlRecord, content: Page) -> dict[str, Mark]:
     """The marks in the markup, and those that show when a link's URL is held against the page's."""
     marks, own = content.marks, UrlParts.of(record.url)
-    for url in content.links:
-        if is_numbered_page_of(url, record.url):
+    stem = listing_stem(own)
+    for url in [url for url in content.links if url.startswith(own.origin)]:
+        if url.startswith(stem) and is_numbered_page_of(url, record.url):
             marks[url] = marks.get(url, Mark.NONE) | Mark.NEXT_PAGE
-        elif (url in marks or may_act(url)) and _is_about(UrlParts.of(url), own, content.links):
+        elif may_act(url) and _is_about(UrlParts.of(url), own, content.links):
             marks[url] = marks.get(url, Mark.NONE) | Mark.ABOUT_PAGE
     return marks
 
