@@ -39,6 +39,14 @@ def test_the_plain_url_gets_the_document_whichever_comes_first(web, crawl):
     crawl.command("verify").succeeds()
 
 
+def test_a_filter_that_comes_first_does_not_cost_its_canonical_page_the_text(web, crawl):
+    site, reply = web.site(), Reply(html(text=LONG, head=canonical("/shop")))
+    urls = [site.page("/", "/", Nofollow("/shop?all=1")), site.serve("/shop", reply)]
+    site.serve("/shop?all=1", reply)
+
+    assert crawl(urls[0]).output.kept() == urls
+
+
 def test_reextract_gives_the_document_to_the_plain_url_too(web, crawl):
     site = web.site()
     site.page("/a?print=1", "/a", text=SHORT + " Print this page.")

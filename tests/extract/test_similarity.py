@@ -4,6 +4,7 @@ from itertools import combinations
 
 import pytest
 
+from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.extract.similarity import (
     difference,
     is_near_duplicate,
@@ -97,3 +98,11 @@ def test_samples_show_which_text_contains_which(count):
         cut = difference(sample(whole[: 3 * count // 4]), sample(whole))
         assert cut.added == 0 < cut.lost < 0.6 and cut.has_same_title
         assert difference(sample(words(seed + 100, count)), sample(whole))[:2] == (1, 1)
+
+
+def test_an_index_entry_of_format_1_is_written_back_as_it_was_stored():
+    stored = '["http://a.test/","sha1:A","0f","ab","2020-01-01T00:00:00Z","<urn:x>",[1,2]]'
+
+    entry = ContentEntry.from_json(stored)
+
+    assert entry.to_json() == stored and len(entry.fingerprints()) == 4

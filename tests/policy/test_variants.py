@@ -120,7 +120,7 @@ def test_one_real_page_ends_a_rule_and_makes_it_hard_to_learn_again():
 
     rules.note_page(traits_of(parts("/n/y?x=1")))
 
-    assert list(rules.disproved()) == ["?x"]
+    assert rules.disproved() == ["?x"]
     assert not skips(rules_after(*pairs[:28], stats=stats), "/n/z?x=1")
     assert skips(rules_after(pairs[28], stats=stats), "/n/z?x=1")
 

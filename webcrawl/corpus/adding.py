@@ -19,12 +19,12 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord, WorkerReport
 from webcrawl.model.url_meta import Location
 from webcrawl.operate.reading import batches
-from webcrawl.processing.content_seen import (
+from webcrawl.processing.content_index import (
     as_indexed,
     displace,
     gives_way,
     note_duplicate,
-    stand_ins_for,
+    places_held_for,
     still_has_text,
 )
 from webcrawl.store.protocol import IndexedContent, Revision
@@ -118,13 +118,14 @@ class NewDocuments:
             return Reason.NO_TEXT
         visits.text_hash, visits.quality = entry.text, reading.page.about["quality"]
         if match := self._match(entry, found):
-            counts["duplicates"] += 1
-            if match.original.url in self._displaced or not gives_way(self._crawl, match, entry):
+            if match.original.url not in self._displaced and gives_way(self._crawl, match, entry):
+                displace(self._transaction, match, entry)
+                self._displaced.add(match.original.url)
+            elif match.takes_text_of(entry):
                 note_duplicate(batch, record, match.original)
+                counts["duplicates"] += 1
                 return match.reason
-            displace(self._transaction, match, entry)
-            self._displaced.add(match.original.url)
-        batch.unindexed += stand_ins_for(entry, found)
+        batch.unindexed += places_held_for(entry, found)
         whole = reading.entry
         kept = entry._replace(body=whole.body, date=whole.date, record_id=whole.record_id)
         batch.indexed.append(IndexedContent(entry.fingerprints(), kept.to_json()))
@@ -139,8 +140,7 @@ class NewDocuments:
 
     def _match(self, entry: ContentEntry, found: list[ContentEntry]) -> Match | None:
         """An entry whose page no longer has that text leaves the index, as in a crawl."""
-        views = not self._crawl.options.keeps_variant(entry.url)
-        while match := closest_match(entry, found, views=views):
+        while match := closest_match(entry, found, self._crawl.options.keeps_variant):
             other = match.original
             if other.url != entry.url and still_has_text(self._crawl, other.url, other.text):
                 break

@@ -4,7 +4,7 @@ Twins (`policy/twins.py`) need less likeness than strangers do. They find each o
 their URLs' families, so that a variant meets its plain page whichever comes first.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import orjson
@@ -66,11 +66,15 @@ class Match(NamedTuple):
     reason: Reason
     original: ContentEntry
 
+    def takes_text_of(self, entry: ContentEntry) -> bool:
+        """A view can't stand for its own plain page, whose text may be fuller."""
+        return self.reason is not Reason.VIEW or not outranks(entry, self.original)
+
 
 def closest_match(
-    entry: ContentEntry, candidates: list[ContentEntry], *, views: bool = True
+    entry: ContentEntry, candidates: list[ContentEntry], is_exempt: Callable[[str], bool]
 ) -> Match | None:
-    """The match may be the variant of the two; see `outranks`."""
+    """The match may be the variant of the two; see `outranks`. An exempt URL is never a view."""
     for other in candidates:
         if entry.body and entry.body == other.body:
             return Match(Reason.SAME_BODY, other)
@@ -81,9 +85,9 @@ def closest_match(
         signatures = bytes.fromhex(entry.signature), bytes.fromhex(other.signature)
         if all(signatures) and is_near_duplicate(*signatures):
             return Match(Reason.NEAR_DUPLICATE, other)
-    for other in candidates if views and entry.sample else ():
+    for other in candidates if entry.sample else ():
         pair = (other, entry) if outranks(entry, other) else (entry, other)
-        if other.sample and _is_view(*pair):
+        if other.sample and not is_exempt(pair[0].url) and _is_view(*pair):
             return Match(Reason.VIEW, other)
     return None
 

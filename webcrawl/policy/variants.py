@@ -133,9 +133,13 @@ class VariantRules:
         for stats in filter(None, (self._traits.get(trait.name) for trait in traits)):
             stats.pages = max(stats.pages - 1, 0)
 
-    def disproved(self) -> dict[str, TraitStats]:
+    def disproved(self) -> list[str]:
         """The former rules whose skipped URLs have yet to be queued again."""
-        return {n: s for n, s in self._traits.items() if s.skipped and not is_rule(s)}
+        return [name for name, s in self._traits.items() if s.skipped and not is_rule(s)]
+
+    def note_requeued(self, names: Iterable[str]) -> None:
+        for stats in filter(None, map(self._traits.get, names)):
+            stats.skipped = 0 if not is_rule(stats) else stats.skipped
 
     def _rules_for(self, parts: UrlParts) -> list[Rule]:
         """A rule gives way to a narrower trait of the same part that has given real pages."""

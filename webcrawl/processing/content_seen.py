@@ -7,8 +7,8 @@ to take its place if it goes. A variant that came first gives its document up to
 """
 
 import asyncio
+from collections.abc import Callable
 
-from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Abandoned, Transaction
 from webcrawl.extract.duplicates import ContentEntry, Match, closest_match, fingerprint_of
@@ -19,68 +19,19 @@ from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.model.url_meta import Mark
-from webcrawl.policy.twins import families_of, is_filter, outranks
+from webcrawl.policy.twins import families_of, is_filter
 from webcrawl.policy.urls import url_id
+from webcrawl.processing.content_index import (
+    as_indexed,
+    fallback_slots,
+    gives_way,
+    places_held_for,
+    still_has_text,
+)
 from webcrawl.processing.page import ParsedPage
-from webcrawl.report.effective_status import find_url
-from webcrawl.store.protocol import Batch, IndexedContent, Revision
+from webcrawl.store.protocol import IndexedContent
 
-_FALLBACKS = 8
 _Claim = tuple[list[int], asyncio.Future[list[ContentEntry]]]
-
-
-def as_indexed(entry: ContentEntry) -> IndexedContent:
-    return IndexedContent(entry.fingerprints(), entry.to_json())
-
-
-def still_has_text(crawl: Crawl, url: str, text_hash: str) -> bool:
-    """Whether that text is still the page's document."""
-    record = crawl.store.find_urls([url_id(url)]).get(url_id(url)) if text_hash else None
-    if not (record and (visits := record.meta.visits) and (visits.changed or visits.gone)):
-        return True
-    return record.meta.document is not None and visits.text_hash == text_hash
-
-
-def note_duplicate(batch: Batch, copy: UrlRecord, original: ContentEntry) -> None:
-    """Mark the URL as a copy, and offer it as a fallback for its original."""
-    assert copy.meta.visits
-    copy.meta.duplicate_of, copy.meta.visits.original_text_hash = original.url, original.text
-    slot = _fallback_slots(url_id(original.url))[copy.key % _FALLBACKS]
-    batch.indexed.append(IndexedContent([slot], ContentEntry(copy.url).to_json()))
-
-
-def gives_way(crawl: Crawl, match: Match, entry: ContentEntry) -> bool:
-    """Whether the page that was matched is the variant, and has a document to give up."""
-    if not (entry.text and outranks(entry, match.original)):
-        return False
-    record = find_url(crawl.store, match.original.url)
-    return bool(record and record.state is State.DONE and record.meta.document)
-
-
-def displace(transaction: Transaction, match: Match, plain: ContentEntry) -> None:
-    """Make the matched page a copy of `plain`, in the commit that gives that its document."""
-    batch, variant = transaction.batch, find_url(transaction.crawl.store, match.original.url)
-    batch.unindexed.append(as_indexed(match.original))
-    if variant and variant.meta.visits and variant.state is State.DONE:
-        was = variant.reason
-        # Its body is archived whole, so it is no `same_body`.
-        reason = Reason.SAME_TEXT if match.reason is Reason.SAME_BODY else match.reason
-        variant.reason = variant.meta.visits.reason = reason
-        variant.meta.document = None
-        note_duplicate(batch, variant, plain)
-        batch.revisions.append(Revision(State.DONE, was, variant))
-        batch.stats["documents"] -= 1
-
-
-def stand_ins_for(entry: ContentEntry, found: list[ContentEntry]) -> list[IndexedContent]:
-    """A variant holds its plain page's place in the index only until that page comes."""
-    own = entry.twin_fingerprints()[:1]
-    holders = (other for other in found if own and own[0] in other.twin_fingerprints()[1:])
-    return [IndexedContent(own, other.to_json()) for other in holders]
-
-
-def _fallback_slots(original: UrlId) -> list[int]:
-    return [fingerprint_of(f"heir {original[0]} {original[1]} {n}") for n in range(_FALLBACKS)]
 
 
 class ContentSeen:
@@ -100,15 +51,24 @@ class ContentSeen:
         # Script shells with one body render differently, so those are compared by text alone.
         entry = page.entry._replace(body="") if page.rendered else page.entry
         record, options = page.record, self._transaction.crawl.options
-        views = not (options.keeps_variant(record.url) or record.seed_url or record.meta.is_wanted)
-        if entry.body or entry.text:
-            await self._match(page, entry, views=views)
-        is_marked = Mark.NOFOLLOW in record.meta.marks
-        if views and is_filter(entry, is_nofollow=is_marked, is_listing=page.content.is_listing):
-            page.match = page.match or Match(Reason.VIEW, ContentEntry(entry.canonical))
-            page.displaced, page.is_disowned = None, is_marked
 
-    async def _match(self, page: ParsedPage, entry: ContentEntry, *, views: bool) -> None:
+        def is_exempt(url: str) -> bool:
+            is_asked_for = url == entry.url and bool(record.seed_url or record.meta.is_wanted)
+            return is_asked_for or options.keeps_variant(url)
+
+        is_marked, is_listing = Mark.NOFOLLOW in record.meta.marks, page.content.is_listing
+        if is_filter(entry, is_nofollow=is_marked, is_listing=is_listing) and not is_exempt(
+            entry.url
+        ):
+            # It stays out of the index, where its canonical page might be taken for its copy.
+            page.match = Match(Reason.VIEW, ContentEntry(entry.canonical))
+            page.is_disowned = is_marked
+        elif entry.body or entry.text:
+            await self._match(page, entry, is_exempt)
+
+    async def _match(
+        self, page: ParsedPage, entry: ContentEntry, is_exempt: Callable[[str], bool]
+    ) -> None:
         transaction, crawl, request = self._transaction, self._transaction.crawl, page.request
         own, locks = entry.fingerprints(), list[int]()
         while True:
@@ -117,11 +77,11 @@ class ContentSeen:
             Hook.CLAIMED.reach(request.url)
             own_past = [other for other in found if url_id(other.url) == page.record.id]
             others = [other for other in found if other not in own_past]
-            match = closest_match(entry, others, views=views)
+            match = closest_match(entry, others, is_exempt)
             if match and not still_has_text(crawl, match.original.url, match.original.text):
                 transaction.batch.unindexed.append(as_indexed(match.original))
             elif not match or not gives_way(crawl, match, entry):
-                page.match = match
+                page.match = match if match and match.takes_text_of(entry) else None
                 break
             elif (lock := fingerprint_of(f"successor {match.original.url}")) in locks:
                 page.displaced = match
@@ -133,7 +93,7 @@ class ContentSeen:
             await transaction.committed()
         transaction.batch.unindexed += map(as_indexed, own_past)
         if not page.match:
-            transaction.batch.unindexed += stand_ins_for(entry, others)
+            transaction.batch.unindexed += places_held_for(entry, others)
         page.twins_seen, page.was_compared = {families_of(other)[0] for other in others}, True
 
     def release(self, request: CrawlRequest) -> None:
@@ -177,7 +137,7 @@ class ContentSeen:
 
     async def _requeue_fallbacks(self, original: UrlId) -> None:
         """The original's loss is committed, so the first of its copies to return replaces it."""
-        transaction, slots = self._transaction, _fallback_slots(original)
+        transaction, slots = self._transaction, fallback_slots(original)
         fallbacks = await self._claim(slots)
         transaction.batch.unclaimed += slots
         transaction.batch.unindexed += [IndexedContent(slots, f.to_json()) for f in fallbacks]

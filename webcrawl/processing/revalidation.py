@@ -14,7 +14,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import Visits
 from webcrawl.policy.validators import Check, choose_check, note_body, note_unchanged, validators_of
-from webcrawl.processing.content_seen import still_has_text
+from webcrawl.processing.content_index import still_has_text
 from webcrawl.processing.page import ParsedPage, opt_outs_of
 
 

@@ -1,7 +1,7 @@
 """Learning from each new page whether its URL's traits give real pages or variants."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Transaction
@@ -29,6 +29,7 @@ class VariantLearner:
     transaction: Transaction
     tasks: BackgroundTasks
     frontier: Frontier
+    _requeuing: set[str] = field(default_factory=set)  # hosts
 
     async def learn(self, page: ParsedPage) -> None:
         """The page is written only after its rules' URLs are queued, so a crash loses none."""
@@ -50,10 +51,17 @@ class VariantLearner:
             self._note_copy(host, page.entry, ContentEntry(page.entry.canonical), Reason.NOINDEX)
         else:
             self.frontier.variants.note_textless(host, record, Reason.NOINDEX)
-        if disproved := host.variants.disproved():
-            await self.frontier.requeuer.queue_variants(host.name, list(disproved))
-            for stats in host.variants.disproved().values():
-                stats.skipped = 0
+        if host.name not in self._requeuing:
+            await self._requeue_skipped(host)
+
+    async def _requeue_skipped(self, host: HostQueue) -> None:
+        self._requeuing.add(host.name)
+        try:
+            while disproved := host.variants.disproved():
+                await self.frontier.requeuer.queue_variants(host.name, disproved)
+                host.variants.note_requeued(disproved)
+        finally:
+            self._requeuing.remove(host.name)
 
     def _note_page(self, page: ParsedPage) -> None:
         meta, host, parts = page.record.meta, page.request.host, UrlParts.of(page.record.url)

@@ -22,7 +22,8 @@ from webcrawl.model.signs import Judgement
 from webcrawl.model.url_meta import Mark, StoredBody, UrlMeta, Visits
 from webcrawl.policy.priority import PLAIN, count_parameters
 from webcrawl.policy.scope import is_front_page
-from webcrawl.processing.content_seen import ContentSeen, as_indexed, displace, note_duplicate
+from webcrawl.processing.content_index import as_indexed, displace, note_duplicate
+from webcrawl.processing.content_seen import ContentSeen
 from webcrawl.processing.following import enqueue_links, marks_for
 from webcrawl.processing.host_yield import learn_from
 from webcrawl.processing.page import ParsedPage

@@ -79,7 +79,8 @@ def _saved(store: Store, counts: Counts, options: Options, pages_before: int) ->
         return
     line = f"Saved {counted(pages, 'page')} in {out / 'warc'}"
     if options.text or stats["documents"]:
-        line += f" and {counted(stats['documents'], 'text')} in {out / 'text'}"
+        texts = stats["documents"] - stats["displaced"]
+        line += f" and {counted(texts, 'text')} in {out / 'text'}"
     in_this_run = f" ({counted(pages - pages_before, 'page')} in this run)" if pages_before else ""
     yield f"{line}{in_this_run}."
     for (state, reason), urls in Counter(counts.urls).most_common():
