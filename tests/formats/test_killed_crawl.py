@@ -101,10 +101,12 @@ def test_a_resume_cuts_the_tails_and_goes_on_by_the_stored_rules(operator, sites
 
     assert asked(sites) == sorted(map(url, RESUMED))
     assert len(sites["www.pages.test"].log) == 7  # neither robots.txt nor tdmrep.json again
-    [welcome] = sites["gate.pages.test"].log
+    welcome, guess = sites["gate.pages.test"].log
+    assert guess.path == "/sitemap.xml"  # since that was its first page
     assert set(welcome.headers["cookie"].split("; ")) >= {"step=s2", "visitor=v1"}
     expected = fates(answers("list")) | {url(name): fate for name, fate in RESUMED.items()}
     expected[url("www/private/two")] = "refused robots"
+    expected |= {url(f"{new}/sitemap.xml"): "done no_sitemap" for new in ("gate", "tail")}
     expected[url("down/")] = "parked connect_failed"
     assert fates(operator.rows()) == expected
 

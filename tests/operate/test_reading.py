@@ -78,7 +78,7 @@ def test_status_counts_and_names_what_hosts_wait_for(live):
     }
     reasons = {(row["state"], row["reason"]): row["urls"] for row in status["reasons"]}
     assert reasons["parked", "connect_failed"] == reasons["refused", "robots"] == 1
-    assert sum(reasons.values()) == 17
+    assert sum(reasons.values()) == 18
     assert status["free_disk"] > 0 and status["totals"]["bytes"] > 0
     assert [worker["is_alive"] for worker in status["workers"]] == [True]
     lines = live.ask("status").splitlines()

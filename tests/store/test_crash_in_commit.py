@@ -20,6 +20,7 @@ def test_another_worker_finishes_the_job_with_each_page_once(web, crawl, new_url
         site, other = web.site(), web.site()
         while _partition_of(other) == _partition_of(site):
             other = web.site()
+        site.robots("User-agent: *\nDisallow: /sitemap.xml")  # so every run commits alike
         site.page("/", "/a", other.url("/b"))
         site.page("/a", "/")
         other.page("/b")

@@ -11,10 +11,11 @@ from webcrawl.model.reasons import Reason
 from webcrawl.model.records import PRIORITIES, Kind, UrlId, UrlRecord
 from webcrawl.model.url_meta import Mark
 from webcrawl.policy import priority as rules
-from webcrawl.policy.priority import LAST, POOR, POOR_QUALITY, Prospect, prioritise
+from webcrawl.policy.priority import PLAIN, POOR, POOR_QUALITY, Prospect, prioritise
 
 _POOR_SHARE = 8  # one page in this many, so that poor pages never starve
 _ENTRANCE_PAGES = 20
+_POOR_EARLY = (*range(PLAIN + 1), POOR, *range(PLAIN + 1, POOR))
 _ORDERS = [
     (first, *(priority for priority in range(PRIORITIES) if priority != first))
     for first in range(PRIORITIES)
@@ -32,12 +33,11 @@ def front_queue_order(turn: int) -> tuple[int, ...]:
 
 
 def refill_order(turn: int) -> tuple[int, ...]:
-    """Within one host, the last two queues take turns.
+    """Within one host, poor pages come right after plain ones on every fourth turn.
 
     Links with parameters may have no end, and a page that only looks poor must not wait for that.
     """
-    order = front_queue_order(turn)
-    return (*order[:-2], POOR, LAST) if order[-2:] == (LAST, POOR) and turn % 2 else order
+    return _POOR_EARLY if turn % 4 == 3 else front_queue_order(turn)
 
 
 class FrontQueues:

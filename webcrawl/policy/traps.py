@@ -61,7 +61,7 @@ def pattern_of(url: str) -> str:
     address, _, query = url.partition("?")
     segments = [_NUMBERED.sub("#", s[:60]) for s in address.split("/")[3:]]
     if len(segments) > 4:
-        segments[2:] = ["**"]
+        segments[1:] = ["**"] if segments[-1] else ["**", ""]  # folders have little text
     elif not query:
         for index in range(1 if len(segments) > 1 else 0, len(segments)):
             if segments[index] and "#" not in segments[index]:
