@@ -167,9 +167,10 @@ def test_old_revisions_stay_out_unless_the_archivist_wants_them(web, crawl):
     assert len(output.urls()) == 121
 
 
-@pytest.mark.parametrize("is_declared", [True, False])
-def test_a_twin_host_costs_few_requests(web, crawl, dns, is_declared):
-    site, seed, bare_urls, network = twin_hosts(web, dns, 600, is_declared=is_declared)
+@pytest.mark.parametrize(("is_declared", "branches"), [(True, 600), (False, 4)])
+def test_a_twin_host_costs_few_requests(web, crawl, dns, is_declared, branches):
+    shape = {"is_declared": is_declared, "branches": branches}
+    site, seed, bare_urls, network = twin_hosts(web, dns, 600, **shape)
 
     output = crawl(seed, max_pages=750, **network).output
 

@@ -97,12 +97,13 @@ def _is_view(variant: ContentEntry, plain: ContentEntry) -> bool:
     if families_of(plain)[0] not in families_of(variant):
         return False
     added, lost, added_shingles, has_same_title = difference(variant.sample, plain.sample)
+    adds_few_words = added <= 0.4 and added_shingles <= 8
     if has_same_title and added <= 0.9 and is_sorted_twin(variant, plain):
         return True
     if is_declared_twin(variant, plain):
-        return added <= (0.4 if has_same_title else 0.15) and lost <= 0.8
-    is_cut, is_padded = not added and lost <= 0.5, not lost and added <= 0.4 and added_shingles <= 8
-    return has_same_title and (is_cut or is_padded)
+        is_close = (added <= 0.2 or adds_few_words) if has_same_title else added <= 0.15
+        return is_close and lost <= 0.8
+    return has_same_title and ((not added and lost <= 0.5) or (not lost and adds_few_words))
 
 
 def fingerprint_of(name: str) -> int:

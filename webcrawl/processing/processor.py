@@ -31,7 +31,6 @@ from webcrawl.policy.directives import robots_directives
 from webcrawl.policy.judging import forward_of, judge, short_words
 from webcrawl.policy.redirects import refresh_header
 from webcrawl.policy.robots import product_token
-from webcrawl.policy.twins import adds_to_canonical
 from webcrawl.processing.content_seen import ContentSeen
 from webcrawl.processing.controls import Controls
 from webcrawl.processing.extraction import Extraction
@@ -82,10 +81,7 @@ class Processor:
             return None
         agent = product_token(options.user_agent)
         directives = robots_directives(response.headers, content.metas, agent)
-        if content.canonical and adds_to_canonical(
-            ContentEntry(request.url, canonical=content.canonical)
-        ):
-            content.links.append(content.canonical)
+        self.variants.follow_canonical(request, content)
         if "nofollow" in directives:
             mark_as_nofollow(content)
         if judgement:

@@ -7,9 +7,11 @@ from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.extract.media import HTML_TYPES
+from webcrawl.extract.page import Page
 from webcrawl.extract.wanted import Use
 from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.policy.traits import Part, Trait, substitutions, suspects, traits_of
@@ -19,6 +21,7 @@ from webcrawl.policy.urls import host_of, url_id, url_key
 from webcrawl.policy.variants import STRONG, WEAK, is_rule
 from webcrawl.processing.page import ParsedPage
 
+_TWIN_SAMPLES, _HEAD_START = 10, 0.1
 _Causes = dict[Trait, str | None]
 
 
@@ -30,6 +33,21 @@ class VariantLearner:
     tasks: BackgroundTasks
     frontier: Frontier
     _requeuing: set[str] = field(default_factory=set)  # hosts
+
+    def follow_canonical(self, request: CrawlRequest, content: Page) -> None:
+        """Add it to the links where it can teach a rule: as a plainer URL, or on a twin host."""
+        if not (url := content.canonical):
+            return
+        ours, theirs, host = UrlParts.of(request.url), UrlParts.of(url), request.host
+        is_on_twin = ours.origin != theirs.origin and family_of(ours) == family_of(theirs)
+        if is_on_twin and host.stats.variants.pages < _TWIN_SAMPLES:
+            content.links.append(url)
+            # Each page that this host gives before the twin has answered will be fetched twice.
+            host.snooze_until(self.transaction.crawl.now() + _HEAD_START)
+            self.frontier.politeness.reschedule(host)
+            self.transaction.commit_soon()
+        elif adds_to_canonical(ContentEntry(request.url, canonical=url)):
+            content.links.append(url)
 
     async def learn(self, page: ParsedPage) -> None:
         """The page is written only after its rules' URLs are queued, so a crash loses none."""
