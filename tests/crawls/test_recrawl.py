@@ -126,7 +126,7 @@ def test_a_host_that_ignores_conditions_is_asked_by_head_first(web, crawl, store
     # The fourth request may be on its way before the third reply has been read.
     bodies = [path for path in live.bodies_since(start) if path != "/p/3"]
     assert bodies == ["/p/0", "/p/1", "/p/2", "/p/29"]
-    assert sum(hit.method == "HEAD" for hit in web.log) == 27
+    assert sum(hit.method == "HEAD" and hit.path != "/p/3" for hit in web.log) == 26
     assert (len(output.documents()), len(output.records("revisit"))) == (31, 29)
     assert_polite(web.log[start:], 0.02)
 
