@@ -28,7 +28,7 @@ class ContentEntry(NamedTuple):
     date: str = ""  # of its WARC record
     record_id: str = ""
     bands: Sequence[int] = ()  # so that they can leave the index once the text is gone
-    sample: str = ""
+    sample: str = ""  # of its shingles; see `similarity.sample_of`
     canonical: str = ""  # as it declares
 
     @classmethod
@@ -37,7 +37,15 @@ class ContentEntry(NamedTuple):
         if not page.text:
             return cls(url, digest, canonical=canonical)
         text = xxh3_128_hexdigest(page.text.encode())
-        return cls(url, digest, text, page.signature, "", "", page.bands, page.sample, canonical)
+        return cls(
+            url,
+            digest,
+            text,
+            page.signature,
+            bands=page.bands,
+            sample=page.sample,
+            canonical=canonical,
+        )
 
     @classmethod
     def from_json(cls, stored: str) -> Self:
@@ -57,7 +65,8 @@ class ContentEntry(NamedTuple):
 
     def twin_fingerprints(self) -> list[int]:
         """The first is of its own family."""
-        return [fingerprint_of(f"twin {family}") for family in families_of(self) if self.sample]
+        families = families_of(self) if self.sample else []
+        return [fingerprint_of(f"twin {family}") for family in families]
 
 
 class Match(NamedTuple):
@@ -85,9 +94,9 @@ def closest_match(
         signatures = bytes.fromhex(entry.signature), bytes.fromhex(other.signature)
         if all(signatures) and is_near_duplicate(*signatures):
             return Match(Reason.NEAR_DUPLICATE, other)
-    for other in candidates if entry.sample else ():
-        pair = (other, entry) if outranks(entry, other) else (entry, other)
-        if other.sample and not is_exempt(pair[0].url) and _is_view(*pair):
+    for other in [other for other in candidates if entry.sample and other.sample]:
+        variant, plain = (other, entry) if outranks(entry, other) else (entry, other)
+        if not is_exempt(variant.url) and _is_view(variant, plain):
             return Match(Reason.VIEW, other)
     return None
 

@@ -11,7 +11,6 @@ from webcrawl.model.url_meta import UrlMeta
 from webcrawl.policy.urls import new_record
 
 _MAX_DETAIL_CHARS = 300
-_UNDER_WAY = (State.QUEUED, State.WAITING)
 _LOSSES = (Reason.NOT_FOUND, Reason.ROBOTS, Reason.OPTED_OUT, Reason.REDIRECTED)
 
 
@@ -32,9 +31,9 @@ def record_outcome(
     record.state, record.reason, detail, record.due = outcome
     meta.detail = detail[:_MAX_DETAIL_CHARS]
     transaction.batch.outcomes.append(record)
-    if record.state in _UNDER_WAY:
+    if record.state in (State.QUEUED, State.WAITING):
         transaction.commit_soon()  # only a refill can bring it back
-    if meta.stands_for and record.state not in _UNDER_WAY:
+    elif meta.stands_for:
         _fall_back_to_variant(transaction, record, meta.stands_for)
     if not is_revisited(record):
         return

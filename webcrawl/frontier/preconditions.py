@@ -24,6 +24,7 @@ from webcrawl.policy.traps import TrapStatus, pattern_of
 from webcrawl.policy.variants import Rule
 
 _ROBOTS_FRESH_SECONDS = 86_400
+_NAMED_AS_A_PAGE = Mark.NEXT_PAGE | Mark.TRANSLATION
 _BARREN_SITEMAPS = (100, 2000)  # bounds on sitemaps in a row that may list no page
 
 
@@ -169,7 +170,7 @@ def _is_no_variant(url: Candidate) -> Verdict | None:
     is_exempt = record.seed_url or meta.chain or meta.is_wanted or meta.is_check
     if is_exempt or not record.is_new_page or record.is_spider_request:
         return None
-    is_named = meta.is_listed or bool(meta.marks & (Mark.NEXT_PAGE | Mark.TRANSLATION))
+    is_named = meta.is_listed or bool(meta.marks & _NAMED_AS_A_PAGE)
     rule = url.host.variants.against(record.url, only_origin=is_named)
     return None if rule is None or url.crawl.options.keeps_variant(record.url) else rule
 

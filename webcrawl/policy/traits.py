@@ -72,7 +72,8 @@ def substitutions(copy: UrlParts, original: UrlParts) -> dict[Trait, str]:
     """The copy's traits that part it from its original, each with what the original has there."""
     traits = _traits_beyond(copy, original)
     if copy.origin != original.origin:
-        return {traits[0]: original.origin} if traits and copy[1:] == original[1:] else {}
+        is_same_page = copy._replace(origin=original.origin) == original
+        return {traits[0]: original.origin} if traits and is_same_page else {}
     if plain_path(copy) == plain_path(original):
         theirs = {name: f"{name}={value}" for name, value in original.parameters}
         return {t: theirs.get(t.parameter[0], "") for t in traits if t.parameter}
@@ -122,7 +123,11 @@ def substituted(parts: UrlParts, trait: Trait, instead: str) -> UrlParts:
 
 def _traits_beyond(variant: UrlParts, other: UrlParts) -> list[Trait]:
     shared = {trait.name for trait in traits_of(other)}
-    return [t for t in traits_of(variant) if t.name not in shared and t.parameter not in other[2]]
+    return [
+        t
+        for t in traits_of(variant)
+        if t.name not in shared and t.parameter not in other.parameters
+    ]
 
 
 def _path_traits(parts: UrlParts) -> list[Trait]:

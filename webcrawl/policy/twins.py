@@ -81,15 +81,15 @@ def is_filter(page: Named, *, is_nofollow: bool, is_listing: bool) -> bool:
     """
     if not ((is_nofollow or is_listing) and adds_to_canonical(page)):
         return False
-    return (is_nofollow and is_listing) or not names_front_page(page)
+    return (is_nofollow and is_listing) or not has_front_page_as_canonical(page)
 
 
-def names_front_page(page: Named) -> bool:
+def has_front_page_as_canonical(page: Named) -> bool:
     named = UrlParts.of(page.canonical)
     return not (plain_path(named) or named.parameters)
 
 
-def names(page: Named, url: str) -> bool:
+def has_canonical(page: Named, url: str) -> bool:
     return bool(page.canonical) and url_key(page.canonical) == url_key(url)
 
 
@@ -98,7 +98,7 @@ def is_declared_twin(variant: Named, plain: Named) -> bool:
     ours, theirs = UrlParts.of(variant.url), UrlParts.of(plain.url)
     if family_of(ours) == family_of(theirs):
         return True
-    if names(variant, plain.url) and not names_front_page(variant):
+    if has_canonical(variant, plain.url) and not has_front_page_as_canonical(variant):
         return True
     extra = extra_parameters(ours, theirs)
     return any(_REVISION_NAME.fullmatch(name) or _COMMIT.fullmatch(value) for name, value in extra)
@@ -112,12 +112,12 @@ def is_sorted_twin(variant: Named, plain: Named) -> bool:
 
 def outranks(page: Named, other: Named) -> bool:
     """Whether, of two copies, the document is the first one's even if the other came first."""
-    if names(page, other.url) != names(other, page.url):
-        return names(other, page.url)
+    if has_canonical(page, other.url) != has_canonical(other, page.url):
+        return has_canonical(other, page.url)
     if site_of(host_of(page.url)) != site_of(host_of(other.url)):
         return False
-    if names(page, page.url) != names(other, other.url):
-        return names(page, page.url)
+    if has_canonical(page, page.url) != has_canonical(other, other.url):
+        return has_canonical(page, page.url)
     ours, theirs = UrlParts.of(page.url), UrlParts.of(other.url)
     if family_of(ours) == family_of(theirs):
         return _spelling_rank(ours) < _spelling_rank(theirs)

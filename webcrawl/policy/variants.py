@@ -139,7 +139,8 @@ class VariantRules:
 
     def note_requeued(self, names: Iterable[str]) -> None:
         for stats in filter(None, map(self._traits.get, names)):
-            stats.skipped = 0 if not is_rule(stats) else stats.skipped
+            if not is_rule(stats):
+                stats.skipped = 0
 
     def _rules_for(self, parts: UrlParts) -> list[Rule]:
         """A rule gives way to a narrower trait of the same part that has given real pages."""
@@ -157,9 +158,8 @@ class VariantRules:
         traits = self._traits
         if name not in traits:
             if len(traits) >= _MOST_TRAITS:
-                for least in sorted(traits, key=lambda known: _worth(traits[known]))[
-                    :-_KEPT_TRAITS
-                ]:
+                by_worth = sorted(traits, key=lambda known: _worth(traits[known]))
+                for least in by_worth[:-_KEPT_TRAITS]:
                     del traits[least]
             traits[name] = TraitStats()
         return traits[name]

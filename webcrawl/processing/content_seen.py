@@ -62,7 +62,7 @@ class ContentSeen:
         ):
             # It stays out of the index, where its canonical page might be taken for its copy.
             page.match = Match(Reason.VIEW, ContentEntry(entry.canonical))
-            page.is_disowned = is_marked
+            page.is_nofollow_filter = is_marked
         elif entry.body or entry.text:
             await self._match(page, entry, is_exempt)
 

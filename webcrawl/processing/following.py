@@ -49,7 +49,7 @@ def enqueue_links(
     record, content = page.record, page.content
     marks, shared = marks_for(record, content), UrlMeta(barren_parent=barren_pattern)
     paging = {url for url in content.links if Mark.NEXT_PAGE in marks.get(url, Mark.NONE)}
-    if page.is_disowned:  # so its next pages are views too
+    if page.is_nofollow_filter:  # so its next pages are views too
         marks |= {url: marks[url] & ~Mark.NEXT_PAGE | Mark.NOFOLLOW for url in paging}
         paging = set()
     elif page.match or page.is_left_out:

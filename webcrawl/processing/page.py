@@ -35,7 +35,7 @@ class ParsedPage:
     opt_outs: tuple[str, ...]
     is_withheld: bool  # its text, for those opt-outs
     is_noindex: bool
-    is_left_out: bool  # of the text, for that
+    is_left_out: bool  # of the text, since noindex is honoured
     # Against its last visit.
     is_same_body: bool = False
     has_changed: bool = False
@@ -43,7 +43,7 @@ class ParsedPage:
     # Against other pages.
     match: Match | None = None
     displaced: Match | None = None  # a variant that came first, and gives its document up
-    is_disowned: bool = False  # the site itself marks it as a view
+    is_nofollow_filter: bool = False  # linked with nofollow, and names a plainer canonical URL
     twins_seen: Collection[str] = ()  # the families of the kept pages that it was compared with
     was_compared: bool = False
     document: dict[str, Any] = field(default_factory=dict)  # as the spider yielded it

@@ -15,7 +15,13 @@ from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.policy.traits import Part, Trait, substitutions, suspects, traits_of
-from webcrawl.policy.twins import adds_to_canonical, family_of, names, names_front_page, outranks
+from webcrawl.policy.twins import (
+    adds_to_canonical,
+    family_of,
+    has_canonical,
+    has_front_page_as_canonical,
+    outranks,
+)
 from webcrawl.policy.url_parts import UrlParts
 from webcrawl.policy.urls import host_of, url_id, url_key
 from webcrawl.policy.variants import STRONG, WEAK, is_rule
@@ -65,7 +71,7 @@ class VariantLearner:
             self._note_page(page)
         elif match and not is_noindex:
             self._note_copy(host, page.entry, match.original, match.reason)
-        elif adds_to_canonical(page.entry) and not names_front_page(page.entry):
+        elif adds_to_canonical(page.entry) and not has_front_page_as_canonical(page.entry):
             self._note_copy(host, page.entry, ContentEntry(page.entry.canonical), Reason.NOINDEX)
         else:
             self.frontier.variants.note_textless(host, record, Reason.NOINDEX)
@@ -110,7 +116,7 @@ class VariantLearner:
     ) -> None:
         if not self.transaction.crawl.options.keeps_variant(copy.url):
             causes, weight = _causes(copy, original)
-            source = 0 if names(copy, original.url) else url_key(original.url)
+            source = 0 if has_canonical(copy, original.url) else url_key(original.url)
             host.variants.note_variant(copy.url, causes, gives, weight, source)
 
     def _note_earlier_variant(self, copy: ContentEntry, page: ParsedPage, gives: Reason) -> None:
@@ -144,7 +150,7 @@ def _plainer_url(entry: ContentEntry, parts: UrlParts) -> UrlParts | None:
 def _causes(copy: ContentEntry, original: ContentEntry) -> tuple[_Causes, int]:
     """The traits that made it a copy, and how strong that evidence is."""
     ours, theirs = UrlParts.of(copy.url), UrlParts.of(original.url)
-    is_declared = names(copy, original.url)
+    is_declared = has_canonical(copy, original.url)
     if not (causes := substitutions(ours, theirs)):
         is_of_it = ours.origin == theirs.origin and ours.is_about(theirs)
         return dict.fromkeys(suspects(ours, theirs) if is_of_it else ()), WEAK
