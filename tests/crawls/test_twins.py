@@ -81,6 +81,17 @@ def test_a_wrong_canonical_url_on_pages_whose_links_are_nofollow_drops_nothing(w
     crawl(urls[-1]).output.assert_whole(urls)
 
 
+def test_a_sort_or_version_parameter_makes_a_view_only_if_the_text_agrees(web, crawl):
+    site, rows = web.site(), [prose(f"row {number}", 10) for number in range(6)]
+    real = [site.page(f"/birds?{query}") for query in ("order=Owls", "version=2")]
+    sorted_view = site.page("/birds?sort=name", text=" ".join(reversed(rows)))
+    plain = site.page("/birds", *real, sorted_view, text=" ".join(rows))
+
+    output = crawl(plain).output
+
+    assert (output.kept(), output.fate(sorted_view)) == ([plain, *real], "done view")
+
+
 def test_short_pages_that_differ_in_one_word_are_no_views_of_the_default_one(web, crawl):
     site, towns = web.site(), [f"Town{chr(97 + n)}" for n in range(25)]
     text = "The office in {} opens at nine, and takes parcels until five on every working day."

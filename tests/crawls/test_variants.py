@@ -240,6 +240,18 @@ def test_variants_that_lead_to_new_pages_or_images_are_all_fetched(web, crawl):
     assert len(index.paths()) == len(gallery.paths()) == 61
 
 
+def test_a_rule_about_raw_text_spares_the_pages_in_the_same_folder(web, crawl):
+    site, raw = web.site(), Reply("Plain words. " * 40, content_type="text/plain")
+    first = [site.page(f"/{slug}") for slug in SLUGS[:6]]
+    sources = [site.serve(f"/files/{slug}.txt", raw) for slug in SLUGS[:40]]
+    pages = [site.page(f"/files/{slug}.html") for slug in SLUGS[:5]]
+
+    output = crawl(site.page("/", *first, *sources, *pages)).output
+
+    assert output.kept() == sorted([site.url("/"), *first, *pages])
+    assert [row["rule"] for row in rules_of(crawl)] == ["/files/*.txt"]
+
+
 def test_a_freshly_edited_wiki_whose_pages_are_all_noindex_is_archived_whole(web, crawl):
     site, head = web.site(), robots_meta("noindex,nofollow")
     paths = [f"/doku.php?id={slug}" for slug in SLUGS[:40]]
