@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import PRIORITIES, UrlRecord, WorkerRecord, WorkerReport
-from webcrawl.policy.urls import url_key
+from webcrawl.policy.urls import site_of, url_key
 from webcrawl.store.protocol import Batch, Refill
 
 ALL = range(PRIORITIES)
@@ -65,6 +65,10 @@ def stored(store, record):
     return store.find_urls([record.id])[record.id]
 
 
+def by_name(hosts):
+    return sorted(hosts, key=lambda host: host.name)
+
+
 def contents(store, hosts):
     return {
         "files": store.files(),
@@ -72,6 +76,11 @@ def contents(store, hosts):
         "next_due": [store.next_due([priority]) for priority in ALL],
         "urls": sorted(store.urls(), key=lambda record: record.id),
         "hosts": [store.find_host(host) for host in hosts],
-        "parked": sorted(store.parked_hosts(), key=lambda host: host.name),
+        "parked": by_name(store.parked_hosts()),
+        "failing": {why: by_name(store.failing_hosts(why)) for why in store.counts().failing},
+        "first_seeds": sorted(seed.host for seed in store.first_seeds()),
+        "by_host": {
+            host.name: (host, counts) for host, counts in store.hosts_of(set(map(site_of, hosts)))
+        },
         "workers": store.workers(),
     }

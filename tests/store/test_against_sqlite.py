@@ -1,16 +1,16 @@
 """Seeded random operations, whose every answer must be the one that SQLite gives."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 from msgspec.structs import replace
 
-from tests.store.making import ALL, contents, join, link
-from webcrawl.model.host_state import HostState, OriginRules
+from tests.store.making import ALL, by_name, contents, join, link
+from webcrawl.model.host_state import Health, HostState, OriginRules
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, WorkerRecord, WorkerReport
-from webcrawl.model.url_meta import UrlMeta
+from webcrawl.model.url_meta import UrlMeta, Visits
 from webcrawl.store.protocol import Batch, Fenced, IndexedContent, Refill, Revision, Want
 from webcrawl.store.redis import entries
 from webcrawl.store.sqlite import SqliteStore
@@ -66,7 +66,12 @@ class Operations:
             reason=reason,
             priority=self.random.randrange(4),
             seed=self.random.random() < 0.1,
-            meta=UrlMeta(checked=self.random.random()),
+            in_sitemap=self.random.random() < 0.1,
+            meta=UrlMeta(
+                checked=self.random.random(),
+                visits=self.random.choice([None, Visits(0, 0, 1)]),
+                is_from_non_page=self.random.random() < 0.2,
+            ),
             due=self.moment() if is_due else None,
         )
 
@@ -77,9 +82,9 @@ class Operations:
         parked = self.random.choice([None, None, None, Reason.PAUSED, Reason.RETRY_AFTER])
         rules = self.random.choice([None, {"o": OriginRules("", self.random.random())}])
         wakes, waits_for = self.random.random() < 0.3, self.random.choice(["", "", *LISTS])
-        return HostRecord(
-            name, self.moment(), parked, wakes, HostState(), rules, waits_for=waits_for
-        )
+        health = Health(reason=self.random.choice([Reason.TIMEOUT, Reason.DNS_FAILED]))
+        state = HostState(health={"o": health}, failing_origin=self.random.choice(["", "o"]))
+        return HostRecord(name, self.moment(), parked, wakes, state, rules, waits_for=waits_for)
 
     def commit(self, worker):
         held = [h for h in HOSTS if (host := self.model.find_host(h)) and host.holder == worker]
@@ -165,8 +170,13 @@ class Operations:
         return kind.__name__, kind(worker)
 
 
-def by_name(hosts):
-    return sorted(hosts, key=lambda host: host.name)
+def recounted(store):
+    """What the store's counters of each host must say."""
+    counts = defaultdict(Counter)
+    for url in store.urls():
+        state = State.QUEUED if url.state is State.LEASED else url.state
+        counts[url.host][state, url.reason, url.flags] += 1
+    return counts
 
 
 def answer(call, store, is_split):
@@ -199,4 +209,7 @@ def test_random_operations_give_the_answers_that_sqlite_gives(
         if turn % 50 == 49:
             ours, theirs = (contents(each, HOSTS) | {"next_due": None} for each in (store, model))
             assert ours == theirs, f"at turn {turn}"
+            assert {h: urls for h, (_, urls) in ours["by_host"].items() if urls} == recounted(store)
+            failing = {why: len(hosts) for why, hosts in ours["failing"].items()}
+            assert failing == {why: count.hosts for why, count in ours["counts"].failing.items()}
     model.close()

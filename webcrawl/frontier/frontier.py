@@ -277,7 +277,9 @@ class Frontier:
                 recover(health)
             health.answered = True
             is_page = result.status < 300 and record.kind is not Kind.SITEMAP
-            health.served |= is_page or record.is_spider_request
+            if not health.served and (is_page or record.is_spider_request):
+                health.served = True
+                self._transaction.batch.stats["origins"] += 1
 
     def retry(self, request: CrawlRequest, failure: FetchFailed, max_attempts: int = 0) -> None:
         """Try the URL again later or, if that is no use, record the failure as its outcome."""

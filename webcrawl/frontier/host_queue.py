@@ -13,7 +13,7 @@ from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import HostRecord
 from webcrawl.options import Options
-from webcrawl.policy.politeness import MAX_CRAWL_DELAY, pause_after, with_jitter
+from webcrawl.policy.politeness import MAX_CRAWL_DELAY, is_past_pause, pause_after, with_jitter
 from webcrawl.policy.priority import POOR
 from webcrawl.policy.reputation import Allowance
 from webcrawl.policy.revisit import Evidence
@@ -94,6 +94,7 @@ class HostQueue(BackQueue):
     def to_record(self) -> HostRecord:
         rules, self._rules_changed = self.rules if self._rules_changed else None, False
         self.state.detail = self.state.detail if self.parked else ""
+        self.state.failing_origin = next(filter(self._holds_host_up, self.health), "")
         record = HostRecord(self.name, self.next_at, self.parked, self.wakes, self.state, rules)
         record.waits_for = self.waits_for
         return record
@@ -171,6 +172,19 @@ class HostQueue(BackQueue):
         origins.update(o for o, h in self.health.items() if h.served or (is_new and h.answered))
         healths = map(self.health.get, origins - {failing})
         return any(health is None or not health.is_failing for health in healths)
+
+    def _holds_host_up(self, origin: str) -> bool:
+        """One failed URL doesn't, as long as the host goes on with others."""
+        health, state = self.health[origin], self.state
+        if not health.reason:
+            return False
+        is_held = health.is_failing or (state.misses and not health.answered)
+        if health.failing_urls and not is_held:
+            is_held = len(health.failing_urls) > 1 or all(r.attempts for r in self.urls)
+            is_held |= is_past_pause(self.next_at, state.last_end, self.pause)
+        if not is_held or any(origin_of(record.url) != origin for record in self.urls):
+            return False
+        return not any(h.served and not h.is_failing for o, h in self.health.items() if o != origin)
 
     def robots(self, origin: str) -> Robots:
         if origin not in self._robots:

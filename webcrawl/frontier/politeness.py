@@ -109,6 +109,7 @@ class Politeness:
         if not (isinstance(result, FetchFailed) and result.reason in _NEVER_SENT):
             host.pause_after(response.duration if response else now - request.started, now)
             stats["requests"] += 1
+            host.state.requests += 1
         if response:
             stats["bytes"] += len(response.body)
             self.outage.answered()

@@ -61,6 +61,7 @@ class Retries:
             return
         if blame is Blame.HOST or (blame is Blame.URL and self.outage.is_on(now)):
             host.urls.appendleft(record)
+            transaction.batch.stats["failures"] += 1
             self.origin_failed(host, origin, failure)
             return
 
@@ -77,8 +78,12 @@ class Retries:
             record_outcome(transaction, host, record, retry)
         if blame is Blame.FINAL:
             return
-        if blames_server(host.health_of(origin), record.key, pattern_of(record.url)):
+        health = host.health_of(origin)
+        if blames_server(health, record.key, pattern_of(record.url)):
             self.origin_failed(host, origin, failure)
+        elif not health.is_failing:
+            health.reason, health.detail = reason, detail
+            transaction.save_host(host)
         if reason is Reason.RATE_LIMITED and host.next_at < now + host.pause + 0.2:
             # Told to slow down, with no usable Retry-After.
             wait = backoff(record.attempts, options.backoff, options.backoff_max, 0)

@@ -123,6 +123,8 @@ class HostState(Struct, omit_defaults=True):
     """All that the next holder of a host's lease needs, apart from its robots.txt."""
 
     detail: str = ""  # of why it is parked
+    failing_origin: str = ""  # the one that holds it up, as of its last commit
+    requests: int = 0
     turns: int = 0  # refills, which choose the leading front queue
     last_end: float = 0.0  # of its last request
     last_duration: float = 0.0

@@ -1,11 +1,11 @@
 """The rows of the store: a URL, a host, a file and a worker."""
 
-from enum import StrEnum
+from enum import IntFlag, StrEnum
 from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from webcrawl.model.host_state import HostState, OriginRules
+from webcrawl.model.host_state import Health, HostState, OriginRules
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.url_meta import UrlMeta
 
@@ -20,6 +20,18 @@ class Kind(StrEnum):
     PAGE = "page"
     SITEMAP = "sitemap"
     ASSET = "asset"
+
+
+class Flag(IntFlag):
+    """What the store counts a host's URLs by, beside state and reason. The numbers are stored."""
+
+    IN_SITEMAP = 1
+    PAGE = 2  # it has been archived as one, whatever came of later visits
+    DOCUMENT = 4
+    FROM_NON_PAGE = 8  # it was found on a variant, a wall or the like
+
+
+_IN_SITEMAP, _PAGE, _DOCUMENT, _FROM_NON_PAGE = map(int, Flag)  # every link pays for `flags`
 
 
 class UrlRecord(Struct, gc=False):
@@ -38,10 +50,19 @@ class UrlRecord(Struct, gc=False):
     seed: bool = False
     attempts: int = 0
     due: float | None = None  # when it is to be taken again
+    in_sitemap: bool = False  # like `seed`, once stored it stays
 
     @property
     def id(self) -> UrlId:
         return self.host, self.key
+
+    @property
+    def flags(self) -> int:
+        meta = self.meta
+        flags = _IN_SITEMAP if self.in_sitemap else 0
+        if meta.visits and meta.visits.reason is not Reason.ASSET:
+            flags |= _PAGE | _DOCUMENT if meta.document else _PAGE
+        return flags | _FROM_NON_PAGE if meta.variant_parent or meta.is_from_non_page else flags
 
     @property
     def is_spider_request(self) -> bool:
@@ -77,6 +98,11 @@ class HostRecord(Struct):
     inlinks: int = 0  # from other sites
     # Set when it is released, to put it on a wait list instead of the ready queue. A lease ends it.
     waits_for: str = ""
+
+    @property
+    def failure(self) -> Health | None:
+        """Of the origin whose failure holds the host up."""
+        return self.state.health.get(self.state.failing_origin)
 
 
 class FileRecord(NamedTuple):

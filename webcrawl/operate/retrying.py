@@ -122,5 +122,6 @@ def _was_given_up(host: HostRecord) -> bool:
 def _revived(host: HostRecord) -> HostRecord:
     for health in host.state.health.values():
         recover(health)
+    host.state.failing_origin = ""
     parked = host.parked if host.parked in NOT_BY_RETRY else None
     return replace(host, parked=parked, rules=None)

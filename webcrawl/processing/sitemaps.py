@@ -109,6 +109,7 @@ def _record_for(entry: Entry, sitemap: UrlRecord) -> UrlRecord | None:
         return None
     meta = UrlMeta(lastmod=entry.lastmod, is_listed=not entry.is_sitemap)
     record = new_record(url, Reason.IN_SITEMAP, 1, parent=sitemap.id, meta=meta)
+    record.in_sitemap = not entry.is_sitemap
     if entry.is_sitemap:
         record.kind, meta.nesting = Kind.SITEMAP, sitemap.meta.nesting + 1
         meta.invited_by = sitemap.url if record.host == sitemap.host else None

@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
+from msgspec.structs import replace
+
 from webcrawl.model.reasons import LIFTABLE, Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, Votes, WorkerRecord
 
@@ -50,6 +52,7 @@ class Batch:
     revisions: list[Revision] = field(default_factory=list)
     # A link is added if its URL is unseen. If seen, a queued link replaces a LIFTABLE refusal,
     # and a seed replaces any URL that is queued or was refused as a trap, and flags any other.
+    # A link that is `in_sitemap` flags any URL.
     links: list[UrlRecord] = field(default_factory=list)
     hosts: list[HostRecord] = field(default_factory=list)
     unparked: dict[str, Reason] = field(default_factory=dict)  # hosts, if parked for that reason
@@ -75,10 +78,13 @@ def distinct_links(links: list[UrlRecord]) -> Collection[UrlRecord]:
     chosen: dict[UrlId, UrlRecord] = {}
     for link in links:
         first = chosen.setdefault((link.host, link.key), link)
-        if first is link or link.state is not State.QUEUED:
+        if first is link:
             continue
-        if first.reason in LIFTABLE or (link.seed and not first.seed):
+        outranks = first.reason in LIFTABLE or (link.seed and not first.seed)
+        if outranks and link.state is State.QUEUED:
             chosen[link.id] = link
+        if link.in_sitemap != first.in_sitemap:
+            chosen[link.id] = replace(chosen[link.id], in_sitemap=True)
     return chosen.values()
 
 
@@ -123,6 +129,18 @@ class UrlQuery(NamedTuple):
     seeds_only: bool = False
 
 
+# One host's URLs by state, reason and flags. The leased ones count as queued.
+UrlCounts = dict[tuple[State, Reason, int], int]
+
+
+class Failing(NamedTuple):
+    """The hosts that fail for one reason, have URLs left and are not parked; and those URLs."""
+
+    hosts: int
+    queued: int
+    waiting: int
+
+
 class Counts(NamedTuple):
     """The crawl's counters, which the store keeps up with each commit."""
 
@@ -130,6 +148,7 @@ class Counts(NamedTuple):
     held_back: dict[tuple[State, Reason], int]  # of those, by the reason their host is parked
     parked_hosts: dict[Reason, int]
     stats: dict[str, int]
+    failing: dict[Reason, Failing]
 
 
 class Store(Protocol):
@@ -217,6 +236,15 @@ class Store(Protocol):
         return chain.from_iterable(self.scan_urls(UrlQuery(**filters)))
 
     def parked_hosts(self, reason: Reason | None = None) -> Iterator[HostRecord]: ...
+
+    def failing_hosts(self, reason: Reason) -> Iterator[HostRecord]:
+        """Those that `Counts.failing` counts."""
+
+    def first_seeds(self) -> Iterator[UrlRecord]:
+        """One seed of each host that has any, with no scan of the other URLs."""
+
+    def hosts_of(self, sites: Collection[str]) -> Iterator[tuple[HostRecord, UrlCounts]]:
+        """The sites' hosts, less their `rules`. The counts are kept up with each commit."""
 
     def files(self, writer: str | None = None) -> list[FileRecord]: ...
 

@@ -9,7 +9,16 @@ from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, Vot
 from webcrawl.store import protocol
 from webcrawl.store.address import RedisAddress
 from webcrawl.store.clock import ticks
-from webcrawl.store.protocol import Batch, Counts, Grant, HeartbeatReply, Refill, UrlQuery, Want
+from webcrawl.store.protocol import (
+    Batch,
+    Counts,
+    Grant,
+    HeartbeatReply,
+    Refill,
+    UrlCounts,
+    UrlQuery,
+    Want,
+)
 from webcrawl.store.redis import claims, counting, scans
 from webcrawl.store.redis.codec import host_record, worker_records, worker_text
 from webcrawl.store.redis.journal import Journal
@@ -53,6 +62,9 @@ class RedisStore(protocol.Store):
                 return None
             store = cls(keys, clock)
             store._journal.finish(store._journal.overview().journal)  # left by a crash, perhaps
+            if keys.format == 1:  # the rest of format 2 only adds keys and fields
+                scans.count_old_urls(keys)
+                keys.control("set_state", field="format", value=str(protocol.FORMAT_VERSION))
             unless_opened.pop_all()
         return store
 
@@ -117,7 +129,7 @@ class RedisStore(protocol.Store):
 
     def unpark_in_steps(self, reason: Reason | None = None) -> Iterator[None]:
         for parked in [reason] if reason else self.counts().parked_hosts:
-            for names in scans.parked(self._keys, parked, names_only=True):
+            for names in scans.indexed_hosts(self._keys, f"parked:{parked}", names_only=True):
                 self._journal.commit(None, Batch(unparked=dict.fromkeys(names, parked)))
                 yield
 
@@ -149,8 +161,19 @@ class RedisStore(protocol.Store):
 
     def parked_hosts(self, reason: Reason | None = None) -> Iterator[HostRecord]:
         for parked in [reason] if reason else self.counts().parked_hosts:
-            for rows in scans.parked(self._keys, parked):
-                yield from map(host_record, rows)
+            yield from self._hosts_in(f"parked:{parked}")
+
+    def failing_hosts(self, reason: Reason) -> Iterator[HostRecord]:
+        return self._hosts_in(f"failing:{reason}")
+
+    def _hosts_in(self, index: str) -> Iterator[HostRecord]:
+        return (host_record(row) for rows in scans.indexed_hosts(self._keys, index) for row in rows)
+
+    def first_seeds(self) -> Iterator[UrlRecord]:
+        return scans.first_seeds(self._keys)
+
+    def hosts_of(self, sites: Collection[str]) -> Iterator[tuple[HostRecord, UrlCounts]]:
+        return scans.hosts_of(self._keys, sites)
 
     def files(self, writer: str | None = None) -> list[FileRecord]:
         found = scans.files(self._keys, writer)

@@ -22,8 +22,10 @@ local function add_link(host, key, stored, text)
     put_url(host, old, link)
   elseif is_new_seed then
     local flagged = parse_url(key, stored)
-    flagged.is_seed = true
+    flagged.is_seed, flagged.in_sitemap = true, link.in_sitemap
     put_url(host, old, flagged)
+  elseif link.in_sitemap and not old.in_sitemap then
+    reflag(host, old, true)
   end
 end
 
@@ -36,7 +38,7 @@ end
 
 local function write_host(host, record)
   host.next_at, host.wakes = record.next_at, record.wakes
-  host.waits_for = record.waits_for or false
+  host.waits_for, host.failing = record.waits_for or false, record.failing or false
   park(host, record.parked)
   set_field(prefix .. 'facts', host.name, record.facts)
   if record.rules then set_field(prefix .. 'rules', host.name, record.rules) end

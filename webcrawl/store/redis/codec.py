@@ -4,8 +4,9 @@ from binascii import a2b_base64, b2a_base64
 from typing import Any
 
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import HostRecord, Kind, UrlRecord, WorkerRecord
+from webcrawl.model.records import Flag, HostRecord, Kind, UrlRecord, WorkerRecord
 from webcrawl.store import encoding
+from webcrawl.store.protocol import UrlCounts
 
 STATE_LETTERS = {
     State.QUEUED: "q",
@@ -18,6 +19,8 @@ STATE_LETTERS = {
 }
 STATES = {letter: state for state, letter in STATE_LETTERS.items()}
 _KEY_LENGTH = 11
+_FLAGS_BASE = ord("A")  # one character holds a URL's flags, above a bit for being a seed
+_IN_SITEMAP = 2 * int(Flag.IN_SITEMAP)
 _SCHEMES = {"s": "https://", "h": "http://"}
 
 
@@ -44,8 +47,9 @@ def url_text(record: UrlRecord) -> str:
         url = "=" + url
     if record.parent:
         parent = key_text(record.parent[1]) + ("" if record.parent[0] == host else record.parent[0])
+    flags = chr(_FLAGS_BASE + 2 * record.flags + record.seed)
     return (
-        f"{STATE_LETTERS[record.state]}{record.priority}{'1' if record.seed else '0'}"
+        f"{STATE_LETTERS[record.state]}{record.priority}{flags}"
         f"{record.reason!s} {'' if record.due is None else time_text(record.due)} "
         f"{record.depth} {record.attempts or ''} "
         f"{'' if record.kind is Kind.PAGE else record.kind} {parent} "
@@ -56,6 +60,7 @@ def url_text(record: UrlRecord) -> str:
 def url_record(host: str, key: str, text: str) -> UrlRecord:
     fields, _, url = text.lstrip("0123456789+").partition("\n")
     head, due, depth, attempts, kind, parent, facts = fields.split(" ", 6)
+    bits = ord(head[2]) - _FLAGS_BASE
     return UrlRecord(
         url[1:] if url[0] == "=" else _SCHEMES[url[0]] + host + url[1:],
         host,
@@ -67,10 +72,19 @@ def url_record(host: str, key: str, text: str) -> UrlRecord:
         encoding.url_meta(facts),
         STATES[head[0]],
         int(head[1]),
-        head[2] == "1",
+        bool(bits & 1),
         int(attempts or 0),
         float(due) if due else None,
+        bool(bits & _IN_SITEMAP),
     )
+
+
+def url_counts(counts: dict[str, int]) -> UrlCounts:
+    """Each key is a state's letter, the flags' character and a reason."""
+    return {
+        (STATES[key[0]], Reason(key[2:]), (ord(key[1]) - _FLAGS_BASE) // 2): urls
+        for key, urls in counts.items()
+    }
 
 
 def host_fields(host: HostRecord) -> dict[str, Any]:
@@ -80,6 +94,7 @@ def host_fields(host: HostRecord) -> dict[str, Any]:
         "parked": host.parked or False,
         "wakes": bool(host.wakes),
         "waits_for": host.waits_for or False,
+        "failing": host.failure.reason if host.failure else False,
         "facts": encoding.as_json(host.state),
     }
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from webcrawl.model.reasons import Reason, State
-from webcrawl.store.protocol import Counts
+from webcrawl.store.protocol import Counts, Failing
 from webcrawl.store.redis.codec import STATES
 from webcrawl.store.redis.journal import Journal
 from webcrawl.store.redis.keyspace import CONTROL, Call, Keyspace
@@ -39,13 +39,16 @@ def _read(keys: Keyspace) -> Counts:
     sums: Counter[str] = Counter()
     for counters in partitions:
         sums.update({name: int(number) for name, number in counters.items()})
-    counts = Counts({}, {}, {}, {name: int(number) for name, number in stats.items()})
+    counts = Counts({}, {}, {}, {name: int(number) for name, number in stats.items()}, {})
     for name, number in (+sums).items():
         kind, reason = name.split()
         if kind == "hosts":
             counts.parked_hosts[Reason(reason)] = number
+        elif kind == "failing_hosts":
+            urls = sums[f"failing_queued {reason}"], sums[f"failing_waiting {reason}"]
+            counts.failing[Reason(reason)] = Failing(number, *urls)
         elif kind in _HELD_BACK:
             counts.held_back[_HELD_BACK[kind], Reason(reason)] = number
-        else:
+        elif kind in STATES:
             counts.urls[STATES[kind], Reason(reason)] = number
     return counts

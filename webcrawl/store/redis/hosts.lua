@@ -10,11 +10,16 @@ local function lists_key(priority) return prefix .. 'wait_lists:' .. priority en
 local function held_key(worker) return prefix .. 'held:' .. worker end
 local function due_key(host, priority) return prefix .. 'due' .. priority .. ':' .. host.name end
 
-local function count_parked(host, sign)
+local function count_trouble(host, sign)
   if host.parked then
     add_to(COUNTS, 'hosts ' .. host.parked, sign)
     add_to(COUNTS, 'held_queued ' .. host.parked, sign * host.queued)
     add_to(COUNTS, 'held_waiting ' .. host.parked, sign * host.waiting)
+  elseif host.failing and host.queued + host.waiting > 0 then
+    add_to(COUNTS, 'failing_hosts ' .. host.failing, sign)
+    add_to(COUNTS, 'failing_queued ' .. host.failing, sign * host.queued)
+    add_to(COUNTS, 'failing_waiting ' .. host.failing, sign * host.waiting)
+    set_score(prefix .. 'failing:' .. host.failing, host.name, sign > 0 and '0')
   end
 end
 
@@ -22,9 +27,10 @@ local function queue_name(priority, list) return list and priority .. ' ' .. lis
 
 -- `priority` names the ready queue that the host is in.
 -- `queues` and `dues` count the URLs in the host's front queues and due sets, by priority.
+-- `urls` counts all of them, by state, flags and reason.
 local HOST_FIELDS = {
   'next_at', 'parked', 'wakes', 'interrupted_at', 'queued', 'waiting', 'holder', 'inlinks',
-  'discovered', 'queues', 'dues', 'priority', 'due', 'waits_for',
+  'discovered', 'queues', 'dues', 'priority', 'due', 'waits_for', 'failing', 'urls',
 }
 
 local function find_host(name)
@@ -32,6 +38,7 @@ local function find_host(name)
   if not stored then return nil end
   local host, row = { name = name, stored = stored }, cmsgpack.unpack(stored)
   for i, field in ipairs(HOST_FIELDS) do host[field] = row[i] end
+  host.urls = host.urls or {} -- format 1 has none
   return host
 end
 
@@ -39,13 +46,13 @@ end
 local function open_host(name)
   local host = find_host(name)
   if host then
-    count_parked(host, -1)
+    count_trouble(host, -1)
     return host
   end
   set_score(NAMES, string.reverse(name), '0') -- reversed, a site's hosts stand together
   return {
     name = name, next_at = '0', interrupted_at = '0', queued = 0, waiting = 0, inlinks = 0,
-    discovered = 0, queues = {}, dues = {},
+    discovered = 0, queues = {}, dues = {}, urls = {},
   }
 end
 
@@ -65,6 +72,13 @@ local function place_in_queue(host, now)
   return best, first and later(host.next_at, first)
 end
 
+local function write_host_row(host)
+  local row = {}
+  for i, field in ipairs(HOST_FIELDS) do row[i] = host[field] or false end
+  row = cmsgpack.pack(row)
+  if row ~= host.stored then set_field(HOSTS, host.name, row) end
+end
+
 local function save_host(host, now)
   local priority, due = place_in_queue(host, now)
   priority = priority and queue_name(priority, host.waits_for)
@@ -79,11 +93,8 @@ local function save_host(host, now)
     end
     host.priority, host.due = priority, due
   end
-  count_parked(host, 1)
-  local row = {}
-  for i, field in ipairs(HOST_FIELDS) do row[i] = host[field] or false end
-  row = cmsgpack.pack(row)
-  if row ~= host.stored then set_field(HOSTS, host.name, row) end
+  count_trouble(host, 1)
+  write_host_row(host)
 end
 
 local function park(host, reason)
@@ -93,10 +104,11 @@ local function park(host, reason)
   host.parked = reason
 end
 
-local function shown_host(host)
+local function shown_host(host, without_rules)
   return {
     host.name, host.next_at, host.parked or false, host.wakes or false,
-    read('HGET', prefix .. 'facts', host.name), read('HGET', prefix .. 'rules', host.name),
+    read('HGET', prefix .. 'facts', host.name),
+    not without_rules and read('HGET', prefix .. 'rules', host.name),
     host.interrupted_at, host.queued, host.waiting, host.holder or false, host.inlinks,
     host.waits_for or '',
   }

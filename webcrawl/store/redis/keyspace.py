@@ -73,8 +73,7 @@ class Keyspace:
                     "remove them, or add ?crawl=NAME with a new name"
                 )
             self.control("set_state", field="ready", value="1")
-        if state["format"] == "1":  # format 2 only adds keys and fields
-            self.control("set_state", field="format", value=str(FORMAT_VERSION))
+        self.format = int(state["format"])
         return True
 
     def keep_time(self, reply: dict[str, Any], asked_at: float, latest_peer: float) -> None:

@@ -130,7 +130,7 @@ function op.take_urls(args)
   for _, wanted in ipairs(args.refills) do
     local host = find_host(wanted[1])
     if host and host.holder == caller and (next(host.queues) or next(host.dues)) then
-      count_parked(host, -1)
+      count_trouble(host, -1)
       taken[host.name] = refill(host, wanted[2], wanted[3], args.due_by)
       save_host(host)
     end

@@ -11,9 +11,18 @@ function op.find_urls(args)
   return found
 end
 
-function op.parked_hosts(args)
+function op.counted_hosts(args)
+  local found = {}
+  for i, name in ipairs(args.names) do
+    local host = find_host(name)
+    found[i] = { shown_host(host, true), host.urls }
+  end
+  return found
+end
+
+function op.indexed_hosts(args)
   local from = args.after and '(' .. args.after or '-'
-  local found = read('ZRANGEBYLEX', prefix .. 'parked:' .. args.reason, from, '+', 'LIMIT', 0, 200)
+  local found = read('ZRANGEBYLEX', prefix .. args.index, from, '+', 'LIMIT', 0, 200)
   if not args.names_only then
     for i, name in ipairs(found) do found[i] = shown_host(find_host(name)) end
   end
@@ -42,29 +51,50 @@ local function passes(text, filter)
     and (url.is_seed or not filter.seeds_only)
 end
 
-function op.scan_urls(args)
+-- Gives `visit` a host's name and some of its URLs, as keys and texts in turn.
+local function scan_step(args, visit)
   local found, work, done, cursor = {}, 0, 0, args.cursor
   while done < #args.hosts and work < 2 * AT_ONCE do
     local name = args.hosts[done + 1]
     local page = read('HSCAN', urls_key(name), cursor, 'COUNT', AT_ONCE)
-    local flat = page[2]
-    for i = 1, #flat, 2 do
-      if passes(flat[i + 1], args.filter) then found[#found + 1] = { name, flat[i], flat[i + 1] } end
-    end
-    cursor, work = page[1], work + 2 + #flat / 2
+    visit(name, page[2], found)
+    cursor, work = page[1], work + 2 + #page[2] / 2
     if cursor == '0' then done = done + 1 end
   end
   return { urls = found, done = done, cursor = cursor }
+end
+
+function op.scan_urls(args)
+  return scan_step(args, function(name, flat, found)
+    for i = 1, #flat, 2 do
+      if passes(flat[i + 1], args.filter) then found[#found + 1] = { name, flat[i], flat[i + 1] } end
+    end
+  end)
+end
+
+-- The migration from format 1. It counts each URL once, however often and by whom it is run.
+function op.count_old_urls(args)
+  return scan_step(args, function(name, flat)
+    local host, unflushed = find_host(name), inner(hashes, urls_key(name))
+    for i = 1, #flat, 2 do
+      local url = parse_url(flat[i], unflushed[flat[i]] or flat[i + 1])
+      if url.is_old then reflag(host, url, url.in_sitemap) end
+    end
+    write_host_row(host)
+    flush()
+  end)
 end
 
 local KEY_LENGTH = 11
 
 function op.scan_seeds(args)
   local found, seeds = {}, read('LRANGE', prefix .. 'seeds', args.first, args.first + AT_ONCE - 1)
+  local seen = {}
   for _, seed in ipairs(seeds) do
     local key, name = string.sub(seed, 1, KEY_LENGTH), string.sub(seed, KEY_LENGTH + 1)
-    local text = read('HGET', urls_key(name), key)
-    if passes(text, args.filter) then found[#found + 1] = { name, key, text } end
+    local text = not seen[name] and read('HGET', urls_key(name), key)
+    if text and passes(text, args.filter) then found[#found + 1] = { name, key, text } end
+    seen[name] = args.one_per_host
   end
   return { urls = found, next = #seeds == AT_ONCE and args.first + AT_ONCE }
 end

@@ -1,16 +1,15 @@
 """Finding and streaming URLs, hosts and files, in calls of bounded size."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from typing import Any
 
 import orjson
 
-from webcrawl.model.reasons import Reason
-from webcrawl.model.records import FileRecord, UrlId, UrlRecord, Votes
+from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, Votes
 from webcrawl.policy.urls import site_of
-from webcrawl.store.protocol import UrlQuery
-from webcrawl.store.redis.codec import STATE_LETTERS, key_text, url_record
+from webcrawl.store.protocol import UrlCounts, UrlQuery
+from webcrawl.store.redis.codec import STATE_LETTERS, host_record, key_text, url_counts, url_record
 from webcrawl.store.redis.keyspace import Call, Keyspace
 
 _AT_ONCE = 1000
@@ -46,29 +45,57 @@ def votes(keys: Keyspace, sites: Collection[str]) -> dict[str, Votes]:
 
 
 def scan_urls(keys: Keyspace, query: UrlQuery) -> Iterator[list[UrlRecord]]:
-    states, reasons, sites, seeds_only = query
-    wanted = {
-        "states": {STATE_LETTERS[state]: True for state in states},
-        "reasons": {reason.value: True for reason in reasons},
-        "seeds_only": seeds_only,
-    }
     for partition in keys.partitions:
-        if seeds_only and not sites:
-            yield from _seeds(keys, partition, wanted)
-            continue
-        for hosts in _host_names(keys, partition, set(sites)):
-            yield []  # finding the names was a step too
-            cursor = "0"
-            while hosts:
-                page = keys.ask(partition, "scan_urls", hosts=hosts, cursor=cursor, filter=wanted)
-                hosts, cursor = hosts[page["done"] :], page["cursor"]
-                yield [url_record(*row) for row in page["urls"]]
+        if query.seeds_only and not query.sites:
+            yield from _seeds(keys, partition, filter=_filter(query))
+        else:
+            yield from _scan(keys, partition, query.sites, "scan_urls", filter=_filter(query))
 
 
-def _seeds(keys: Keyspace, partition: int, wanted: dict[str, Any]) -> Iterator[list[UrlRecord]]:
+def count_old_urls(keys: Keyspace) -> None:
+    for partition in keys.partitions:
+        deque(_scan(keys, partition, (), "count_old_urls"), maxlen=0)
+
+
+def first_seeds(keys: Keyspace) -> Iterator[UrlRecord]:
+    for partition in keys.partitions:
+        hosts: set[str] = set()  # the script leaves repeats out only within one step
+        for step in _seeds(keys, partition, filter=_filter(UrlQuery()), one_per_host=True):
+            yield from (seed for seed in step if seed.host not in hosts)
+            hosts.update(seed.host for seed in step)
+
+
+def hosts_of(keys: Keyspace, sites: Collection[str]) -> Iterator[tuple[HostRecord, UrlCounts]]:
+    for partition in keys.partitions if sites else ():
+        for names in _host_names(keys, partition, set(sites)):
+            for row, counts in keys.ask(partition, "counted_hosts", names=names):
+                yield host_record(row), url_counts(counts)
+
+
+def _filter(query: UrlQuery) -> dict[str, Any]:
+    return {
+        "states": {STATE_LETTERS[state]: True for state in query.states},
+        "reasons": {reason.value: True for reason in query.reasons},
+        "seeds_only": query.seeds_only,
+    }
+
+
+def _scan(
+    keys: Keyspace, partition: int, sites: Collection[str], op: str, **args: Any
+) -> Iterator[list[UrlRecord]]:
+    for hosts in _host_names(keys, partition, set(sites)):
+        yield []  # finding the names was a step too
+        cursor = "0"
+        while hosts:
+            page = keys.ask(partition, op, hosts=hosts, cursor=cursor, **args)
+            hosts, cursor = hosts[page["done"] :], page["cursor"]
+            yield [url_record(*row) for row in page["urls"]]
+
+
+def _seeds(keys: Keyspace, partition: int, **args: Any) -> Iterator[list[UrlRecord]]:
     first: int | bool = 0
     while first is not False:
-        page = keys.ask(partition, "scan_seeds", first=first, filter=wanted)
+        page = keys.ask(partition, "scan_seeds", first=first, **args)
         first = page["next"]
         yield [url_record(*row) for row in page["urls"]]
 
@@ -85,12 +112,12 @@ def _host_names(keys: Keyspace, partition: int, sites: set[str]) -> Iterator[lis
         yield names
 
 
-def parked(keys: Keyspace, reason: Reason, *, names_only: bool = False) -> Iterator[list[Any]]:
-    """Pages of hosts' rows, or of their names."""
+def indexed_hosts(keys: Keyspace, index: str, *, names_only: bool = False) -> Iterator[list[Any]]:
+    """Pages of the rows, or the names, of the hosts that are parked or failing for a reason."""
     after: dict[int, Any] = dict.fromkeys(keys.partitions, False)
-    args = {"reason": reason, "names_only": names_only}
+    args = {"index": index, "names_only": names_only}
     while after:
-        calls = [Call(p, "parked_hosts", args | {"after": last}) for p, last in after.items()]
+        calls = [Call(p, "indexed_hosts", args | {"after": last}) for p, last in after.items()]
         pages = {p: page for p, page in zip(after, keys.run(calls), strict=True) if page}
         after = {p: page[-1] if names_only else page[-1][0] for p, page in pages.items()}
         yield from pages.values()

@@ -11,13 +11,38 @@ local function leased_key(host) return prefix .. 'leased:' .. host.name end
 local function new_key(host, priority) return prefix .. 'new' .. priority .. ':' .. host.name end
 local function again_key(host, priority) return prefix .. 'again' .. priority .. ':' .. host.name end
 
+local FLAGS_BASE = string.byte('A')
+
+-- Format 1 has only a digit for being a seed, where the character with the flags is now.
+local function old_bits(digit, reason, text)
+  local function has(part) return string.find(text, part, 1, true) and 1 or 0 end
+  local is_asset = reason == 'asset' or string.match(text, '^%S+ %S* %S* %S* asset ')
+  return digit + 2 * has('"listed":') + (is_asset and 0 or 4 * has('"visits":'))
+    + 8 * has('"document":')
+end
+
 local function parse_url(key, text)
-  local place, listed, url_state, priority, seed, reason, due, rest =
-    string.match(text, '^(%d*)(%+?)(%a)(%d)(%d)(%S+) (%S*) ()')
+  local place, listed, url_state, priority, char, reason, due, rest =
+    string.match(text, '^(%d*)(%+?)(%a)(%d)(.)(%S+) (%S*) ()')
+  local bits = string.byte(char) - FLAGS_BASE
+  local is_old = bits < 0
+  if is_old then bits = old_bits(char, reason, text) end
   return {
     key = key, text = text, rest = rest, place = place, is_listed = listed == '+',
-    state = url_state, priority = priority, is_seed = seed == '1', reason = reason, due = due,
+    state = url_state, priority = priority, reason = reason, due = due, is_old = is_old,
+    is_seed = bits % 2 == 1, in_sitemap = bits % 4 >= 2, other_bits = bits - bits % 4,
   }
+end
+
+local function flags_char(url, is_seed)
+  return string.char(FLAGS_BASE + url.other_bits + (url.in_sitemap and 2 or 0) + (is_seed and 1 or 0))
+end
+
+local function write_url(host, url)
+  set_field(urls_key(host.name), url.key,
+    url.place .. (url.is_listed and '+' or '') .. url.state .. url.priority
+    .. flags_char(url, url.is_seed) .. url.reason .. ' ' .. url.due .. ' '
+    .. string.sub(url.text, url.rest))
 end
 
 local function load_urls(host, keys)
@@ -28,15 +53,32 @@ local function load_urls(host, keys)
   return urls
 end
 
-local function count_in(counts, priority, sign)
-  local count = (counts[priority] or 0) + sign
-  counts[priority] = count > 0 and count or nil
+local function count_in(counts, key, sign)
+  local count = (counts[key] or 0) + sign
+  counts[key] = count > 0 and count or nil
+end
+
+-- A record of format 1 is not counted until it is written again.
+local function count_on_host(host, url, sign)
+  if sign > 0 or not url.is_old then
+    local letter = url.state == LEASED and QUEUED or url.state
+    count_in(host.urls, letter .. flags_char(url) .. url.reason, sign)
+  end
+end
+
+-- Changes nothing but the flags, so the URL keeps its place in a list.
+local function reflag(host, url, in_sitemap)
+  count_on_host(host, url, -1)
+  url.in_sitemap, url.is_old = in_sitemap, false
+  count_on_host(host, url, 1)
+  write_url(host, url)
 end
 
 -- `sign` is 1 to enter the URL in its indexes and counters, and -1 to take it out.
 local function index_url(host, url, sign)
   local is_in, priority = sign > 0, url.priority
   add_to(COUNTS, url.state .. ' ' .. url.reason, sign)
+  count_on_host(host, url, sign)
   if url.state == QUEUED then
     host.queued = host.queued + sign
     count_in(host.queues, priority, sign)
@@ -66,6 +108,7 @@ local function put_url(host, old, new)
   if old then
     index_url(host, old, -1)
     new.place, new.is_listed, new.is_seed = old.place, false, new.is_seed or old.is_seed
+    new.in_sitemap = new.in_sitemap or old.in_sitemap
   else
     host.discovered = host.discovered + 1
     new.place, new.is_listed = whole(host.discovered), new.state == QUEUED
@@ -74,10 +117,7 @@ local function put_url(host, old, new)
     append(prefix .. 'seeds', new.key .. host.name)
   end
   index_url(host, new, 1)
-  set_field(urls_key(host.name), new.key,
-    new.place .. (new.is_listed and '+' or '') .. new.state .. new.priority
-    .. (new.is_seed and '1' or '0') .. new.reason .. ' ' .. new.due .. ' '
-    .. string.sub(new.text, new.rest))
+  write_url(host, new)
 end
 
 local function move_url(host, url, to_state)

@@ -12,10 +12,27 @@ from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, Vot
 from webcrawl.store import protocol
 from webcrawl.store.clock import CrawlClock, ticks
 from webcrawl.store.encoding import as_json, worker_report
-from webcrawl.store.protocol import Batch, Counts, Grant, HeartbeatReply, Refill, UrlQuery, Want
+from webcrawl.store.protocol import (
+    Batch,
+    Counts,
+    Failing,
+    Grant,
+    HeartbeatReply,
+    Refill,
+    UrlCounts,
+    UrlQuery,
+    Want,
+)
 from webcrawl.store.sqlite import leasing, writing
 from webcrawl.store.sqlite.database import IN_LIST, Database, as_list
-from webcrawl.store.sqlite.rows import SELECT_HOSTS, SELECT_URLS, host_record, url_record
+from webcrawl.store.sqlite.rows import (
+    SELECT_COUNTED_HOSTS,
+    SELECT_HOSTS,
+    SELECT_URLS,
+    host_record,
+    url_counts,
+    url_record,
+)
 
 _PAGE_ROWS = 2000
 _SCANNED_ROWS = 50_000
@@ -25,6 +42,9 @@ _NEXT_WAIT_LIST = """
         SELECT min(waits_for) FROM hosts
         WHERE priority = value AND waits_for > ? AND due IS NOT NULL
     )) FROM json_each(?)"""
+_FIRST_SEEDS = """
+    SELECT host, min(id) FROM urls INDEXED BY seeds WHERE seed AND host > ?
+    GROUP BY host ORDER BY host LIMIT ?"""
 _NEXT_DUE = """
     SELECT min((
         SELECT min(due) FROM hosts WHERE priority = value AND waits_for = '' AND due IS NOT NULL
@@ -176,6 +196,7 @@ class SqliteStore(protocol.Store):
             urls = self._db.query("SELECT * FROM url_counts WHERE urls")
             parked = self._db.query("SELECT * FROM parked_counts WHERE hosts")
             stats = self._db.query("SELECT * FROM tallies")
+            failing = self._db.query("SELECT * FROM failing_counts WHERE hosts")
         return Counts(
             {(State(state), Reason(reason)): n for state, reason, n in urls},
             {
@@ -186,6 +207,7 @@ class SqliteStore(protocol.Store):
             },
             {Reason(reason): hosts for reason, hosts, _, _ in parked},
             dict(stats),
+            {Reason(reason): Failing(*numbers) for reason, *numbers in failing},
         )
 
     def next_due(self, priorities: Sequence[int]) -> float | None:
@@ -234,12 +256,27 @@ class SqliteStore(protocol.Store):
                 yield [*map(url_record, self._db.query(sql, host, first, last, *lists))]
 
     def parked_hosts(self, reason: Reason | None = None) -> Iterator[HostRecord]:
-        sql = f"{SELECT_HOSTS} WHERE parked = ? AND id > ? ORDER BY id LIMIT 200"
         for parked in [reason] if reason else list(self.counts().parked_hosts):
-            after = 0
-            while rows := self._db.query(sql, parked, after):
-                after = rows[-1][0]
-                yield from map(host_record, rows)
+            yield from self._hosts_where("parked = ?", parked)
+
+    def failing_hosts(self, reason: Reason) -> Iterator[HostRecord]:
+        return self._hosts_where("failing = ? AND parked IS NULL AND queued + waiting > 0", reason)
+
+    def _hosts_where(self, condition: str, reason: Reason) -> Iterator[HostRecord]:
+        sql, after = f"{SELECT_HOSTS} WHERE {condition} AND id > ? ORDER BY id LIMIT 200", 0
+        while rows := self._db.query(sql, reason, after):
+            after = rows[-1][0]
+            yield from map(host_record, rows)
+
+    def first_seeds(self) -> Iterator[UrlRecord]:
+        after = 0
+        while firsts := self._db.query(_FIRST_SEEDS, after, _PAGE_ROWS):
+            after, ids = firsts[-1][0], as_list(url for _, url in firsts)
+            yield from map(url_record, self._db.query(f"{SELECT_URLS} WHERE u.id {IN_LIST}", ids))
+
+    def hosts_of(self, sites: Collection[str]) -> Iterator[tuple[HostRecord, UrlCounts]]:
+        rows = self._db.query(f"{SELECT_COUNTED_HOSTS} WHERE site {IN_LIST}", as_list(sites))
+        return ((host_record(row), url_counts(row[0])) for row in rows)
 
     def files(self, writer: str | None = None) -> list[FileRecord]:
         where, given = ("WHERE writer = ?", [writer]) if writer else ("", [])

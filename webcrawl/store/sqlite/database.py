@@ -80,8 +80,11 @@ class Database:
     def _migrate(self) -> None:
         with self.transaction(durable=True) as connection:
             if self.query("PRAGMA user_version") == [(1,)]:  # unless another process just did
-                for statement in _script("format2.sql").split(";"):
-                    connection.execute(statement)
+                statement = ""  # `executescript` would end the transaction first
+                for line in _script("format2.sql").splitlines(keepends=True):
+                    if sqlite3.complete_statement(statement := statement + line):
+                        connection.execute(statement)
+                        statement = ""
                 connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def query(self, sql: str, *parameters: Any) -> list[Any]:

@@ -7,22 +7,22 @@ from sqlite3 import Connection
 
 from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import LIFTABLE, Reason, State
-from webcrawl.model.records import HostRecord, UrlRecord
+from webcrawl.model.records import Flag, HostRecord, UrlRecord
 from webcrawl.policy.urls import site_of
 from webcrawl.store.encoding import as_json
 from webcrawl.store.protocol import Batch, IndexedContent, distinct_links
 from webcrawl.store.sqlite.database import IN_LIST, as_list
-from webcrawl.store.sqlite.rows import url_row
+from webcrawl.store.sqlite.rows import host_row, url_row
 
-_UPDATE_URL = """
+_UPDATE_URL = f"""
     UPDATE urls
     SET url = ?3, state = ?4, reason = ?5, priority = ?6, depth = ?7, kind = ?8,
         seed = max(seed, ?9), attempts = ?10, due = ?11, parent_host = ?12, parent_key = ?13,
-        facts = ?14
+        facts = ?14, flags = ?15 | (flags & {Flag.IN_SITEMAP:d})
     WHERE host = ?1 AND key = ?2
 """
 _LIFTABLE = ", ".join(f"'{reason}'" for reason in sorted(LIFTABLE))
-_ADD_LINK = f"INSERT INTO urls VALUES (NULL{', ?' * 14})"
+_ADD_LINK = f"INSERT INTO urls VALUES (NULL{', ?' * 15})"
 _KNOWN_LINKS = f"""
     SELECT urls.host, urls.key, state = 'refused' AND reason IN ({_LIFTABLE})
     FROM json_each(?) AS by_host CROSS JOIN json_each(by_host.value) AS keys CROSS JOIN urls
@@ -66,7 +66,7 @@ def apply_batch(db: Connection, batch: Batch, now: float) -> None:
     )
     db.executemany(_UPDATE_URL, [url_row(record, ids) for record in batch.outcomes])
     db.executemany(
-        f"{_UPDATE_URL} AND state = ?15 AND reason = ?16",
+        f"{_UPDATE_URL} AND state = ?16 AND reason = ?17",
         [(*url_row(record, ids), state, reason) for state, reason, record in batch.revisions],
     )
     _add_links(db, batch.links, ids)
@@ -136,27 +136,41 @@ def _add_links(db: Connection, links: list[UrlRecord], ids: Mapping[str, int]) -
     if not links:
         return
     [(last,)] = db.execute("SELECT coalesce(max(id), 0) FROM urls")
-    new, promising = _sort_links(db, distinct_links(links), ids)
+    new, known, promising = _sort_links(db, distinct_links(links), ids)
     db.executemany(_ADD_LINK, [url_row(link, ids) for link in new])
+    _count_urls_after(db, last)
     db.executemany(_REVIVE_LINK, [url_row(link, ids) for link in promising])
     db.executemany(
         "UPDATE urls SET seed = 1 WHERE host = ? AND key = ? AND NOT seed",
         [(ids[link.host], link.key) for link in links if link.seed],
     )
+    db.executemany(
+        "UPDATE urls SET flags = flags | ?3 WHERE host = ?1 AND key = ?2 AND NOT flags & ?3",
+        [(ids[link.host], link.key, int(Flag.IN_SITEMAP)) for link in known if link.in_sitemap],
+    )
+
+
+def _count_urls_after(db: Connection, last: int) -> None:
     added = db.execute(
-        "SELECT host, state, reason, count(*) FROM urls NOT INDEXED WHERE id > ? GROUP BY 1, 2, 3",
+        "SELECT host, state, reason, flags, count(*) FROM urls NOT INDEXED WHERE id > ? "
+        "GROUP BY 1, 2, 3, 4",
         [last],
     ).fetchall()
     db.executemany(
+        "INSERT INTO host_counts VALUES (?, replace(?, 'leased', 'queued'), ?, ?, ?) "
+        "ON CONFLICT (host, state, reason, flags) DO UPDATE SET urls = urls + ?5",
+        added,
+    )
+    db.executemany(
         "INSERT INTO url_counts VALUES (?, ?, ?) "
         "ON CONFLICT (state, reason) DO UPDATE SET urls = urls + ?3",
-        [(state, reason, urls) for _, state, reason, urls in added],
+        [(state, reason, urls) for _, state, reason, _, urls in added],
     )
     db.executemany(
         "UPDATE hosts SET queued = queued + ?, waiting = waiting + ? WHERE id = ?",
         [
             (0, urls, host) if state == "waiting" else (urls, 0, host)
-            for host, state, _, urls in added
+            for host, state, _, _, urls in added
             if state in ("queued", "leased", "waiting")
         ],
     )
@@ -164,8 +178,8 @@ def _add_links(db: Connection, links: list[UrlRecord], ids: Mapping[str, int]) -
 
 def _sort_links(
     db: Connection, links: Collection[UrlRecord], ids: Mapping[str, int]
-) -> tuple[list[UrlRecord], list[UrlRecord]]:
-    """The new ones, and those that may revive a known URL.
+) -> tuple[list[UrlRecord], list[UrlRecord], list[UrlRecord]]:
+    """The new ones, the known ones, and those of the known that may revive their URL.
 
     One look-up for all is several times cheaper than an upsert for each.
     """
@@ -174,21 +188,23 @@ def _sort_links(
         keys[link.host].append(link.key)
     asked = as_json({str(ids[host]): of_host for host, of_host in keys.items()})
     liftable = {(host, key): lifts for host, key, lifts in db.execute(_KNOWN_LINKS, [asked])}
-    new, promising = [], []
+    new, known, promising = [], [], []
     for link in links:
         lifts = liftable.get((ids[link.host], link.key))
         if lifts is None:
             new.append(link)
-        elif (lifts or link.seed) and link.state is State.QUEUED:
+            continue
+        known.append(link)
+        if (lifts or link.seed) and link.state is State.QUEUED:
             promising.append(link)
-    return new, promising
+    return new, known, promising
 
 
 def _write_hosts(db: Connection, hosts: list[HostRecord], ids: Mapping[str, int]) -> None:
     db.executemany(
-        "UPDATE hosts SET (next_at, parked, wakes, facts, waits_for) = (?, ?, ?, ?, ?) "
+        "UPDATE hosts SET (next_at, parked, wakes, facts, waits_for, failing) = (?, ?, ?, ?, ?, ?) "
         "WHERE id = ?",
-        [(h.next_at, h.parked, h.wakes, as_json(h.state), h.waits_for, ids[h.name]) for h in hosts],
+        [(*host_row(host), ids[host.name]) for host in hosts],
     )
     db.executemany(
         "REPLACE INTO host_rules VALUES (?, ?)",
