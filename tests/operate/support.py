@@ -45,7 +45,7 @@ class Operator:
         wait_until(lambda: any(state.glob("*.lock")))
         crawl = self.output.open()
         with closing(crawl.store):
-            wait_until(lambda: condition(read_status(crawl.store, crawl.options, crawl.steering)))
+            wait_until(lambda: crawl.reload() or condition(read_status(crawl)))
 
     def wait_until_idle(self):
         self.wait_for(lambda s: s.totals["pages"] and not s.states["queued"] + s.states["waiting"])

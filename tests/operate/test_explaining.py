@@ -4,8 +4,8 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.url_meta import UrlMeta
 from webcrawl.operate.explaining import explain
+from webcrawl.operate.reason_texts import TEXTS
 from webcrawl.operate.steer import impose
-from webcrawl.operate.verdicts import VERDICTS
 from webcrawl.policy.urls import new_record
 from webcrawl.store.protocol import Batch
 
@@ -117,7 +117,7 @@ def test_each_reason_has_a_sentence_of_its_own(crawl, reason):
     told = f"{found.sentence} {found.rule} {found.remedy}"
     assert (found.state, found.reason) == (state, reason)
     assert words in told and "not recorded" not in told
-    assert [v.sentence for v in VERDICTS.values()].count(VERDICTS[reason].sentence) == 1
+    assert [v.sentence for v in TEXTS.values()].count(TEXTS[reason].sentence) == 1
 
 
 def test_a_chain_that_is_very_long_or_a_loop_ends(crawl):

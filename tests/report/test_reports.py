@@ -3,20 +3,21 @@ import io
 
 import pytest
 
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.records import WorkerRecord, WorkerReport
-from webcrawl.operate.listing import COLUMNS, write_csv
-from webcrawl.options import Options
-from webcrawl.policy.steering import Steering
-from webcrawl.report.status import HostRow, read_status, time_left
+from webcrawl.operate.listing import COLUMNS
+from webcrawl.operate.tables import write_csv
+from webcrawl.report.hosts import HostRow
+from webcrawl.report.status import read_status, time_left
 from webcrawl.store.sqlite import SqliteStore
 
-SLOW_HOST = HostRow("example.org", 101, "Crawl-delay", None, next_in=5, seconds_each=30)
+SLOW_HOST = HostRow("a.org", "a.org", 101, "Crawl-delay", None, None, 5, 30, seconds_left=3005)
 
 
 @pytest.mark.parametrize(
     ("urls", "pages_left", "rate", "hosts", "seconds"),
     [
-        (0, None, 10, [], 0),
+        (0, 50, 10, [SLOW_HOST], 3005),
         (1000, None, 10, [], 100),
         (1000, None, 0, [], None),
         (1000, 50, 10, [], 5),
@@ -35,9 +36,9 @@ def test_a_worker_that_falls_silent_no_longer_counts(tmp_path):
     store = SqliteStore(tmp_path / "crawl.sqlite", lambda: now)
     store.join(WorkerRecord("one", now + 60, WorkerReport(at=now, rates={"pages": 7.0})))
 
-    lively = read_status(store, Options(), Steering({}))
+    lively = read_status(Crawl(store, {}))
     now += 11
-    silent = read_status(store, Options(), Steering({}))
+    silent = read_status(Crawl(store, {}))
     store.close()
 
     assert (lively.phase, lively.rates["pages"]) == ("running", 7)
@@ -48,7 +49,7 @@ def test_a_worker_that_falls_silent_no_longer_counts(tmp_path):
 def test_a_cell_from_the_web_is_no_formula(cell):
     stream = io.StringIO()
 
-    write_csv([dict.fromkeys(COLUMNS) | {"detail": cell, "depth": 1}], stream)
+    write_csv([dict.fromkeys(COLUMNS) | {"detail": cell, "depth": 1}], COLUMNS, stream)
 
     [row] = csv.DictReader(io.StringIO(stream.getvalue()))
     assert list(row) == list(COLUMNS)

@@ -20,6 +20,16 @@ def writers_in(out: Path, crawl_id: str) -> set[str]:
     return {writer for writer in locked | writing if f"-{crawl_id}-" in writer}
 
 
+def is_abandoned(out: Path, writer: str) -> bool:
+    """Whether the writer's lock is here and free. Nothing is changed, so a report may ask."""
+    try:
+        with (state_folder(out) / f"{writer}.lock").open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
+
+
 class WriterLock:
     """A writer's lock file. The file also holds a short note, which outlives a crash."""
 

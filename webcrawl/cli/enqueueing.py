@@ -4,10 +4,10 @@ from webcrawl.cli.arguments import Parser
 from webcrawl.cli.operating import parse_common, show, steered_crawl
 from webcrawl.model.reasons import Reason
 from webcrawl.operate.adding import add_seeds
-from webcrawl.operate.presence import living_workers
 from webcrawl.operate.retrying import retry
 from webcrawl.operate.subjects import require_host
 from webcrawl.report.wording import counted
+from webcrawl.report.workers import living_workers
 
 _NO_WORKER = "No worker is running; `webcrawl crawl` goes on."
 _ASIDES = {

@@ -16,6 +16,7 @@ from webcrawl.store.protocol import StoreUnavailable
 COMMANDS = {
     "crawl": ("crawl", "Start or resume a crawl"),
     "status": ("reports", "Show progress, errors, and what the crawl waits for"),
+    "sites": ("sites", "Say what each seed's site gave, why the rest is missing, and the remedy"),
     "get": ("get", "Print a URL's stored body"),
     "explain": ("reports", "Say how a URL was found, where it stands, and why"),
     "list": ("reports", "List URLs by state, host or reason, or the outcome of each seed"),

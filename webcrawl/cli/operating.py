@@ -1,12 +1,14 @@
 """What the operating commands share: finding the crawl, and printing safely."""
 
 import json
+import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from webcrawl.cli.arguments import Parser, options_given
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.operate.tables import Rows, write_csv, write_json_lines
 from webcrawl.report.wording import printable
 from webcrawl.threaded.folder import refuse_crawlers_folder
 
@@ -33,6 +35,24 @@ def steered_crawl(arguments: Namespace) -> Iterator[Crawl]:
     with found_crawl(arguments) as crawl:
         refuse_crawlers_folder(crawl.options)
         yield crawl
+
+
+def add_format(parser: Parser) -> None:
+    """The flag that `show_rows` reads."""
+    formats = ("table", "jsonl", "csv")
+    parser.add_argument("--format", choices=formats, default="table", help="--json means jsonl")
+
+
+def show_rows(
+    arguments: Namespace, rows: Rows, columns: Sequence[str], table: Iterable[str]
+) -> None:
+    """Only one of `rows` and `table` is read."""
+    if arguments.json or arguments.format == "jsonl":
+        write_json_lines(rows, sys.stdout)
+    elif arguments.format == "csv":
+        write_csv(rows, columns, sys.stdout)
+    else:
+        sys.stdout.writelines(printable(line) + "\n" for line in table)
 
 
 def show(arguments: Namespace, data: object, lines: Iterable[str]) -> None:

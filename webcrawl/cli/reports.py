@@ -7,21 +7,25 @@ from dataclasses import asdict
 
 from webcrawl.archive.warc import iso_date
 from webcrawl.cli.arguments import Parser, options_given
-from webcrawl.cli.operating import found_crawl, parse_common, show
+from webcrawl.cli.operating import add_format, found_crawl, parse_common, show, show_rows
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
-from webcrawl.operate.listing import WRITERS, list_urls, list_variant_rules
+from webcrawl.operate.listing import COLUMNS, list_urls, list_variant_rules, url_lines
 from webcrawl.operate.subjects import as_time, require_host
+from webcrawl.report.site_digest import digest_lines, read_digest
 from webcrawl.report.status import STATES, read_status
 from webcrawl.report.status_text import status_lines
 from webcrawl.report.wording import columns, printable
+
+_SEED_HOSTS = 2000  # whose sites `status` counts, so that its cost has a bound
 
 
 def run_status(parser: Parser) -> None:
     arguments = parse_common(parser, "status --out crawl")
     with found_crawl(arguments) as crawl:
-        status = read_status(crawl.store, crawl.options, crawl.steering)
-    show(arguments, asdict(status), status_lines(status))
+        status, sites = read_status(crawl), read_digest(crawl, _SEED_HOSTS)
+        lines = status_lines(status, list(digest_lines(crawl, sites)))
+    show(arguments, asdict(status) | {"sites": asdict(sites)}, lines)
 
 
 def run_list(parser: Parser) -> None:
@@ -30,13 +34,13 @@ def run_list(parser: Parser) -> None:
     parser.add_names("--reason", Reason, meaning)
     parser.add_argument("--host", action="append", default=[], help="with its subdomains")
     parser.add_argument("--seeds", action="store_true", help="the outcome of each seed")
-    parser.add_argument("--format", choices=WRITERS, default="table", help="--json means jsonl")
+    add_format(parser)
     arguments = parse_common(parser, "list --state dead", "list --seeds --format csv > seeds.csv")
 
     hosts = [require_host(host) for host in arguments.host]
     with found_crawl(arguments) as crawl:
         rows = list_urls(crawl, arguments.state, arguments.reason, hosts, seeds=arguments.seeds)
-        WRITERS["jsonl" if arguments.json else arguments.format](rows, sys.stdout)
+        show_rows(arguments, rows, COLUMNS, url_lines(rows, has_header=sys.stdout.isatty()))
 
 
 def run_variants(parser: Parser) -> None:

@@ -71,8 +71,7 @@ class Supervisor:
                 clear_up(self._crawl)
                 if not self._has_failed:
                     ending, seconds = self._ending or "", time.monotonic() - started
-                    options = self._crawl.options
-                    logger.info("%s", summary(store, options, ending, seconds, pages_before))
+                    logger.info("%s", summary(self._crawl, ending, seconds, pages_before))
         return int(self._has_failed)
 
     def _watch(self) -> None:

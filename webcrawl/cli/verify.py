@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import asdict
 
 from webcrawl.cli.arguments import Parser
 from webcrawl.cli.operating import found_crawl, parse_common, show
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.operate.expecting import Expectation, compare, read_expected
 from webcrawl.operate.inventory import Inventory
 from webcrawl.operate.verifying import Findings, Verifier
 from webcrawl.report.progress import ProgressLine
@@ -18,7 +20,12 @@ def run_verify(parser: Parser) -> int:
     parser.add_argument("--repair", action="store_true", help=meaning)
     meaning = "a machine whose disk is gone for good, so that its files count as missing"
     parser.add_argument("--lost", action="append", default=[], metavar="MACHINE", help=meaning)
-    arguments = parse_common(parser, "verify", "verify --repair")
+    meaning = "a list of URLs or a sitemap; says why each one that the archive lacks is missing"
+    parser.add_argument("--expect", action="append", default=[], metavar="FILE", help=meaning)
+    arguments = parse_common(parser, "verify", "verify --expect sitemap.xml", "verify --repair")
+    if arguments.expect and arguments.repair:
+        parser.error("--expect can't go with --repair; repair and crawl first")
+    lists = read_expected(arguments.expect)
 
     with found_crawl(arguments) as crawl, ExitStack() as inventories:
 
@@ -31,9 +38,26 @@ def run_verify(parser: Parser) -> int:
             show(arguments, *_repair(crawl, check))
             return 0
         _, findings = check()
-    advice = ["To mend this, stop the crawl and run `webcrawl verify --repair`."]
-    show(arguments, _report(findings), [*_lines(findings), *(advice if findings.faults else [])])
-    return int(bool(findings.faults))
+        report, lines = _report(findings), list(_lines(findings))
+        if findings.faults:
+            lines.append("To mend this, stop the crawl and run `webcrawl verify --repair`.")
+        if lists:
+            found = compare(crawl, lists, findings.faults)
+            report |= asdict(found) | {"ok": report["ok"] and not found.missing}
+            lines += _expectation_lines(found)
+    show(arguments, report, lines)
+    return 0 if report["ok"] else 1
+
+
+def _expectation_lines(found: Expectation) -> Iterator[str]:
+    for missing in found.missing:
+        yield f"Missing: {missing.url}  {missing.reason}  {missing.why}"
+        if missing.remedy:
+            yield f"    to change: {missing.remedy}"
+    line = f"The archive has {found.expected - len(found.missing):,} of {found.expected:,} URLs"
+    yield line + (f", {found.redirected:,} of them by a redirect." if found.redirected else ".")
+    if reasons := Counter(missing.reason for missing in found.missing).most_common():
+        yield f"Missing, by reason: {', '.join(f'{n:,} {reason}' for reason, n in reasons)}."
 
 
 def _repair(

@@ -156,8 +156,7 @@ class Lifecycle:
 
     def _log_summary(self) -> None:
         ending, seconds = self.runner.stop_reason or "", time.monotonic() - self.runner.started
-        store, options = self.crawl.store, self.crawl.options
-        logger.info("%s", summary(store, options, ending, seconds, self._pages_before))
+        logger.info("%s", summary(self.crawl, ending, seconds, self._pages_before))
 
     def _summarise(self) -> None:
         if failure := self.runner.failure:

@@ -86,7 +86,7 @@ class Source:
             crawl, self._sampled_at = self._crawl, time.monotonic()
             self._status = None  # an old one would hide that the store is down
             crawl.reload()
-            self._status = read_status(crawl.store, crawl.options, crawl.steering)
+            self._status = read_status(crawl)
             self._history.add(self._status)
         return self._status
 

@@ -9,8 +9,10 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import UrlMeta
 from webcrawl.policy.urls import new_record
+from webcrawl.policy.utility_pages import is_utility
 
 _MAX_DETAIL_CHARS = 300
+_CLOSED = (Reason.ROBOTS, Reason.LOGIN_WALL)
 _LOSSES = (Reason.NOT_FOUND, Reason.ROBOTS, Reason.OPTED_OUT, Reason.REDIRECTED)
 
 
@@ -30,6 +32,7 @@ def record_outcome(
     crawl, meta = transaction.crawl, record.meta
     record.state, record.reason, detail, record.due = outcome
     meta.detail = detail[:_MAX_DETAIL_CHARS]
+    meta.is_utility = record.reason in _CLOSED and is_utility(record.url)
     transaction.batch.outcomes.append(record)
     if record.state in (State.QUEUED, State.WAITING):
         transaction.commit_soon()  # only a refill can bring it back

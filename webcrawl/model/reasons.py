@@ -123,6 +123,25 @@ LIFTABLE = frozenset(
         Reason.NOFOLLOW,
     }
 )
+# Those of a request that went wrong, or of a host whose requests did.
+FAILURES = frozenset(
+    {
+        Reason.NO_SUCH_HOST,
+        Reason.DNS_FAILED,
+        Reason.CONNECT_FAILED,
+        Reason.PROXY_FAILED,
+        Reason.BAD_CERTIFICATE,
+        Reason.TLS_FAILED,
+        Reason.TIMEOUT,
+        Reason.CONNECTION_LOST,
+        Reason.BAD_RESPONSE,
+        Reason.RATE_LIMITED,
+        Reason.SERVER_ERROR,
+        Reason.ROBOTS_UNREACHABLE,
+        Reason.RETRY_AFTER,
+        Reason.CHALLENGED,
+    }
+)
 # The judgements on a reply that is not the page; see policy/judging.py.
 NOT_THE_PAGE = (
     Reason.CHALLENGED,

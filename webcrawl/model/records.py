@@ -28,10 +28,10 @@ class Flag(IntFlag):
     IN_SITEMAP = 1
     PAGE = 2  # it has been archived as one, whatever came of later visits
     DOCUMENT = 4
-    FROM_NON_PAGE = 8  # it was found on a variant, a wall or the like
+    INCIDENTAL = 8  # it was found on a variant or a wall, or is an account page or the like
 
 
-_IN_SITEMAP, _PAGE, _DOCUMENT, _FROM_NON_PAGE = map(int, Flag)  # every link pays for `flags`
+_IN_SITEMAP, _PAGE, _DOCUMENT, _INCIDENTAL = map(int, Flag)  # every link pays for `flags`
 
 
 class UrlRecord(Struct, gc=False):
@@ -62,7 +62,8 @@ class UrlRecord(Struct, gc=False):
         flags = _IN_SITEMAP if self.in_sitemap else 0
         if meta.visits and meta.visits.reason is not Reason.ASSET:
             flags |= _PAGE | _DOCUMENT if meta.document else _PAGE
-        return flags | _FROM_NON_PAGE if meta.variant_parent or meta.is_from_non_page else flags
+        is_incidental = meta.variant_parent or meta.is_from_non_page or meta.is_utility
+        return flags | _INCIDENTAL if is_incidental else flags
 
     @property
     def is_spider_request(self) -> bool:
@@ -132,6 +133,7 @@ class WorkerReport(Struct):
     outage: bool = False  # its own network seems to be down
     free_disk: int | None = None
     rates: dict[str, float] = {}
+    error_share: float | None = None  # of the requests in `rates`, or else of the last that it had
     waits: dict[str, int] | list[str] = {}  # hosts by what they wait for; format 1 also stored []
     failing: dict[str, int] = {}  # the part of `waits` that is of failing hosts
     busiest: dict[str, str | None] = {}  # hosts with the most URLs, and what each waits for

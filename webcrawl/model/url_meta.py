@@ -154,6 +154,7 @@ class UrlMeta(Struct, omit_defaults=True, gc=False):
     document: Location | None = None  # the capture whose text is in the corpus
     duplicate_of: str | None = None
     is_noindex: bool = False
+    is_utility: bool = False  # it is closed to us, and is only an account page or the like
     opt_outs: tuple[str, ...] = ()
     render: str | None = None  # "rendered", or why rendering failed
     visits: Visits | None = None

@@ -19,10 +19,10 @@ from webcrawl.frontier.seeds import Logins
 from webcrawl.frontier.url_filter import filter_urls, is_trusted
 from webcrawl.model.reasons import NOT_THE_PAGE, Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
+from webcrawl.operate.reason_texts import OUTLOOKS, TEXTS, WAITS
 from webcrawl.operate.retrying import NOT_BY_RETRY
 from webcrawl.operate.story import attempts_at, chain_to, history_of
-from webcrawl.operate.subjects import find_typed, spellings
-from webcrawl.operate.verdicts import OUTLOOKS, VERDICTS, WAITS
+from webcrawl.operate.subjects import find_typed, likeliest_spelling, require_url
 from webcrawl.options import DEFINITIONS
 from webcrawl.policy.addresses import AddressGuard, parse_address
 from webcrawl.policy.robots import product_token
@@ -31,7 +31,10 @@ from webcrawl.policy.traps import trap_shape
 from webcrawl.policy.url_filter import refusal_detail
 from webcrawl.policy.urls import new_record, origin_of, site_of
 from webcrawl.policy.variants import Rule
-from webcrawl.report.effective_status import EffectiveStatus, EffectiveStatuses
+from webcrawl.report.effective_status import PENDING, EffectiveStatus, EffectiveStatuses, next_try
+from webcrawl.report.remedy import command
+from webcrawl.report.wording import span, with_detail
+from webcrawl.report.workers import living_workers
 
 # For each hold on a host: the prefix of its shared value, and the command that lifts it.
 _HOST_HOLDS = {Reason.BLOCKED: (BLOCKED_HOST, "unblock"), Reason.PAUSED: (PAUSED_HOST, "resume")}
@@ -46,6 +49,7 @@ class Explanation:
     seen: bool
     state: State | None = None
     reason: Reason | None = None  # for a URL never seen, why it would not be fetched
+    host_failure: Reason | None = None  # that keeps a queued or waiting URL from being fetched
     sentence: str = ""
     rule: str = ""
     remedy: str = ""
@@ -58,13 +62,18 @@ class Explanation:
     history: str = ""  # of the visits
 
 
-def explain(crawl: Crawl, typed: str) -> Explanation:
+def explain(crawl: Crawl, typed: str, *, with_story: bool = True) -> Explanation:
+    """The story is how the URL was found, and each attempt."""
+    require_url(crawl.store, typed)
     if record := find_typed(crawl.store, typed):
-        return _explain_seen(crawl, record)
-    record = new_record(spellings(typed)[0], Reason.LINK, 1)
+        found = _explain_seen(crawl, record)
+        if with_story:
+            found.chain, found.attempts = chain_to(crawl, record), attempts_at(record)
+        return found
+    record = new_record(likeliest_spelling(crawl.store, typed), Reason.LINK, 1)
     found = Explanation(record.url, seen=False, sentence="The crawl has never seen it.")
     if status := _forecast(crawl, record):
-        sentence, found.rule, found.remedy = _verdict(crawl, record, status)
+        sentence, found.rule, found.remedy = _texts(crawl, record, status)
         found.reason = status.reason
         found.sentence += f" If a link led to it, it would be {status.state}. {sentence}"
     else:
@@ -75,7 +84,7 @@ def explain(crawl: Crawl, typed: str) -> Explanation:
 
 def _explain_seen(crawl: Crawl, record: UrlRecord) -> Explanation:
     status = EffectiveStatuses(crawl.store, crawl.steering).of(record)
-    sentence, rule, remedy = _verdict(crawl, record, status)
+    sentence, rule, remedy = _texts(crawl, record, status)
     is_revisited = status.state is State.DEAD and record.due
     if record.meta.detour:
         sentence += " It waits to see where that leads."
@@ -93,16 +102,39 @@ def _explain_seen(crawl: Crawl, record: UrlRecord) -> Explanation:
         sentence += f" Text may be missing: {status.detail}."
     if render := record.meta.render:
         sentence += " It was rendered." if render == "rendered" else f" Rendering failed: {render}."
-    found = Explanation(record.url, True, status.state, status.reason, sentence, rule, remedy)
-    found.chain, found.attempts = chain_to(crawl, record), attempts_at(record)
+    found = Explanation(record.url, True, status.state, status.reason)
+    found.sentence, found.rule, found.remedy = sentence, rule, remedy
     found.captures = to_builtins(list(record.meta.captures))
     found.depth, found.priority = record.depth, record.priority
     found.due = iso_date(record.due) if record.due else None
     found.history = history_of(record.meta.visits)
+    if status.state in PENDING:
+        _add_host_failure(crawl, record, found)
     return found
 
 
-def _verdict(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[str, str, str]:
+def _add_host_failure(crawl: Crawl, record: UrlRecord, found: Explanation) -> None:
+    """A queued URL keeps its own reason while its origin fails, as that costs it no attempt."""
+    host = crawl.store.find_host(record.host)
+    health = host.state.health.get(origin_of(record.url)) if host else None
+    if not (host and health and (health.is_failing or health is host.failure)):
+        return
+    reason, detail = health.cause
+    failure = f"Its host is failing: {with_detail(reason.phrase, detail)}."
+    found.host_failure, due = reason, max(next_try(crawl.store, host), health.retry_at, crawl.now())
+    if found.state is State.QUEUED and not found.rule:
+        found.sentence = f"{failure} The URL is kept, and is fetched once the host answers."
+        _, found.rule, _ = _texts(crawl, record, EffectiveStatus(State.WAITING, reason, detail))
+    else:
+        found.sentence += f" {failure}"
+    if living_workers(crawl.store):
+        found.sentence += f" The host's next try is in {span(due - crawl.now())}."
+        found.due = iso_date(max(due, record.due or 0))
+    else:
+        found.remedy = found.remedy or command(crawl, "crawl")
+
+
+def _texts(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[str, str, str]:
     words: dict[str, Any] = defaultdict(lambda: "(not recorded)")
     words |= {name: crawl.remembered.get(name, row.default) for name, row in DEFINITIONS.items()}
     related = {"duplicate_of": record.meta.duplicate_of, "target": record.meta.target}
@@ -123,7 +155,7 @@ def _verdict(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[
             "prefix": "it is in no seed's folder",
         }.get(crawl.options.scope, "the next look will queue it"),
     }
-    sentence, rule, remedy = VERDICTS[status.reason]
+    sentence, rule, remedy = TEXTS[status.reason]
     if status.reason is Reason.TRAP and not trap_shape(record.url):
         remedy += ", or webcrawl retry {url}"
     return sentence.format_map(words), rule.format_map(words), remedy.format_map(words)
@@ -151,7 +183,7 @@ def _what_holds_the_queue(crawl: Crawl, record: UrlRecord) -> tuple[str, str]:
     if record.is_new_page and is_spent:
         return f"max_pages={limit} is reached", "crawl again with a higher max_pages, or none"
     if status := _forecast(crawl, record):
-        sentence, rule, remedy = _verdict(crawl, record, status)
+        sentence, rule, remedy = _texts(crawl, record, status)
         return f"at its turn it will be {status.state}. {sentence} ({rule})", remedy
     return "", ""
 

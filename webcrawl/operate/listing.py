@@ -1,21 +1,15 @@
-"""The rows of `webcrawl list`, streamed from the store to a table, JSON Lines or CSV."""
+"""The rows of `webcrawl list` and `variants`, streamed from the store."""
 
-import csv
-import json
 from collections.abc import Iterator
-from typing import Any, TextIO
 
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
+from webcrawl.operate.tables import Rows
 from webcrawl.policy.urls import is_under, site_of
 from webcrawl.policy.variants import VariantRules, evidence_of
-from webcrawl.report.effective_status import PENDING, STEERED, EffectiveStatuses, final_record
-from webcrawl.report.wording import printable
-
-Rows = Iterator[dict[str, Any]]
+from webcrawl.report.effective_status import PENDING, STEERED, EffectiveStatuses, final_records
 
 COLUMNS = ("url", "state", "reason", "detail", "depth", "attempts", "fetched_at", "target")
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def list_urls(
@@ -34,7 +28,7 @@ def list_urls(
     ):
         if hosts and not is_under(record.host, hosts):
             continue
-        last = final_record(store, record) if seeds else record
+        last = final_records(store, [record])[0] if seeds else record
         state, reason, detail = statuses.of(last)
         if (states and state not in states) or (reasons and reason not in reasons):
             continue
@@ -58,32 +52,10 @@ def list_variant_rules(crawl: Crawl, hosts: list[str]) -> Rows:
                 yield row | {"skipped": stats.skipped, "evidence": evidence_of(rule, stats)}
 
 
-def write_table(rows: Rows, stream: TextIO) -> None:
-    if stream.isatty():
-        stream.write(f"{'STATE':<9}{'REASON':<20}URL\n")
+def url_lines(rows: Rows, *, has_header: bool) -> Iterator[str]:
+    if has_header:
+        yield f"{'STATE':<9}{'REASON':<20}URL"
     for row in rows:
         line = f"{row['state']:<9}{row['reason']:<20}{row['url']}"
         line += f"  -> {row['target']}" if row["target"] else ""
-        line += f"  ({row['detail']})" if row["detail"] else ""
-        stream.write(printable(line) + "\n")
-
-
-def write_json_lines(rows: Rows, stream: TextIO) -> None:
-    stream.writelines(json.dumps(row) + "\n" for row in rows)
-
-
-def write_csv(rows: Rows, stream: TextIO) -> None:
-    # Quoted, since some spreadsheets also start a cell at a semicolon.
-    writer = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    stream.write(",".join(COLUMNS) + "\n")
-    writer.writerows([_inert(row[name]) for name in COLUMNS] for row in rows)
-
-
-def _inert(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
-    text = printable(cell)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
-
-
-WRITERS = {"table": write_table, "jsonl": write_json_lines, "csv": write_csv}
+        yield line + (f"  ({row['detail']})" if row["detail"] else "")

@@ -9,16 +9,12 @@ from webcrawl.archive.locks import WriterLock
 from webcrawl.crawl.crawl import Crawl, make_folders
 from webcrawl.crawl.membership import clear_up_after
 from webcrawl.model.records import WorkerRecord, WorkerReport
-from webcrawl.report.status import crawling_workers, is_alive
+from webcrawl.report.workers import living_workers
 from webcrawl.store.protocol import Store
 
 _PATIENCE = 5.0
 _LEASE = 60.0
 POLL_SECONDS = 0.1
-
-
-def living_workers(store: Store) -> list[WorkerRecord]:
-    return [worker for worker in crawling_workers(store) if is_alive(worker, store.now())]
 
 
 def wait_for_workers(store: Store) -> tuple[int, int]:

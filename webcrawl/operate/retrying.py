@@ -42,7 +42,7 @@ def retry(crawl: Crawl, urls: list[str], hosts: list[str], reasons: list[Reason]
     counts: Counter[str] = Counter()
     if urls:
         named = [_known(crawl, url) for url in urls]
-        _revive(crawl, {record.host for record in named}, counts)
+        _revive(crawl, {record.host for record in named}, counts, _disallowing(named))
         _requeue(crawl, [record for record in named if record.state in _SET_ASIDE], counts)
     if urls and not hosts and not reasons:
         return counts
@@ -56,7 +56,7 @@ def retry(crawl: Crawl, urls: list[str], hosts: list[str], reasons: list[Reason]
     for some_hosts in batches(parked, _STEP):
         _revive(crawl, some_hosts, counts)
     for step in batches(_chosen(crawl, hosts, reasons), _STEP):
-        _revive(crawl, {record.host for record in step}, counts)
+        _revive(crawl, {record.host for record in step}, counts, _disallowing(step))
         _requeue(crawl, step, counts)
     return counts
 
@@ -93,20 +93,30 @@ def _requeue(crawl: Crawl, records: list[UrlRecord], counts: Counter[str]) -> No
     counts.update(urls=queued, still_refuses=len(records) - queued)
 
 
-def _revive(crawl: Crawl, names: Iterable[str], counts: Counter[str]) -> None:
-    """Only a host's holder may change it, so each is leased for a moment."""
+def _disallowing(records: list[UrlRecord]) -> set[str]:
+    return {record.host for record in records if record.reason is Reason.ROBOTS}
+
+
+def _revive(
+    crawl: Crawl, names: Iterable[str], counts: Counter[str], rereading: Collection[str] = ()
+) -> None:
+    """Only a host's holder may change it, so each is leased for a moment.
+
+    The hosts in `rereading` are to read robots.txt again, as its stored copy would refuse again.
+    """
     store = crawl.store
     left = {host.name for host in map(store.find_host, names) if host and _was_given_up(host)}
-    if not left:
+    counts["hosts"] += len(left)
+    if not (left := left.union(rereading)):
         return
     deadline = time.monotonic() + _HANDOVER_SECONDS
     with as_worker(store, "retry") as worker:
         while left:
             if held := store.lease_named(worker, left):
                 released = [host.name for host in held]
-                store.commit(worker, Batch(hosts=list(map(_revived, held)), released=released))
+                hosts = [_revived(host, rereads=host.name in rereading) for host in held]
+                store.commit(worker, Batch(hosts=hosts, released=released))
                 left.difference_update(released)
-                counts["hosts"] += len(held)
             elif time.monotonic() > deadline:
                 raise CrawlError(f"a worker holds {min(left)}, and did not hand it over")
             else:
@@ -119,9 +129,10 @@ def _was_given_up(host: HostRecord) -> bool:
     return any(health.gave_up_at for health in host.state.health.values())
 
 
-def _revived(host: HostRecord) -> HostRecord:
+def _revived(host: HostRecord, *, rereads: bool) -> HostRecord:
     for health in host.state.health.values():
         recover(health)
     host.state.failing_origin = ""
     parked = host.parked if host.parked in NOT_BY_RETRY else None
-    return replace(host, parked=parked, rules=None)
+    stale = {origin: replace(rules, read_at=0.0) for origin, rules in (host.rules or {}).items()}
+    return replace(host, parked=parked, rules=stale if rereads else None)

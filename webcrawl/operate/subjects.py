@@ -5,9 +5,11 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time
 
 from webcrawl.model import CrawlError
+from webcrawl.model.host_state import Health
 from webcrawl.model.records import UrlRecord
 from webcrawl.options import values
-from webcrawl.policy.urls import host_of, resolve
+from webcrawl.policy.scope import origin_prefix
+from webcrawl.policy.urls import host_of, origin_of, resolve
 from webcrawl.report.effective_status import find_url
 from webcrawl.store.protocol import Store
 
@@ -32,6 +34,30 @@ def spellings(text: str) -> list[str]:
 
 def find_typed(store: Store, text: str) -> UrlRecord | None:
     return next(filter(None, (find_url(store, url) for url in spellings(text))), None)
+
+
+def require_url(store: Store, text: str) -> None:
+    """The URL standard reads `123` and `mailto:a@b.org` as sites too, once it has a scheme."""
+    from webcrawl.seeds.address import parse_seed  # slow to import
+
+    text = text.strip()
+    if _SCHEME.match(text) or not isinstance(problem := parse_seed(text), str):
+        return
+    host = as_host(text.partition("/")[0])
+    if not (host and store.find_host(host)):
+        raise CrawlError(f"{text!r} is {problem}")
+
+
+def likeliest_spelling(store: Store, text: str) -> str:
+    """For a URL never seen: by the scheme that its host has answered on, if it has no scheme."""
+    urls = spellings(text)
+    host = store.find_host(host_of(urls[0]))
+
+    def acquaintance(url: str) -> tuple[bool, bool, bool]:
+        health = (host and host.state.health.get(origin_of(url))) or Health()
+        return health.served, health.answered, bool(store.prefixes([origin_prefix(url)]))
+
+    return max(urls, key=acquaintance)
 
 
 def as_host(text: str) -> str | None:

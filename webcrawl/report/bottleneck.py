@@ -26,7 +26,7 @@ _POLITENESS = Bottleneck(
 )
 _SLOW = Bottleneck("slow replies", "Most hosts are still answering their last request.")
 _PAUSES = Bottleneck("long pauses", "What is left waits out a back-off, a retry or a long delay.")
-_FAILING = Bottleneck("failing hosts", "What is left is further tries of hosts that don't answer.")
+_FAILING = Bottleneck("failing hosts", "What is left is further tries of failing hosts.")
 _ADDRESS = "a shared address"
 # By what a host waits for. These are our own limits: the host itself is ready.
 _LIMITS = {
@@ -44,12 +44,14 @@ _OTHERS = {"replies": _SLOW, "robots.txt": _SLOW, "back-off": _PAUSES, "a retry"
 
 
 def bottleneck_of(
-    reports: list[WorkerReport], options: Options, *, has_work: bool
+    reports: list[WorkerReport], options: Options, *, has_work: bool, is_all_failing: bool = False
 ) -> Bottleneck | None:
     if not reports:
         return None
     if any(report.outage for report in reports):
         return Bottleneck("our own network", "No host answers.")
+    if is_all_failing:
+        return _FAILING
     cpu, store_wait = fmean(r.cpu for r in reports), fmean(r.store_wait for r in reports)
     if store_wait > max(cpu, _BLOCKED):
         advice = f"Workers wait for it, or for the disk, {store_wait:.0%} of the time."

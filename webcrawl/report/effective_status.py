@@ -1,10 +1,11 @@
 """Where URLs stand once their host's parking and the operator's steering are taken into account."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import UrlRecord
+from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.steering import Steering
 from webcrawl.policy.urls import url_id
 from webcrawl.store.protocol import Store
@@ -40,22 +41,38 @@ class EffectiveStatuses:
         return EffectiveStatus(state, record.reason, record.meta.detail)
 
     def _read_parking(self, name: str) -> EffectiveStatus | None:
-        if hold := self._steering.hold_on(name):
-            return EffectiveStatus(State.PARKED, *hold)
-        host = self._store.find_host(name)
-        if host and host.parked and host.parked not in STEERED:
-            return EffectiveStatus(State.PARKED, host.parked, host.state.detail)
-        return None
+        return parking_of(self._store.find_host(name) or HostRecord(name), self._steering)
+
+
+def parking_of(host: HostRecord, steering: Steering) -> EffectiveStatus | None:
+    if hold := steering.hold_on(host.name):
+        return EffectiveStatus(State.PARKED, *hold)
+    if host.parked and host.parked not in STEERED:
+        return EffectiveStatus(State.PARKED, host.parked, host.state.detail)
+    return None
+
+
+def next_try(store: Store, host: HostRecord) -> float:
+    """The earliest time of its next request. With nothing queued, that is its first retry."""
+    dues = []
+    if host.failure and not host.queued:
+        failed = store.find_urls([(host.name, key) for key in host.failure.failing_urls])
+        dues = [url.due for url in failed.values() if url.state is State.WAITING and url.due]
+    return max(host.next_at, min(dues, default=0.0))
 
 
 def find_url(store: Store, url: str) -> UrlRecord | None:
     return next(iter(store.find_urls([url_id(url)]).values()), None)
 
 
-def final_record(store: Store, record: UrlRecord) -> UrlRecord:
-    """Where a URL's redirects end, as far as they have been followed."""
+def final_records(store: Store, records: Sequence[UrlRecord]) -> list[UrlRecord]:
+    """Where each URL's redirects end, as far as they have been followed."""
+    ends, moving = list(records), list(range(len(records)))
     for _ in range(MAX_FOLLOWED):
-        if not (found := record.meta.target and find_url(store, record.meta.target)):
+        targets = {n: url_id(target) for n in moving if (target := ends[n].meta.target)}
+        if not (found := targets and store.find_urls(set(targets.values()))):
             break
-        record = found
-    return record
+        moving = [n for n, target in targets.items() if target in found]
+        for n in moving:
+            ends[n] = found[targets[n]]
+    return ends

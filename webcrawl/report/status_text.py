@@ -6,24 +6,19 @@ from webcrawl.model.reasons import State
 from webcrawl.report.status import Status
 from webcrawl.report.wording import columns, counted, size, span
 
-_PHASES = {
-    "running": "Running.",
-    "paused": "Paused; `webcrawl resume` goes on.",
-    "stopped": "Stopped; `webcrawl crawl` goes on.",
-    "finished": "Finished.",
-}
 
-
-def status_lines(status: Status) -> Iterator[str]:
-    left = status.seconds_left and f" About {span(status.seconds_left)} left for what is queued."
-    yield _PHASES[status.phase] + (left or "")
-    if status.outage:
-        yield "Our own network seems to be down."
+def status_lines(status: Status, sites: list[str]) -> Iterator[str]:
+    left = status.seconds_left and f"About {span(status.seconds_left)} left for what is queued."
+    yield " ".join(filter(None, [f"{status.phase.capitalize()}.", left or "", status.cause]))
+    if status.next_step:
+        yield status.next_step
     elif status.bottleneck:
         yield f"Bottleneck: {status.bottleneck}. {status.advice}"
     if status.unread_seeds:
         yield f"{counted(status.unread_seeds, 'seed')} not read yet."
     yield from ("", *_figures(status))
+    if sites:
+        yield from ("", *sites)
     yield from ("", "URLs", *_urls(status))
     if status.hosts:
         yield from ("", "Hosts", *_hosts(status))
@@ -37,7 +32,8 @@ def status_lines(status: Status) -> Iterator[str]:
 
 
 def _figures(status: Status) -> list[str]:
-    totals, rates, is_running = status.totals, status.rates, status.phase == "running"
+    totals, rates = status.totals, status.rates
+    is_running = any(worker.is_alive for worker in status.workers)
     rows = [
         [name, f"{totals[key]:,}", f"{rates[key]:.1f}/s" if is_running and key in rates else ""]
         for name, key in (
@@ -47,6 +43,8 @@ def _figures(status: Status) -> list[str]:
             ("errors", "failures"),
         )
     ]
+    if status.error_share is not None:
+        rows.append(["error rate", f"{status.error_share:.0%}", "of late"])
     if revisits := totals["changed"] + totals["unchanged"]:
         rows.append(["revisits", f"{revisits:,}", f"{totals['changed']:,} changed"])
     rows.append(["received", size(totals["bytes"]), f"{size(rates['bytes'])}/s" * is_running])
@@ -71,12 +69,19 @@ def _urls(status: Status) -> list[str]:
 def _hosts(status: Status) -> list[str]:
     rows = []
     for host in status.hosts:
-        wait = f"parked: {host.waits_for}" if host.parked else f"waits for {host.waits_for}"
-        if host.next_in >= 1:
+        label = "parked:" if host.parked else "failing:" if host.failing else "waits for"
+        wait = f"{label} {host.waits_for}"
+        if host.failing and any(worker.is_alive for worker in status.workers):
+            wait += f"; next try in {span(host.next_in)}"
+        elif host.next_in >= 1:
             wait += f", {span(host.next_in)} more"
         rows.append([host.host, counted(host.urls, "URL"), wait])
-    unnamed = sum(status.parked_hosts.values()) - sum(bool(host.parked) for host in status.hosts)
-    return columns(rows, right=(1,)) + [f"  and {unnamed:,} more parked"] * (unnamed > 0)
+    unnamed = {
+        "failing": sum(status.failing_hosts.values()) - sum(bool(h.failing) for h in status.hosts),
+        "parked": sum(status.parked_hosts.values()) - sum(bool(h.parked) for h in status.hosts),
+    }
+    more = [f"  and {hosts:,} more {kind}" for kind, hosts in unnamed.items() if hosts > 0]
+    return columns(rows, right=(1,)) + more
 
 
 def _workers(status: Status) -> list[str]:

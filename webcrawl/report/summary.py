@@ -5,18 +5,22 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.seed_files import unread_seeds
 from webcrawl.model.reasons import Reason, State
 from webcrawl.options import Options
 from webcrawl.policy.scope import ADOPTED_SITE_PAGES, PrefixSource, site_limit, site_prefix
 from webcrawl.policy.steering import Steering
 from webcrawl.policy.urls import site_of
-from webcrawl.report.effective_status import EffectiveStatuses, final_record
+from webcrawl.report.effective_status import EffectiveStatuses, final_records
 from webcrawl.report.progress import urls_by_reason, urls_by_state
+from webcrawl.report.site_digest import digest_lines, read_digest
+from webcrawl.report.verdicts import Verdict
 from webcrawl.report.wording import counted, printable, span, with_detail
 from webcrawl.store.protocol import Counts, Store
 
 _NAMED = 5
+_SEED_HOSTS = 100_000  # whose sites are counted; more would hold up the exit
 _LISTED = 20  # sites, on one line
 _ENDINGS = {
     "finished": "Finished in {time}.",
@@ -51,14 +55,19 @@ _HELD_BY_A_RULE = (
 )
 
 
-def summary(store: Store, options: Options, ending: str, seconds: float, pages_before: int) -> str:
-    counts = store.counts()
+def summary(crawl: Crawl, ending: str, seconds: float, pages_before: int) -> str:
+    store, options, counts = crawl.store, crawl.options, crawl.store.counts()
+    sites = read_digest(crawl, _SEED_HOSTS)
     heading = _ENDINGS.get(ending, "Stopped after {time}.")
+    short = sum(n for verdict, n in sites.verdicts.items() if verdict is not Verdict.COMPLETE)
+    if ending == "finished" and short:
+        heading = f"Finished in {{time}}, but {counted(short, 'site')} fell short."
     lines = [
         heading.format(time=span(seconds), options=options),
         *_saved(store, counts, options, pages_before),
         *_not_saved(counts),
         *_parked(store, counts),
+        *digest_lines(crawl, sites),
         *_how_to_go_on(counts, unread_seeds(store.read_values(), counts.stats), ending),
         *_how_to_pass_site_limits(store, counts, options),
     ]
@@ -70,8 +79,8 @@ def _saved(store: Store, counts: Counts, options: Options, pages_before: int) ->
     if not (pages := stats["pages"]):
         yield "Nothing was saved."
         statuses = EffectiveStatuses(store, Steering(store.read_values()))
-        for seed in islice(store.urls(seeds_only=True), _NAMED):
-            last = final_record(store, seed)
+        seeds = list(islice(store.urls(seeds_only=True), _NAMED))
+        for seed, last in zip(seeds, final_records(store, seeds), strict=True):
             state, reason, detail = statuses.of(last)
             led = f" led to {last.url}" if last is not seed else ""
             why = "not reached yet" if state is State.QUEUED else reason.phrase

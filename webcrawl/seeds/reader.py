@@ -1,5 +1,6 @@
 """The seeds that the `seeds` option names, streamed from its words and files."""
 
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,11 +15,12 @@ from webcrawl.seeds.formats import check_content
 from webcrawl.seeds.listing import BadLine, Listing, Refused, seed_or_bad_line
 from webcrawl.seeds.rows import cell_text
 from webcrawl.seeds.sources import Word, describe, refuse_missing_files, split_sources
-from webcrawl.seeds.wrappers import unwrapped
+from webcrawl.seeds.wrappers import head_of, unwrapped
 
-__all__ = ["BadLine", "Seed", "count_entries", "read_seeds", "seed_files"]
+__all__ = ["BadLine", "Seed", "count_entries", "read_seeds", "read_url_list", "seed_files"]
 
 _CHECKS_KEPT = 4096
+_SITEMAP_INDEX = re.compile(rb"<(?:\w+:)?sitemapindex[\s>]", re.IGNORECASE)
 _STEP = 256  # results between two looks at whether the file has changed
 
 _Stamp = tuple[int, int]  # size, and time of the last change
@@ -53,6 +55,17 @@ def read_seeds(value: str) -> Iterator[Seed | BadLine]:
             for source in sources
         ]
     )
+
+
+def read_url_list(path: Path) -> Iterator[Seed | BadLine]:
+    """A file of pages, in any form that a seed file can have. Raises as `read_seeds` does."""
+    with _naming(path, "URL list"):
+        stamp = _stamp(path)
+        listing = _check(path.absolute(), stamp)
+        with unwrapped(path) as stream:
+            if _SITEMAP_INDEX.search(head_of(stream)):
+                raise Refused("is a sitemap index; give the sitemaps that it names")
+    return _read_file(path, stamp, listing)
 
 
 def count_entries(path: Path) -> int:
@@ -97,8 +110,8 @@ def _stamp(path: Path) -> _Stamp:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _naming(path: Path, kind: str = "seed file") -> Iterator[None]:
     try:
         yield
     except Refused as refusal:
-        raise CrawlError(f"{describe(path)} {refusal}") from None
+        raise CrawlError(f"{describe(path, kind)} {refusal}") from None

@@ -53,8 +53,8 @@ def refuse_missing_files(value: str, sources: list[Path | Word]) -> None:
         raise CrawlError(f"seed file not found: {name} (if it is a host, put http:// before it)")
 
 
-def describe(path: Path) -> str:
-    return f"seed file {shown(str(path), _MAX_SHOWN_PATH_CHARS)}"
+def describe(path: Path, kind: str) -> str:
+    return f"{kind} {shown(str(path), _MAX_SHOWN_PATH_CHARS)}"
 
 
 def _leading_path(value: str, spans: list[tuple[int, int]]) -> tuple[Path | None, int]:

@@ -4,8 +4,10 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.ending import Ending, note_ending
 from webcrawl.crawl.membership import clear_up_after
 from webcrawl.crawl.network import Network
 from webcrawl.crawl.transaction import Abandoned
@@ -125,6 +127,7 @@ class Runner:
             worker.stop_background()
         await self.network.close()
         self.pool.close()
+        busiest = self.worker.stats.busiest() if self.worker else []
         try:
             if worker := self.worker:
                 worker.leave()
@@ -136,6 +139,12 @@ class Runner:
                 self.fail(self.worker, error)
             if isinstance(error, StoreUnavailable):
                 self.failure = self.failure or str(error)
+                return
+        reason = "error" if self.failure else self.stop_reason
+        with suppress(CrawlError, StoreUnavailable):  # the disk may be full
+            note_ending(
+                self.crawl.store, Ending(self.crawl.now(), reason, self.failure or "", busiest)
+            )
 
     def _abort(self) -> None:
         self.network.stop_rendering()

@@ -3,9 +3,10 @@
 import shutil
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from heapq import nlargest
+from itertools import islice
 from pathlib import Path
 
 from webcrawl.crawl.crawl import Crawl
@@ -36,9 +37,15 @@ class WorkerStats:
         self._backlogs: dict[str, int] = {}
         self._turn = 0
         self._rates: dict[str, float] = {}
+        self._error_share: float | None = None
         self._free_disk: int | None = None
         self._cpu = self._store_wait = self._waited = 0.0
         self._cpu_samples = deque([(crawl.now(), _busy_seconds(), 0.0)], _CPU_SAMPLES)
+
+    def inherit(self, busiest: Iterable[str]) -> None:
+        """From the workers before it, so that a host in a long pause outlasts a restart."""
+        for name in islice(dict.fromkeys(busiest), 2 * _BUSIEST):
+            self._recount_host(name)
 
     def count(self, stats: Counter[str]) -> None:
         """Add the stats of one commit."""
@@ -57,7 +64,7 @@ class WorkerStats:
         if now - self._samples[-1][0] >= 1 or not self._rates:
             self._recount()
             self._sample(now)
-        self._backlogs = {name: self._backlogs[name] for name in self._busiest()}
+        self._backlogs = {name: self._backlogs[name] for name in self.busiest()}
         ready_at, connections = politeness.ready_at(now), self._frontier.connections
         is_at_limit = politeness.in_flight >= self._crawl.options.concurrency
         turn = "a turn" if ready_at <= now else "concurrency" if is_at_limit else "rate"
@@ -72,6 +79,7 @@ class WorkerStats:
             outage=politeness.outage.is_on(now),
             free_disk=self._free_disk,
             rates=self._rates,
+            error_share=self._error_share,
             waits=dict(Counter(waits.values())),
             failing=dict(Counter(map(waits.__getitem__, failing))),
             busiest={name: waits.get(name) for name in self._backlogs},
@@ -80,18 +88,21 @@ class WorkerStats:
             crowded={address.name: address.limit for address in crowded if any(address.waiters)},
         )
 
-    def _busiest(self) -> list[str]:
+    def busiest(self) -> list[str]:
         return nlargest(_BUSIEST, self._backlogs, key=self._backlogs.__getitem__)
 
     def _recount(self) -> None:
         """Ask the store about one of the busiest hosts and one of the leased, each in turn."""
         self._turn += 1
-        groups = self._busiest(), list(self._hosts)
+        groups = self.busiest(), list(self._hosts)
         for name in {names[self._turn % len(names)] for names in groups if names}:
-            if record := self._crawl.store.find_host(name):
-                self._backlogs[name] = 0 if record.parked else record.queued + record.waiting
-                if name in self._hosts:
-                    self._hosts[name].backlog = self._backlogs[name]
+            self._recount_host(name)
+
+    def _recount_host(self, name: str) -> None:
+        if record := self._crawl.store.find_host(name):
+            self._backlogs[name] = 0 if record.parked else record.queued + record.waiting
+            if name in self._hosts:
+                self._hosts[name].backlog = self._backlogs[name]
 
     def _sample(self, now: float) -> None:
         while len(self._samples) > 1 and self._samples[1][0] <= now - _RATE_SECONDS:
@@ -99,6 +110,8 @@ class WorkerStats:
         then, before = self._samples[0]
         self._samples.append((now, self._totals.copy()))
         self._rates = {n: (self._totals[n] - before[n]) / max(now - then, 1) for n in _RATED}
+        if attempts := max(self._rates["requests"], self._rates["failures"]):  # DNS sends none
+            self._error_share = self._rates["failures"] / attempts
         self._cpu_samples.append((now, busy := _busy_seconds(), self._waited))
         then, busy_then, waited_then = self._cpu_samples[0]
         self._cpu = min(1.0, (busy - busy_then) / max(now - then, 1))

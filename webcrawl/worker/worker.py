@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from webcrawl.archive.locks import WriterLock
 from webcrawl.crawl.crawl import RUN_STARTED
+from webcrawl.crawl.ending import last_ending
 from webcrawl.crawl.membership import Membership
 from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Abandoned, Transaction
@@ -48,9 +49,11 @@ class Worker:
         self.transaction = transaction = Transaction(crawl, self.name, runner.hurry)
         self.frontier = Frontier(transaction, tasks, network, runner.wake, runner.download)
         self.processor = Processor(transaction, tasks, network, self.frontier, self._extraction)
-        self._stats = WorkerStats(crawl, self.frontier)
+        self.stats = WorkerStats(crawl, self.frontier)
 
     def begin(self, *, is_new_run: bool) -> None:
+        earlier = (name for w in self.crawl.store.workers() for name in w.report.busiest)
+        self.stats.inherit([*last_ending(self.crawl.values).busiest, *earlier])
         self.membership.join()
         if is_new_run and not self.membership.peers:
             self.crawl.set_values({RUN_STARTED: repr(self.crawl.now())})
@@ -59,7 +62,7 @@ class Worker:
         self.frontier.load_seeds()
 
     def round(self, *, refill: bool) -> None:
-        with self._stats.counting_waits():
+        with self.stats.counting_waits():
             self._round(refill=refill)
 
     def _round(self, *, refill: bool) -> None:
@@ -68,12 +71,12 @@ class Worker:
         batch = self._commit(crawl.options.file_size)
         frontier.after_commit(batch)
         self.processor.content_seen.after_commit()
-        self._stats.count(batch.stats)
+        self.stats.count(batch.stats)
         if refill and not crawl.steering.is_paused:
             frontier.refill(membership.fair_share())
         elif refill:
             frontier.leases.renew_quotas()  # seed files are read during a pause too
-        membership.beat(self._stats.report(is_busy=self._is_busy()))
+        membership.beat(self.stats.report(is_busy=self._is_busy()))
         if membership.revision != self._revision:
             self._revision = membership.revision
             crawl.reload()
