@@ -8,6 +8,7 @@ from dataclasses import asdict
 from webcrawl.archive.warc import iso_date
 from webcrawl.cli.arguments import Parser, options_given
 from webcrawl.cli.operating import add_format, found_crawl, parse_common, show, show_rows
+from webcrawl.crawl.crawl import Crawl, NoCrawl
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.operate.listing import COLUMNS, list_urls, list_variant_rules, url_lines
@@ -96,12 +97,17 @@ def run_dashboard(parser: Parser) -> None:
 
     parser.add_argument("--port", type=int, default=8642, help="0 for any (default: %(default)s)")
     arguments = parse_common(parser, "dashboard --out crawl", has_json=False)
+    given, note = options_given(arguments), ""
+    try:
+        Crawl.find(given).store.close()
+    except NoCrawl as absence:
+        note = f" Waiting: {absence} yet."
     with (
-        closing(Source(options_given(arguments))) as source,
+        closing(Source(given)) as source,
         Dashboard(source, arguments.port) as server,
         suppress(KeyboardInterrupt),
     ):
-        print(f"Serving {server.url} and {server.url}metrics until Ctrl-C.", flush=True)
+        print(f"Serving {server.url} and {server.url}metrics until Ctrl-C.{note}", flush=True)
         server.serve_forever()
 
 

@@ -20,6 +20,10 @@ RUN_STARTED = "run_started"  # an origin that was given up before this gets anot
 PASS_STARTED = "pass_started"  # of `recrawl=once`; a robots.txt read before this is stale
 
 
+class NoCrawl(CrawlError):
+    """The folder or the store holds no crawl, or not yet."""
+
+
 class Crawl:
     """Holds the options and the operator's pauses and blocks, as of the last `reload`."""
 
@@ -36,7 +40,7 @@ class Crawl:
         options = Options.parse(given)
         store = find_store(options)
         if store is None:
-            raise CrawlError(f"there is no crawl in {options.out}")
+            raise NoCrawl(f"there is no crawl in {options.out}")
         return cls(store, given)
 
     @classmethod

@@ -1,11 +1,3 @@
-// Strings become text nodes here, and nothing on the page is ever parsed as markup.
-export function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children.filter((child) => child || child === 0));
-  return node;
-}
-
 export const count = (n) => n.toLocaleString("en");
 export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const short = (n) =>
@@ -23,3 +15,7 @@ export function span(seconds) {
     .find(([, length]) => seconds >= 2 * length) ?? [];
   return unit ? `${Number((seconds / length).toFixed(1))} ${unit}` : `${Math.round(seconds)} s`;
 }
+
+export const words = (name) => name.replaceAll("_", " ");
+export const timeOfDay = () => new Date().toLocaleTimeString("en-GB");
+export const sum = (numbers) => Object.values(numbers).reduce((total, n) => total + n, 0);

@@ -36,6 +36,7 @@ class Metrics(NamedTuple):
             ("requests_in_flight", "Requests in flight", sum(w.in_flight for w in living)),
             ("held_hosts", "Hosts that workers hold", sum(w.hosts for w in living)),
             ("paused", "1 while the operator has paused the crawl", status.is_paused),
+            ("stalled", "1 while workers run and no host gives pages", status.phase == "stalled"),
             ("network_outage", "1 while our own network seems down", status.outage),
             ("free_disk_bytes", "The least free space of any worker's folder", status.free_disk),
             ("time_left_seconds", "Estimate for what is queued", status.seconds_left),
@@ -54,4 +55,8 @@ class Metrics(NamedTuple):
         parked = GaugeMetricFamily("webcrawl_parked_hosts", "Parked hosts", labels=["reason"])
         for reason, hosts in status.parked_hosts.items():
             parked.add_metric([reason], hosts)
-        yield from (states, reasons, parked)
+        meaning = "Hosts that fail, and are still being tried"
+        failing = GaugeMetricFamily("webcrawl_failing_hosts", meaning, labels=["reason"])
+        for reason, hosts in status.failing_hosts.items():
+            failing.add_metric([reason], hosts)
+        yield from (states, reasons, parked, failing)

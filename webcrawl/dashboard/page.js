@@ -1,43 +1,15 @@
+import { ask } from "./ask.js";
 import { draw, ratesOf } from "./charts.js";
-import { count, counted, element, rate, size, span } from "./format.js";
+import { byId, show, withCode } from "./dom.js";
+import { count, counted, sum, timeOfDay } from "./format.js";
+import { closePanel, openPanel, refreshPanel } from "./panel.js";
+import { showErrors, showFigures, showHosts, showSites, showStages, showWorkers } from "./sections.js";
 
-const REFRESH_MS = 2000;
-const SHOWN_REASONS = 5;
-const STAGES = {
-  queued: "Queued",
-  waiting: "To retry",
-  done: "Done",
-  parked: "Parked",
-  dead: "Dead",
-  refused: "Refused",
-};
-const byId = (id) => document.getElementById(id);
-const quiet = (text) => element("span", "quiet", text);
-const fill = (id, nodes, otherwise) =>
-  byId(id).replaceChildren(...(nodes.length ? nodes : [quiet(otherwise)]));
+const REFRESH_MS = 1000;
+const PATIENCE_SECONDS = 3;
 let latest;
-
-function bar(className, fraction) {
-  const filled = element("i", className);
-  filled.style.width = `${Math.min(fraction, 1) * 100}%`;
-  return element("div", "bar", filled);
-}
-
-function showFigures({ status: { totals, rates, states, ...status }, max_pages: limit }) {
-  const figure = (label, value, note) =>
-    element("div", "figure", quiet(label), element("strong", "", value), quiet(note));
-  const share = totals.requests ? (100 * totals.failures) / totals.requests : 0;
-  const budget = limit === null ? counted(totals.documents, "text") : `of ${count(limit)}`;
-  byId("figures").replaceChildren(
-    figure("Pages", count(totals.pages), budget),
-    figure("Pages a second", rate(rates.pages), `${rate(rates.requests)} requests/s`),
-    figure("Time left", status.seconds_left ? span(status.seconds_left) : "–",
-      `for ${count(states.queued + states.waiting)} queued`),
-    figure("Errors", count(totals.failures), `${share.toFixed(1)}% of requests`),
-    figure("Received", size(totals.bytes), `${size(rates.bytes)}/s`),
-    figure("Free disk", status.free_disk === null ? "–" : size(status.free_disk), "where it is least"),
-  );
-}
+let readAt;
+let verdict = ""; // that the sites are narrowed to
 
 function showCharts() {
   const samples = latest?.history[byId("range").value] ?? [];
@@ -45,123 +17,68 @@ function showCharts() {
   draw(byId("queue"), { queued: samples.map(([time, , , queued]) => [time, queued]) });
 }
 
-function reasonLine({ reason, meaning, urls }) {
-  const line = element("div", "pair", quiet(reason.replaceAll("_", " ")), count(urls));
-  line.title = meaning;
-  return line;
+function showPhase(phase, tone, notice) {
+  if (byId("phase").textContent !== phase) byId("phase").textContent = phase;
+  byId("phase").className = `pill ${tone}`;
+  Object.assign(byId("notice"), { className: tone, hidden: !notice });
+  show("notice", ...withCode(notice));
+  document.body.dataset.phase = phase;
 }
 
-function showStages({ states, reasons }) {
-  const stages = Object.entries(states);
-  byId("known").textContent = `${count(stages.reduce((sum, [, urls]) => sum + urls, 0))} known`;
-  byId("stages").replaceChildren(...stages.filter(([, urls]) => urls).map(([state, urls]) => {
-    const part = element("i", state);
-    part.style.flexGrow = urls;
-    return part;
-  }));
-  byId("reasons").replaceChildren(...stages.map(([state, urls]) => {
-    const rows = reasons.filter((row) => row.state === state);
-    const rest = rows.splice(SHOWN_REASONS + (rows.length === SHOWN_REASONS + 1));
-    if (rest.length) {
-      const meaning = rest.map((row) => `${row.reason}: ${count(row.urls)}`).join("\n");
-      rows.push({ reason: "others", meaning, urls: rest.reduce((sum, row) => sum + row.urls, 0) });
-    }
-    const head = element("div", "pair head", element("span", `key ${state}`, STAGES[state]), count(urls));
-    return element("div", "", head, ...rows.map(reasonLine));
-  }));
-}
-
-function showErrors({ reasons }) {
-  const failed = new Map();
-  for (const { state, meaning, urls } of reasons) {
-    if (state === "dead" || state === "waiting") failed.set(meaning, (failed.get(meaning) ?? 0) + urls);
+// Green is only for a crawl that is getting pages, or that is known to have got them all.
+function showLivePhase({ status: { phase, cause, next_step: step, bottleneck, advice }, sites }) {
+  const limit = bottleneck ? `Bottleneck: ${bottleneck}. ${advice}` : "";
+  if (phase !== "finished") {
+    const isWell = phase === "running" && !cause;
+    const tone = isWell ? "done" : phase === "stalled" ? "dead" : "waiting";
+    showPhase(phase, tone, `${cause} ${step}`.trim() || limit);
+    return;
   }
-  const rows = [...failed].sort(([, a], [, b]) => b - a);
-  fill("errors", rows.map(([meaning, urls]) => element("div", "row",
-    element("div", "pair", element("span", "", meaning), count(urls)),
-    bar("dead", urls / rows[0][1]))), "No URL is dead or waiting for a retry.");
+  const short = sites && sum(sites.verdicts) - (sites.verdicts.complete ?? 0);
+  const notice = short ? `${count(short)} of ${counted(sum(sites.verdicts), "site")} fell short.` : "";
+  showPhase(phase, short ? "waiting" : sites ? "done" : "refused", notice);
 }
 
-function showHosts({ hosts, waits }) {
-  const held = Object.values(waits).reduce((sum, n) => sum + n, 0);
-  byId("waits").textContent = held ? `the busiest; ${count(held)} held by workers` : "";
-  const most = Math.max(1, ...hosts.map((host) => host.urls));
-  const rows = hosts.map((host) => element("tr", "",
-    element("td", "host", host.host, bar(host.parked ? "parked" : "queued", host.urls / most)),
-    element("td", "number", count(host.urls)),
-    element("td", "", host.parked && element("span", "tag parked", "parked"), host.waits_for,
-      host.next_in >= 1 && quiet(` · ${span(host.next_in)} more`))));
-  const none = element("tr", "", element("td", "quiet", "No host is being crawled."));
-  byId("hosts").replaceChildren(...(rows.length ? rows : [none]));
+function showOverview(overview) {
+  if (latest && latest.id !== overview.id) closePanel();
+  [latest, readAt] = [overview, timeOfDay()];
+  const { status, name, sites } = overview;
+  show("name", name);
+  document.title = `${count(status.totals.pages)} pages, ${status.phase} · webcrawl`;
+  showLivePhase(overview);
+  showFigures(overview);
+  showSites(sites, verdict);
+  showCharts();
+  for (const section of [showStages, showErrors, showHosts, showWorkers]) section(status);
+  refreshPanel();
 }
 
-function showWorkers({ workers, blocked, paused_hosts: paused }) {
-  fill("workers", workers.map((worker) => element("div", "row",
-    element("div", "pair",
-      element("span", `key ${worker.is_alive ? "done" : "dead"}`, `${worker.machine} · ${worker.pid}`),
-      worker.is_alive ? `${rate(worker.pages_per_second)} pages/s` : "silent"),
-    quiet(`${counted(worker.hosts, "host")}, ${count(worker.in_flight)} in flight, ` +
-      `seen ${span(worker.silent_for)} ago`))), "No worker is running.");
-  const line = (tag) => (what) => element("div", "row", element("span", "tag parked", tag), what);
-  const lines = [...blocked.map(line("blocked")), ...paused.map(line("paused"))];
-  byId("steered").hidden = !lines.length;
-  byId("steering").replaceChildren(...lines);
-}
-
-function showPhase(phase, notice) {
-  Object.assign(byId("phase"), { textContent: phase, className: `pill ${phase}` });
-  Object.assign(byId("notice"), { textContent: notice, hidden: !notice });
-}
-
-async function ask(path) {
-  const answer = await (await fetch(path)).json();
-  if (answer.error) throw new Error(answer.error);
-  return answer;
-}
-
-async function refresh() {
-  try {
-    const { status, name } = (latest = await ask("overview"));
-    byId("name").textContent = name;
-    document.title = `${count(status.totals.pages)} pages, ${status.phase} · webcrawl`;
-    const limit = status.bottleneck ? `Bottleneck: ${status.bottleneck}. ${status.advice}` : "";
-    showPhase(status.phase, status.outage ? "Our own network seems to be down." : limit);
-    showFigures(latest);
-    showCharts();
-    for (const show of [showStages, showErrors, showHosts, showWorkers]) show(status);
-  } catch (error) {
-    document.title = "offline · webcrawl";
-    showPhase("offline", `These figures are out of date: ${error.message}`);
+function showAbsence({ message, noCrawl }) {
+  document.title = `${noCrawl ? "waiting" : "offline"} · webcrawl`;
+  if (noCrawl) {
+    closePanel();
+    showPhase("waiting", "refused", `Waiting: ${message} yet.`);
+  } else {
+    showPhase("offline", "dead", `Offline: ${message}.${readAt ? ` These figures are from ${readAt}.` : ""}`);
+    show("workers", "Not known while offline.");
   }
-  setTimeout(refresh, REFRESH_MS);
 }
 
-function explanation(found) {
-  const entry = (term, ...details) =>
-    details[0] || details[0] === 0 ? [element("dt", "", term), element("dd", "", ...details)] : [];
-  const step = (first, second) => element("div", "", quiet(`${first} `), second);
-  return [
-    element("h2", "", element("span", `tag ${found.state ?? "refused"}`, found.state ?? "never seen"), found.url),
-    element("p", "", found.sentence),
-    element("dl", "",
-      ...entry("Title", found.title),
-      ...entry("Rule", found.rule && element("code", "", found.rule)),
-      ...entry("To change", found.remedy),
-      ...entry("History", found.history),
-      ...entry("Due", found.due),
-      ...entry("Found by", ...found.chain.map(({ how, url }) => step(how, url))),
-      ...entry("Attempts", ...found.attempts.map(({ date, outcome }) => step(date, outcome)))),
-  ];
-}
+const read = () => ask(`overview?verdict=${verdict}`, PATIENCE_SECONDS).then(showOverview, showAbsence);
+const refresh = () => read().finally(() => setTimeout(refresh, REFRESH_MS));
 
-byId("ask").addEventListener("submit", async (event) => {
+addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (button?.dataset.open) {
+    openPanel(button.dataset.open, button);
+  } else if (button?.dataset.verdict) {
+    verdict = button.dataset.verdict === verdict ? "" : button.dataset.verdict;
+    read();
+  }
+});
+byId("ask").addEventListener("submit", (event) => {
   event.preventDefault();
-  const parts = await ask(`explain?url=${encodeURIComponent(byId("url").value)}`)
-    .then(explanation, (error) => [element("p", "", error.message)]);
-  const close = element("button", "close", "Close");
-  close.addEventListener("click", () => (byId("answer").hidden = true));
-  byId("answer").replaceChildren(close, ...parts);
-  byId("answer").hidden = false;
+  openPanel(`explain?url=${encodeURIComponent(byId("url").value)}`, byId("url"));
 });
 byId("range").addEventListener("change", showCharts);
 addEventListener("resize", showCharts);

@@ -3,15 +3,19 @@
 import json
 import re
 import sys
+from collections import defaultdict
+from collections.abc import Mapping
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
 from socketserver import ThreadingTCPServer
 from typing import Any
-from urllib.parse import parse_qs
+from urllib.parse import parse_qsl
 
 from prometheus_client import generate_latest
 
+from webcrawl.crawl.crawl import NoCrawl
+from webcrawl.dashboard import details
 from webcrawl.dashboard.metrics import CONTENT_TYPE, Metrics
 from webcrawl.dashboard.source import Source
 from webcrawl.model import CrawlError
@@ -23,10 +27,11 @@ _OUR_HOST = re.compile(r"(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?", re.IGNORE
 _FILES = {
     "/": ("index.html", "text/html"),
     "/style.css": ("style.css", "text/css"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/charts.js": ("charts.js", "text/javascript"),
-    "/format.js": ("format.js", "text/javascript"),
+} | {
+    f"/{name}.js": (f"{name}.js", "text/javascript")
+    for name in ("page", "sections", "panel", "charts", "ask", "dom", "format")
 }
+_DETAILS = ("/explain", "/site", "/samples")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
@@ -68,9 +73,10 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             status, content_type, body = self._answer()
         except (CrawlError, StoreUnavailable) as error:
-            is_down = isinstance(error, StoreUnavailable) or not self.path.startswith("/explain")
+            is_down = isinstance(error, StoreUnavailable) or not self.path.startswith(_DETAILS)
             status = HTTPStatus.SERVICE_UNAVAILABLE if is_down else HTTPStatus.BAD_REQUEST
-            content_type, body = _JSON, json.dumps({"error": str(error)}).encode()
+            problem = {"error": str(error), "no_crawl": isinstance(error, NoCrawl)}
+            content_type, body = _JSON, json.dumps(problem).encode()
         self.send_response(status)
         for name, value in (_HEADERS | {"Content-Type": content_type}).items():
             self.send_header(name, value)
@@ -92,9 +98,19 @@ class _Handler(BaseHTTPRequestHandler):
             return HTTPStatus.OK, f"{media_type}; charset=utf-8", body
         if path == "/metrics":
             return HTTPStatus.OK, CONTENT_TYPE, generate_latest(Metrics(source.status()))
+        if path not in ("/overview", *_DETAILS):
+            return HTTPStatus.NOT_FOUND, "text/plain", b"Not found.\n"
+        data = self._data(path, defaultdict(str, parse_qsl(query)))
+        return HTTPStatus.OK, _JSON, json.dumps(data).encode()
+
+    def _data(self, path: str, asked: Mapping[str, str]) -> dict[str, Any]:
+        source = self.server.source
         if path == "/overview":
-            return HTTPStatus.OK, _JSON, json.dumps(source.overview()).encode()
-        if path == "/explain":
-            [url, *_] = parse_qs(query).get("url", [""])
-            return HTTPStatus.OK, _JSON, json.dumps(source.explain(url)).encode()
-        return HTTPStatus.NOT_FOUND, "text/plain", b"Not found.\n"
+            return source.overview(asked["verdict"])
+        with source.crawl() as crawl:
+            if path == "/explain":
+                return details.of_url(crawl, asked["url"])
+            if path == "/site":
+                return details.of_site(crawl, asked["host"], source.sites)
+            wanted = asked["state"], asked["reason"], asked["site"]
+            return details.samples(crawl, *wanted, source.sites)

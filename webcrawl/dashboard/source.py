@@ -1,108 +1,131 @@
-"""The dashboard's data. One thread uses the store, so more viewers add no load to it."""
+"""The dashboard's data. Readings are shared, so more viewers add no load to the store.
+
+The store is opened anew for each reading. So the dashboard can start before its crawl does, and
+follows a new crawl in the same folder.
+"""
 
 import threading
 import time
-from collections import deque
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import asdict
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.dashboard.history import SAMPLE_SECONDS, History
 from webcrawl.model import CrawlError
-from webcrawl.model.reasons import State
-from webcrawl.operate.explaining import explain
-from webcrawl.operate.lookup import Archive
+from webcrawl.report.site_digest import MOST_SEED_HOSTS, is_partial, why
+from webcrawl.report.sites import SiteRow, read_sites, seeds_by_site
 from webcrawl.report.status import Status, read_status
+from webcrawl.report.verdicts import Verdict
 from webcrawl.store import redis_address
 from webcrawl.store.protocol import StoreUnavailable
 
-SAMPLE_SECONDS = 2.0
-POINTS = 300
+_FRESH_SECONDS = 0.9
+_WATCHED_SECONDS = 30.0  # after a page's last request; the sites are read only for a viewer
+_REST = 4  # between readings of the sites, as a multiple of the time that one took
+_SHOWN_SITES = 8
 
 
-class History:
-    """The charts' samples: the last few minutes in full, and all the rest thinned out.
+@dataclass
+class _Readings:
+    """All that has been read of one crawl."""
 
-    Totals are kept, not rates, so dropping a sample loses no events.
-    """
-
-    def __init__(self) -> None:
-        self._recent: deque[list[float]] = deque(maxlen=POINTS)
-        self._whole: list[list[float]] = []
-        self._seen = 0
-        self._stride = 1
-
-    def add(self, status: Status) -> None:
-        queued = status.states[State.QUEUED] + status.states[State.WAITING]
-        sample = [round(status.at, 2), status.totals["pages"], status.totals["failures"], queued]
-        self._recent.append(sample)
-        if self._seen % self._stride == 0:
-            self._whole.append(sample)
-        if len(self._whole) > POINTS:
-            self._whole, self._stride = self._whole[::2], 2 * self._stride
-        self._seen += 1
-
-    def series(self) -> dict[str, list[list[float]]]:
-        """Each sample is time, pages, failures and queued URLs."""
-        return {"recent": list(self._recent), "whole": list(self._whole)}
+    crawl_id: str = ""
+    history: History = field(default_factory=History)
+    sites: list[SiteRow] | None = None  # the worst first
+    verdicts: Counter[Verdict] = field(default_factory=Counter)
+    sites_at: float = 0.0
+    is_partial: bool = False
 
 
 class Source:
-    """Reads a crawl's status from its store for the dashboard, and samples it for the charts."""
+    """Reads the status for each viewer and for the charts, and the sites in the background."""
 
     def __init__(self, given: Mapping[str, str]) -> None:
-        self._thread = ThreadPoolExecutor(1)
-        self._crawl = self._thread.submit(Crawl.find, given).result()
-        self._history = History()
-        self._status: Status | None = None
-        self._sampled_at = 0.0
-        self._closed = threading.Event()
-        threading.Thread(target=self._keep_sampling, daemon=True).start()
+        self._given = given
+        self._lock, self._closed = threading.Lock(), threading.Event()
+        self._readings = _Readings()
+        self._latest: tuple[Status, dict[str, Any]] | None = None
+        self._read_at = self._watched_until = 0.0
+        for task in (self._sample, self._read_sites):
+            threading.Thread(target=self._repeat, args=[task], daemon=True).start()
+
+    @contextmanager
+    def crawl(self) -> Iterator[Crawl]:
+        crawl = Crawl.find(self._given)
+        with closing(crawl.store):
+            yield crawl
+
+    @property
+    def sites(self) -> list[SiteRow]:
+        """As last read, the worst first."""
+        return self._readings.sites or []
 
     def status(self) -> Status:
-        return self._thread.submit(self._fresh_status).result()
+        return self._fresh()[0]
 
-    def overview(self) -> dict[str, Any]:
-        return self._thread.submit(self._overview).result()
-
-    def explain(self, url: str) -> dict[str, Any]:
-        return self._thread.submit(self._explain, url).result()
+    def overview(self, verdict: str) -> dict[str, Any]:
+        """`verdict`, if not empty, narrows the sites that are listed."""
+        self._watched_until = time.monotonic() + _WATCHED_SECONDS
+        (status, about), readings = self._fresh(), self._readings
+        sites = None
+        if readings.sites is not None:
+            rows = [row for row in readings.sites if verdict in ("", row.verdict)]
+            sites = {
+                "verdicts": dict(readings.verdicts.most_common()),
+                "rows": [asdict(r) | {"why": why(r, status.at)} for r in rows[:_SHOWN_SITES]],
+                "more": max(len(rows) - _SHOWN_SITES, 0),
+                "age": status.at - readings.sites_at,
+                "is_partial": readings.is_partial,
+            }
+        history = readings.history.series()
+        return about | {"status": asdict(status), "history": history, "sites": sites}
 
     def close(self) -> None:
         self._closed.set()
-        self._thread.submit(self._crawl.store.close)
-        self._thread.shutdown()
 
-    def _keep_sampling(self) -> None:
-        """Sample the status on a timer, so that the charts go on while nobody looks."""
-        while not self._closed.wait(SAMPLE_SECONDS / 4):
-            with suppress(CrawlError, StoreUnavailable, RuntimeError):  # the last, once closed
-                self.status()
+    def _repeat(self, task: Callable[[], float]) -> None:
+        """`task` returns the seconds to wait after it."""
+        wait = 0.0
+        while not self._closed.wait(wait):
+            wait = SAMPLE_SECONDS / 4
+            with suppress(CrawlError, StoreUnavailable):  # a viewer's own request reports those
+                wait = task()
 
-    def _fresh_status(self) -> Status:
-        if self._status is None or time.monotonic() - self._sampled_at >= SAMPLE_SECONDS:
-            crawl, self._sampled_at = self._crawl, time.monotonic()
-            self._status = None  # an old one would hide that the store is down
-            crawl.reload()
-            self._status = read_status(crawl)
-            self._history.add(self._status)
-        return self._status
+    def _sample(self) -> float:
+        """So that the charts go on while nobody looks."""
+        self._fresh()
+        return SAMPLE_SECONDS
 
-    def _overview(self) -> dict[str, Any]:
-        options = self._crawl.options
-        return {
-            "status": asdict(self._fresh_status()),
-            "history": self._history.series(),
-            "name": self._crawl.store.crawl_id if redis_address(options) else self._crawl.out.name,
-            "max_pages": options.max_pages,
-        }
+    def _fresh(self) -> tuple[Status, dict[str, Any]]:
+        with self._lock:
+            if self._latest is None or time.monotonic() - self._read_at >= _FRESH_SECONDS:
+                self._latest = None  # an old one would hide that the store is down
+                with self.crawl() as crawl:
+                    self._latest = read_status(crawl), _about(crawl)
+                if crawl.store.crawl_id != self._readings.crawl_id:
+                    self._readings = _Readings(crawl.store.crawl_id)
+                self._readings.history.add(self._latest[0])
+                self._read_at = time.monotonic()
+            return self._latest
 
-    def _explain(self, url: str) -> dict[str, Any]:
-        self._crawl.reload()
-        found, title = explain(self._crawl, url), None
-        if found.captures:
-            with suppress(CrawlError):  # the page's file may be on another machine
-                title = Archive(self._crawl).get(found.url).read().about.get("title")
-        return asdict(found) | {"title": title}
+    def _read_sites(self) -> float:
+        started, readings = time.monotonic(), self._readings
+        if started > self._watched_until:
+            return 0.2
+        with self.crawl() as crawl:
+            if crawl.store.crawl_id == readings.crawl_id:
+                seeds, now = seeds_by_site(crawl, most_hosts=MOST_SEED_HOSTS + 1), crawl.now()
+                rows = sorted(read_sites(crawl, seeds), key=SiteRow.severity, reverse=True)
+                readings.verdicts = Counter(row.verdict for row in rows)
+                readings.is_partial = is_partial(seeds, MOST_SEED_HOSTS)
+                readings.sites_at, readings.sites = now, rows
+        return max(_FRESH_SECONDS, _REST * (time.monotonic() - started))
+
+
+def _about(crawl: Crawl) -> dict[str, Any]:
+    crawl_id = crawl.store.crawl_id
+    name = crawl_id if redis_address(crawl.options) else crawl.out.name
+    return {"id": crawl_id, "name": name, "max_pages": crawl.options.max_pages}

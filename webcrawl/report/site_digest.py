@@ -1,16 +1,18 @@
 """The sites in short, for the summary, `status` and the dashboard: counts, and the worst few."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import nlargest
 
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.model.records import UrlRecord
 from webcrawl.report.remedy import command
 from webcrawl.report.sites import SiteRow, read_sites, seeds_by_site
 from webcrawl.report.verdicts import Verdict
 from webcrawl.report.wording import columns, counted, span
 
+MOST_SEED_HOSTS = 100_000
 _WORST = 5
 
 
@@ -23,20 +25,19 @@ class SiteDigest:
     is_partial: bool  # the crawl has more sites than were read
 
 
-def read_digest(crawl: Crawl, most_hosts: int) -> SiteDigest:
+def read_digest(crawl: Crawl, most_hosts: int = MOST_SEED_HOSTS) -> SiteDigest:
     """Of the sites of the first hosts that have a seed, so that the cost has a bound."""
     seeds = seeds_by_site(crawl, most_hosts=most_hosts + 1)
     verdicts, worst = Counter[Verdict](), list[SiteRow]()
     for row in read_sites(crawl, seeds):
         verdicts[row.verdict] += 1
         if row.verdict is not Verdict.COMPLETE:
-            worst = worst_of([*worst, row], _WORST)
-    is_partial = sum(map(len, seeds.values())) > most_hosts
-    return SiteDigest(dict(verdicts.most_common()), worst, is_partial)
+            worst = nlargest(_WORST, [*worst, row], key=SiteRow.severity)
+    return SiteDigest(dict(verdicts.most_common()), worst, is_partial(seeds, most_hosts))
 
 
-def worst_of(rows: Iterable[SiteRow], most: int) -> list[SiteRow]:
-    return nlargest(most, rows, key=SiteRow.severity)
+def is_partial(seeds: dict[str, list[UrlRecord]], most_hosts: int) -> bool:
+    return sum(map(len, seeds.values())) > most_hosts
 
 
 def digest_lines(crawl: Crawl, digest: SiteDigest) -> Iterator[str]:

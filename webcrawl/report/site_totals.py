@@ -30,6 +30,8 @@ class Gap:
 class SiteTotals:
     """Takes each host's counters in turn. No URL is read."""
 
+    steering: Steering
+    is_budget_spent: bool = False  # max_pages
     pages: int = 0
     documents: int = 0
     requests: int = 0
@@ -40,15 +42,7 @@ class SiteTotals:
     _missing: list[Gap] = field(default_factory=list)
     _if_no_page: list[Gap] = field(default_factory=list)
 
-    def add(
-        self,
-        host: HostRecord,
-        counts: UrlCounts,
-        steering: Steering,
-        *,
-        has_seed: bool,
-        is_budget_spent: bool,
-    ) -> None:
+    def add(self, host: HostRecord, counts: UrlCounts, *, has_seed: bool = False) -> None:
         pages_before = self.pages
         self.requests += host.state.requests
         for (state, reason, flags), urls in counts.items():
@@ -57,8 +51,8 @@ class SiteTotals:
         for (state, reason, flags), urls in counts.items():
             gap = Gap(host, reason, urls)
             if state in PENDING:
-                is_over_budget = is_budget_spent and not flags & _PAGE
-                state = _explain_wait(gap, state, steering, is_over_budget=is_over_budget)
+                is_over_budget = self.is_budget_spent and not flags & _PAGE
+                state = _explain_wait(gap, state, self.steering, is_over_budget=is_over_budget)
                 gap.holds_queue &= is_main or gap.reason in (Reason.LINK, Reason.PAGE_BUDGET)
             self.urls[state, gap.reason if state is State.PARKED else reason] += urls
             self._file(gap, state, flags, is_main=is_main)

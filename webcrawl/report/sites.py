@@ -7,6 +7,7 @@ is a URL read: its seed, to see where that led.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 from webcrawl.crawl.crawl import Crawl
@@ -20,7 +21,6 @@ from webcrawl.report.site_totals import Gap, SiteTotals
 from webcrawl.report.verdicts import MOVED, RULES, Rule, Verdict
 from webcrawl.report.wording import counted, with_detail
 from webcrawl.report.workers import living_workers
-from webcrawl.store.protocol import UrlCounts
 
 _STEP = 1000
 _NO_TEXT = (Reason.OPTED_OUT, Reason.NOINDEX, Reason.NO_TEXT, Reason.SAME_BODY, Reason.SAME_TEXT)
@@ -76,9 +76,9 @@ class _Reader:
     """Makes the rows of many sites with a few calls to the store."""
 
     def __init__(self, crawl: Crawl) -> None:
-        self._store, self._steering, limit = crawl.store, crawl.steering, crawl.options.max_pages
+        self._store, limit = crawl.store, crawl.options.max_pages
         pages = crawl.store.counts().stats.get("pages", 0)
-        self._is_budget_spent = limit is not None and pages >= limit
+        self._new_totals = partial(SiteTotals, crawl.steering, limit is not None and pages >= limit)
         self._is_running = bool(living_workers(crawl.store))
         self._remedies = Remedies(crawl, is_running=self._is_running)
 
@@ -101,25 +101,22 @@ class _Reader:
                 yield self._judged(row, totals[site], site, end or seeds[site][0])
 
     def _totals(self, sites: Collection[str], seed_hosts: set[str]) -> dict[str, SiteTotals]:
-        totals = {site: SiteTotals() for site in sites}
+        totals = {site: self._new_totals() for site in sites}
         for host, counts in self._store.hosts_of(sites):
-            self._add(totals[site_of(host.name)], host, counts, has_seed=host.name in seed_hosts)
+            totals[site_of(host.name)].add(host, counts, has_seed=host.name in seed_hosts)
         return totals
-
-    def _add(
-        self, totals: SiteTotals, host: HostRecord, counts: UrlCounts, *, has_seed: bool
-    ) -> None:
-        is_spent = self._is_budget_spent
-        totals.add(host, counts, self._steering, has_seed=has_seed, is_budget_spent=is_spent)
 
     def _moved(
         self, old: SiteRow, end: UrlRecord, totals: SiteTotals | None, source: int | None
     ) -> SiteRow:
         """The seed led to another site, of which the crawl took one page, or else `totals`."""
         if totals is None:
-            totals, host = SiteTotals(), self._store.find_host(end.host) or HostRecord(end.host)
+            totals, host = (
+                self._new_totals(),
+                self._store.find_host(end.host) or HostRecord(end.host),
+            )
             host.state.requests = 0  # they are shared with every seed that leads there
-            self._add(totals, host, {(end.state, end.reason, end.flags): 1}, has_seed=True)
+            totals.add(host, {(end.state, end.reason, end.flags): 1}, has_seed=True)
         has_own_row = source == PrefixSource.SEED
         row = old if has_own_row else _figures(old.site, totals)
         row.requests += 0 if has_own_row else old.requests

@@ -20,7 +20,6 @@ from webcrawl.report.wording import counted, printable, span, with_detail
 from webcrawl.store.protocol import Counts, Store
 
 _NAMED = 5
-_SEED_HOSTS = 100_000  # whose sites are counted; more would hold up the exit
 _LISTED = 20  # sites, on one line
 _ENDINGS = {
     "finished": "Finished in {time}.",
@@ -57,7 +56,7 @@ _HELD_BY_A_RULE = (
 
 def summary(crawl: Crawl, ending: str, seconds: float, pages_before: int) -> str:
     store, options, counts = crawl.store, crawl.options, crawl.store.counts()
-    sites = read_digest(crawl, _SEED_HOSTS)
+    sites = read_digest(crawl)
     heading = _ENDINGS.get(ending, "Stopped after {time}.")
     short = sum(n for verdict, n in sites.verdicts.items() if verdict is not Verdict.COMPLETE)
     if ending == "finished" and short:
