@@ -28,7 +28,7 @@ WEBCRAWL = [sys.executable, "-m", "webcrawl"]
 NO_PAUSES = ["--delay=0", "--delay-factor=0", "--max-pages-per-site=none"]
 SMALL = 1000
 URLS_PER_HOST = 100
-POLL_SECONDS = 2
+POLL_SECONDS = 1
 
 
 def new_crawl(folder, store):

@@ -13,7 +13,7 @@ from tests.support.crawls import Crawls, wait_until
 from tests.support.graphs import tree
 from tests.support.servers import require
 from tests.support.web import Web
-from webcrawl.dashboard.source import POINTS, History
+from webcrawl.dashboard.history import POINTS, History
 
 MARKUP = "<img src=x onerror=document.title='owned'>"
 ALERTS = Path(__file__).parents[2] / "docs/alerts.yml"
@@ -52,7 +52,8 @@ def test_the_server_only_reads_and_only_for_its_own_name(live):
         assert fetch(live, "/overview", Host=host)[0] == 403
     assert fetch(live, "/", "POST")[0] == 501
     assert fetch(live, "/../server.py")[0] == 404
-    assert fetch(live, "/explain?url=file:///x")[0] == 400
+    for path in ("/explain?url=file:///x", "/site?host=%3Cb%3E", "/samples?reason=x", "/samples"):
+        assert fetch(live, path)[0] == 400
 
 
 def test_a_port_in_use_is_named(live):
@@ -107,42 +108,41 @@ def test_the_alerts_fire_for_a_sick_crawl_and_not_for_a_sound_or_paused_one(tmp_
     )
 
 
-def test_the_page_is_live_and_shows_markup_as_text(live):
+def test_the_page_is_live_and_shows_markup_as_text(live, browser):
     if live.store:
         pytest.skip("the page is the same on every store")
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
-        page = driver.chromium.launch(executable_path=require("chromium"), args=flags).new_page()
-        requests, errors = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: errors.append(message.text))
-        page.goto(f"http://127.0.0.1:{live.port}/")
+    playwright, page = pytest.importorskip("playwright.sync_api"), browser.new_page()
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: errors.append(message.text))
+    page.goto(f"http://127.0.0.1:{live.port}/")
 
-        pages = page.locator("#figures strong").first
-        playwright.expect(pages).not_to_have_text(pages.inner_text(), timeout=60_000)
-        page.wait_for_selector("#queue .line", state="attached")
-        page.fill("#url", live.hostile)
-        page.press("#url", "Enter")
+    pages = page.locator("#figures strong").first
+    playwright.expect(pages).not_to_have_text(pages.inner_text(), timeout=60_000)
+    page.wait_for_selector("#queue .line", state="attached")
+    page.fill("#url", live.hostile)
+    page.press("#url", "Enter")
 
-        assert MARKUP in page.inner_text("#answer dl")
-        assert MARKUP in page.inner_text("#steering")
-        assert "not found" in page.inner_text("#errors")
-        assert live.site.host in page.inner_text("#hosts")
-        assert page.locator("img").count() == 0 and "owned" not in page.title()
-        page.set_viewport_size({"width": 360, "height": 700})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        assert errors == []
-        assert all(url.startswith(f"http://127.0.0.1:{live.port}/") for url in requests)
+    assert MARKUP in page.inner_text("#answer dl")
+    assert MARKUP in page.inner_text("#steering")
+    page.locator("#reasons").get_by_text("saved", exact=True).click()
+    page.wait_for_selector("#answer .opener")
+    assert "not found" in page.inner_text("#errors")
+    assert live.site.host in page.inner_text("#hosts")
+    assert page.locator("img").count() == 0 and "owned" not in page.title()
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert errors == []
+    assert all(url.startswith(f"http://127.0.0.1:{live.port}/") for url in requests)
 
 
 def test_history_stays_small_and_spans_the_whole_time():
     history, states = History(), {"queued": 1, "waiting": 0}
-    for second in range(10_000):
+    for second in range(1, 10_000, 2):
         totals = {"pages": second, "failures": 0}
         history.add(SimpleNamespace(at=second, totals=totals, states=states))
 
     recent, whole = history.series().values()
     assert len(recent) == POINTS >= len(whole) > POINTS // 2
-    assert whole[0][0] == 0 and whole[-1][0] > 9900 and recent[-1][0] == 9999
+    assert whole[0][0] == 1 and whole[-1][0] > 9900 and recent[-1][0] == 9999

@@ -32,6 +32,10 @@ class Operator:
     def rows(self, *words):
         return [json.loads(line) for line in self("list", *words, "--json").splitlines()]
 
+    def sites(self, *words):
+        rows = map(json.loads, self("sites", *words, "--json").splitlines())
+        return {row["site"]: row for row in rows}
+
     def fails(self, *words):
         """Its message, which must be one line."""
         run = self._crawls.command(*words)

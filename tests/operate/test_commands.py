@@ -1,9 +1,7 @@
 import pytest
 
 COMMANDS = {
-    **dict.fromkeys(
-        ["status", "list", "pause", "resume", "set", "retry", "verify", "dashboard"], ()
-    ),
+    **dict.fromkeys(["status", "list", "pause", "resume", "set", "retry", "verify", "sites"], ()),
     **dict.fromkeys(["export", "reextract"], ()),
     "changes": ("--since=2026-05-01",),
     **dict.fromkeys(["get", "explain", "add", "block", "unblock"], ("example.org",)),

@@ -13,6 +13,8 @@ const STAGES = {
 const TONES = { complete: "done", unfinished: "queued", budget_spent: "waiting", moved: "parked" };
 
 const cell = (className, ...children) => element("td", className, ...children);
+// A narrow window has no table heads, and shows the unit instead.
+const numberCell = (number, unit) => cell("number", count(number), element("span", "unit", ` ${unit}`));
 const orElse = (nodes, otherwise) => (nodes.length ? nodes : [quiet(otherwise)]);
 export const verdictTag = (verdict) => element("span", `tag ${TONES[verdict] ?? "dead"}`, words(verdict));
 
@@ -33,11 +35,12 @@ export function showFigures({ status: { totals, rates, states, ...status }, max_
     element("div", "figure", quiet(label), element("strong", "", value), quiet(note));
   const budget = limit === null ? counted(totals.documents, "text") : `of ${count(limit)}`;
   const share = status.error_share === null ? "–" : `${(100 * status.error_share).toFixed(1)}%`;
+  const sooner = status.seconds_left_without_failing;
   show("figures",
     figure("Pages", count(totals.pages), budget),
     figure("Pages a second", rate(rates.pages), `${rate(rates.requests)} requests/s`),
     figure("Time left", status.seconds_left ? span(status.seconds_left) : "–",
-      `for ${count(states.queued + states.waiting)} queued`),
+      sooner ? `${span(sooner)} without failing hosts` : `for ${count(states.queued + states.waiting)} queued`),
     figure("Error rate now", share, `${counted(totals.failures, "error")} in all`),
     figure("Received", size(totals.bytes), `${size(rates.bytes)}/s`),
     figure("Free disk", status.free_disk === null ? "–" : size(status.free_disk), "where it is least"),
@@ -63,8 +66,8 @@ export function showSites(sites, chosen) {
   const rows = sites.rows.map((row) => element("tr", "",
     cell("", opener("site", { host: row.site }, "", row.site)),
     cell("verdict", verdictTag(row.verdict)),
-    cell("number", count(row.pages), element("span", "unit", " pages")),
-    cell("number", count(row.missing), element("span", "unit", " missing")),
+    numberCell(row.pages, row.pages === 1 ? "page" : "pages"),
+    numberCell(row.missing, "missing"),
     cell("", row.why)));
   const more = sites.more && lastRow(5, `and ${count(sites.more)} more; webcrawl sites lists them all`);
   show("sites", ...rows, more || null);
@@ -72,7 +75,7 @@ export function showSites(sites, chosen) {
 
 export const reasonLine = ({ state, reason, meaning, urls }, site = "") =>
   opener("samples", { state, reason, site }, "pair",
-    element("span", "", site && element("span", `key ${state}`), meaning), count(urls));
+    element("span", "", site && element("span", `tag ${state}`, state), meaning), count(urls));
 
 export function showStages({ states, reasons }) {
   const stages = Object.entries(states);
@@ -98,7 +101,8 @@ export function showErrors({ errors }) {
 export function hostState(host, isRunning) {
   const tag = host.parked ? "parked" : host.failing && "failing";
   let when = host.next_in >= 1 && `${span(host.next_in)} more`;
-  if (host.failing) when = isRunning ? `next try in ${span(host.next_in)}` : "next try in the next run";
+  if (host.failing && !isRunning) when = "next try in the next run";
+  else if (host.failing) when = when ? `next try in ${span(host.next_in)}` : "next try now";
   else if (host.parked && !when) when = "until the next run, or a remedy";
   return [
     tag ? element("span", `tag ${tag}`, tag) : quiet("waits for "),
@@ -115,7 +119,7 @@ export function showHosts({ hosts, waits, workers, failing_hosts: failing, parke
   const rows = hosts.map((host) => element("tr", "",
     cell("host", opener("site", { host: host.host }, "", host.host),
       bar(host.parked ? "parked" : host.failing ? "dead" : "queued", host.urls / most)),
-    cell("number", count(host.urls), element("span", "unit", " URLs")),
+    numberCell(host.urls, host.urls === 1 ? "URL" : "URLs"),
     cell("", ...hostState(host, isRunning))));
   const unnamed = Object.entries({ failing, parked })
     .map(([kind, numbers]) => [kind, sum(numbers) - hosts.filter((host) => host[kind]).length])

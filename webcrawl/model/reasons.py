@@ -103,7 +103,7 @@ class Reason(StrEnum):
     ROBOTS_UNREACHABLE = "robots_unreachable", "robots.txt could not be read"
     CRAWL_DELAY = "crawl_delay", "robots.txt asks for too long a Crawl-delay"
     RETRY_AFTER = "retry_after", "the server asked for a long pause"
-    PAGE_BUDGET = "page_budget", "new, and max_pages is spent"
+    PAGE_BUDGET = "page_budget", "not fetched, as max_pages is spent"
     SITE_BUDGET = "site_budget", "the site reached its page limit"
     LOW_TRUST = "low_trust", "too few trusted sites link to the site"
     PAUSED = "paused", "paused by the operator"

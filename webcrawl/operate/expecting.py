@@ -12,6 +12,7 @@ from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.operate.explaining import explain
 from webcrawl.operate.lookup import Archive
 from webcrawl.operate.reading import batches
+from webcrawl.operate.subjects import likeliest_spelling
 from webcrawl.policy.urls import host_of, resolve, site_of, url_id
 from webcrawl.report.effective_status import final_records
 from webcrawl.report.sites import read_sites, seeds_by_site
@@ -60,7 +61,8 @@ def compare(
         known = crawl.store.find_urls({url_id(url) for urls in step for url in urls})
         records = []
         for urls in step:
-            url = next((url for url in urls if url_id(url) in known), urls[0])
+            url = next((url for url in urls if url_id(url) in known), None)
+            url = url or likeliest_spelling(crawl.store, urls)
             if url_id(url) not in seen:
                 seen.add(url_id(url))
                 if record := known.get(url_id(url)):

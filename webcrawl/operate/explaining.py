@@ -22,7 +22,7 @@ from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.operate.reason_texts import OUTLOOKS, TEXTS, WAITS
 from webcrawl.operate.retrying import NOT_BY_RETRY
 from webcrawl.operate.story import attempts_at, chain_to, history_of
-from webcrawl.operate.subjects import find_typed, likeliest_spelling, require_url
+from webcrawl.operate.subjects import find_typed, likeliest_spelling, require_url, spellings
 from webcrawl.options import DEFINITIONS
 from webcrawl.policy.addresses import AddressGuard, parse_address
 from webcrawl.policy.robots import product_token
@@ -33,7 +33,7 @@ from webcrawl.policy.urls import new_record, origin_of, site_of
 from webcrawl.policy.variants import Rule
 from webcrawl.report.effective_status import PENDING, EffectiveStatus, EffectiveStatuses, next_try
 from webcrawl.report.remedy import command
-from webcrawl.report.wording import span, with_detail
+from webcrawl.report.wording import next_try_in, with_detail
 from webcrawl.report.workers import living_workers
 
 # For each hold on a host: the prefix of its shared value, and the command that lifts it.
@@ -70,7 +70,7 @@ def explain(crawl: Crawl, typed: str, *, with_story: bool = True) -> Explanation
         if with_story:
             found.chain, found.attempts = chain_to(crawl, record), attempts_at(record)
         return found
-    record = new_record(likeliest_spelling(crawl.store, typed), Reason.LINK, 1)
+    record = new_record(likeliest_spelling(crawl.store, spellings(typed)), Reason.LINK, 1)
     found = Explanation(record.url, seen=False, sentence="The crawl has never seen it.")
     if status := _forecast(crawl, record):
         sentence, found.rule, found.remedy = _texts(crawl, record, status)
@@ -120,18 +120,19 @@ def _add_host_failure(crawl: Crawl, record: UrlRecord, found: Explanation) -> No
     if not (host and health and (health.is_failing or health is host.failure)):
         return
     reason, detail = health.cause
-    failure = f"Its host is failing: {with_detail(reason.phrase, detail)}."
-    found.host_failure, due = reason, max(next_try(crawl.store, host), health.retry_at, crawl.now())
+    found.host_failure, failure = reason, with_detail(reason.phrase, detail)
+    if living_workers(crawl.store):
+        due = max(next_try(crawl.store, host), health.retry_at, crawl.now())
+        failure += f"; {next_try_in(due - crawl.now())}"
+        found.due = iso_date(max(due, record.due or 0))
+    else:
+        found.remedy = found.remedy or command(crawl, "crawl")
+    failure = f"Its host is failing: {failure}."
     if found.state is State.QUEUED and not found.rule:
         found.sentence = f"{failure} The URL is kept, and is fetched once the host answers."
         _, found.rule, _ = _texts(crawl, record, EffectiveStatus(State.WAITING, reason, detail))
     else:
         found.sentence += f" {failure}"
-    if living_workers(crawl.store):
-        found.sentence += f" The host's next try is in {span(due - crawl.now())}."
-        found.due = iso_date(max(due, record.due or 0))
-    else:
-        found.remedy = found.remedy or command(crawl, "crawl")
 
 
 def _texts(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[str, str, str]:

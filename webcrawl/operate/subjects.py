@@ -48,9 +48,10 @@ def require_url(store: Store, text: str) -> None:
         raise CrawlError(f"{text!r} is {problem}")
 
 
-def likeliest_spelling(store: Store, text: str) -> str:
-    """For a URL never seen: by the scheme that its host has answered on, if it has no scheme."""
-    urls = spellings(text)
+def likeliest_spelling(store: Store, urls: list[str]) -> str:
+    """Of the `spellings` of a URL never seen, the one by the scheme that its host is known by."""
+    if len(urls) == 1:
+        return urls[0]
     host = store.find_host(host_of(urls[0]))
 
     def acquaintance(url: str) -> tuple[bool, bool, bool]:

@@ -37,7 +37,8 @@ class Remedies:
             rule = Rule(rule.verdict, RETRY, "", "explain says why rendering failed")
         if "{subject}" in rule.before and not gaps[0].detail:  # a pattern, which is not counted
             rule = rule._replace(before="block", proviso="lists the patterns to unblock")
-        steps = [rule.before] if rule.before else []
+        is_retried = rule.before == RETRY and all(gap.is_pending for gap in gaps)
+        steps = [rule.before] if rule.before and not is_retried else []
         if rule.flags or not self._is_running:
             steps.append(f"crawl {rule.flags}".strip())
         words = _Words(self._crawl, site, url, gaps)

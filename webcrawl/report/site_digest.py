@@ -10,7 +10,7 @@ from webcrawl.model.records import UrlRecord
 from webcrawl.report.remedy import command
 from webcrawl.report.sites import SiteRow, read_sites, seeds_by_site
 from webcrawl.report.verdicts import Verdict
-from webcrawl.report.wording import columns, counted, span
+from webcrawl.report.wording import columns, counted, next_try_in
 
 MOST_SEED_HOSTS = 100_000
 _WORST = 5
@@ -55,4 +55,4 @@ def digest_lines(crawl: Crawl, digest: SiteDigest) -> Iterator[str]:
 def why(row: SiteRow, now: float) -> str:
     if row.next_try is None:
         return row.detail
-    return f"{row.detail}; next try in {span(max(row.next_try - now, 0))}"
+    return f"{row.detail}; {next_try_in(row.next_try - now)}"

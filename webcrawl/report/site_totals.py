@@ -23,7 +23,8 @@ class Gap:
     urls: int
     detail: str = ""
     holds_queue: bool = False  # more pages may lie behind these, so they outweigh the rest
-    is_retried: bool = False  # by itself, while the crawl runs
+    is_pending: bool = False  # these will be tried again with no command
+    has_next_try: bool = False  # their host has
 
 
 @dataclass(slots=True)
@@ -32,6 +33,7 @@ class SiteTotals:
 
     steering: Steering
     is_budget_spent: bool = False  # max_pages
+    max_pages_per_site: int | None = None
     pages: int = 0
     documents: int = 0
     requests: int = 0
@@ -54,11 +56,15 @@ class SiteTotals:
                 is_over_budget = self.is_budget_spent and not flags & _PAGE
                 state = _explain_wait(gap, state, self.steering, is_over_budget=is_over_budget)
                 gap.holds_queue &= is_main or gap.reason in (Reason.LINK, Reason.PAGE_BUDGET)
+            gap.is_pending = state in PENDING
             self.urls[state, gap.reason if state is State.PARKED else reason] += urls
             self._file(gap, state, flags, is_main=is_main)
 
     def gaps(self) -> list[Gap]:
         """What counts as missing."""
+        if self.max_pages_per_site is not None and self.pages >= self.max_pages_per_site:
+            for gap in self._missing:  # a host is parked for this only at its turn
+                gap.reason = Reason.SITE_BUDGET if gap.reason is Reason.LINK else gap.reason
         if not self.pages:
             return self._missing + self.incidental or self._if_no_page
         # With so little else, the pages that were left aside may have been the site.
@@ -93,9 +99,9 @@ def _explain_wait(gap: Gap, state: State, steering: Steering, *, is_over_budget:
     host, gap.holds_queue = gap.host, True
     if parking := parking_of(host, steering):
         state, gap.reason, gap.detail = parking
-        gap.is_retried = host.wakes
+        gap.has_next_try = host.wakes
     elif host.failure:
-        (gap.reason, gap.detail), gap.is_retried = host.failure.cause, True
+        (gap.reason, gap.detail), gap.has_next_try = host.failure.cause, True
     elif state is State.WAITING and (gap.reason in MISSING or gap.reason in NO_SITE):
         gap.holds_queue = False
     else:

@@ -13,7 +13,7 @@ from itertools import islice
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
-from webcrawl.policy.scope import PrefixSource, site_prefix
+from webcrawl.policy.scope import ADOPTED_SITE_PAGES, PrefixSource, site_prefix
 from webcrawl.policy.urls import site_of
 from webcrawl.report.effective_status import final_records, next_try
 from webcrawl.report.remedy import Remedies
@@ -76,9 +76,10 @@ class _Reader:
     """Makes the rows of many sites with a few calls to the store."""
 
     def __init__(self, crawl: Crawl) -> None:
-        self._store, limit = crawl.store, crawl.options.max_pages
+        self._store, options = crawl.store, crawl.options
         pages = crawl.store.counts().stats.get("pages", 0)
-        self._new_totals = partial(SiteTotals, crawl.steering, limit is not None and pages >= limit)
+        is_spent = options.max_pages is not None and pages >= options.max_pages
+        self._new_totals = partial(SiteTotals, crawl.steering, is_spent, options.max_pages_per_site)
         self._is_running = bool(living_workers(crawl.store))
         self._remedies = Remedies(crawl, is_running=self._is_running)
 
@@ -122,7 +123,7 @@ class _Reader:
         row.requests += 0 if has_own_row else old.requests
         self._judged(row, totals, site_of(end.host), end)
         row.moved_to, note = end.url, f"it leads to {end.url}"
-        is_at_limit = row.reason is Reason.SITE_BUDGET  # that of an adopted site
+        is_at_limit = row.reason is Reason.SITE_BUDGET and row.pages == ADOPTED_SITE_PAGES
         if has_own_row:
             note += ", whose site has a row of its own"
         elif row.verdict is Verdict.COMPLETE or is_at_limit:
@@ -146,7 +147,7 @@ class _Reader:
         gap, row.missing = main[0], sum(gap.urls for gap in gaps)
         row.reason = None if gap.reason is Reason.LINK else gap.reason
         row.detail = _described(gap, main, site)
-        if gap.is_retried and (self._is_running or gap.host.wakes):
+        if gap.has_next_try and (self._is_running or gap.host.wakes):
             row.next_try = round(max(next_try(self._store, gap.host), self._store.now()), 1)
         row.remedy = self._remedies.of(_rule_for(gap, totals), site, seed.url, main)
         return row

@@ -71,6 +71,7 @@ class Status:
     rates: dict[str, float]  # a second, over the last half minute
     error_share: float | None  # of the latest requests
     seconds_left: float | None
+    seconds_left_without_failing: float | None  # if it is they that set the time left
     free_disk: int | None  # the least of any worker's machine, or else of this one
     outage: bool  # of our own network
     states: dict[State, int]
@@ -112,7 +113,10 @@ def read_status(crawl: Crawl) -> Status:
         limit = bottleneck_of(
             reports, options, has_work=left > 0, is_all_failing=healthy <= 0 < left
         )
-    seconds_left = time_left(healthy, pages_left, rates, hosts) if left else 0.0
+    seconds_left = sooner = None
+    if phase.name == "running":
+        seconds_left = time_left(healthy, pages_left, rates, hosts) if left else 0.0
+        sooner = time_left(healthy, pages_left, rates, [h for h in hosts if not h.failing])
     return Status(
         at=now,
         phase=phase.name,
@@ -121,7 +125,8 @@ def read_status(crawl: Crawl) -> Status:
         totals=totals,
         rates=rates,
         error_share=None if phase.name == "paused" else _error_share(reports),
-        seconds_left=seconds_left if phase.name == "running" else None,
+        seconds_left=seconds_left,
+        seconds_left_without_failing=sooner if left and sooner != seconds_left else None,
         free_disk=_free_disk(reports, options),
         outage=any(report.outage for report in reports),
         states={state: states[state] for state in STATES},

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from webcrawl.model.reasons import State
 from webcrawl.report.status import Status
-from webcrawl.report.wording import columns, counted, size, span
+from webcrawl.report.wording import columns, counted, next_try_in, size, span
 
 
 def status_lines(status: Status, sites: list[str]) -> Iterator[str]:
-    left = status.seconds_left and f"About {span(status.seconds_left)} left for what is queued."
-    yield " ".join(filter(None, [f"{status.phase.capitalize()}.", left or "", status.cause]))
+    yield " ".join(
+        filter(None, [f"{status.phase.capitalize()}.", _time_left(status), status.cause])
+    )
     if status.next_step:
         yield status.next_step
     elif status.bottleneck:
@@ -31,6 +32,14 @@ def status_lines(status: Status, sites: list[str]) -> Iterator[str]:
             yield from ("", f"{title}: {', '.join(subjects[:10])}{more}")
 
 
+def _time_left(status: Status) -> str:
+    if not status.seconds_left:
+        return ""
+    sooner = status.seconds_left_without_failing
+    aside = f", or {span(sooner)} without the failing hosts" if sooner else ""
+    return f"About {span(status.seconds_left)} left for what is queued{aside}."
+
+
 def _figures(status: Status) -> list[str]:
     totals, rates = status.totals, status.rates
     is_running = any(worker.is_alive for worker in status.workers)
@@ -44,7 +53,7 @@ def _figures(status: Status) -> list[str]:
         )
     ]
     if status.error_share is not None:
-        rows.append(["error rate", f"{status.error_share:.0%}", "of late"])
+        rows.append(["error rate", f"{status.error_share:.0%}", "now"])
     if revisits := totals["changed"] + totals["unchanged"]:
         rows.append(["revisits", f"{revisits:,}", f"{totals['changed']:,} changed"])
     rows.append(["received", size(totals["bytes"]), f"{size(rates['bytes'])}/s" * is_running])
@@ -72,7 +81,7 @@ def _hosts(status: Status) -> list[str]:
         label = "parked:" if host.parked else "failing:" if host.failing else "waits for"
         wait = f"{label} {host.waits_for}"
         if host.failing and any(worker.is_alive for worker in status.workers):
-            wait += f"; next try in {span(host.next_in)}"
+            wait += f"; {next_try_in(host.next_in)}"
         elif host.next_in >= 1:
             wait += f", {span(host.next_in)} more"
         rows.append([host.host, counted(host.urls, "URL"), wait])

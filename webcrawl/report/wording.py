@@ -21,6 +21,10 @@ def span(seconds: float) -> str:
     return f"{seconds:.0f} s"
 
 
+def next_try_in(seconds: float) -> str:
+    return f"next try in {span(seconds)}" if seconds >= 1 else "next try now"
+
+
 def size(number: float) -> str:
     for unit, length in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
         if number >= length:
