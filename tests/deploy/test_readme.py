@@ -22,6 +22,7 @@ from tests.support.s3 import s3
 from tests.support.scrapyd import PROGRAMS, copy_project
 from tests.support.servers import free_port, require, running
 from tests.support.web import Reply, new_host
+from webcrawl.policy.urls import host_of
 
 __all__ = ["s3"]
 
@@ -157,8 +158,10 @@ def test_the_first_crawl_prints_what_its_page_shows(reader):
 
     def timeless(text):
         text = re.sub(r"(?m)^\d+ pages? \(.*\n", "", text)  # progress, on a slow machine
-        text = re.sub(r"\d+ (s\.|URLs? left)", "N", text)
-        return text.replace(reader.site.origin, "https://example.org")
+        text = re.sub(r"\d+ (s[.,]|URLs? left|URLs?:)", "N", text)
+        return text.replace(reader.site.origin, "https://example.org").replace(
+            reader.site.host, "example.org"
+        )
 
     printed = [timeless(reader.run(line)) for line in commands(page)]
 
@@ -178,9 +181,9 @@ def test_the_corpus_recipe(reader, web, tmp_path):
 
     reader.run_all(commands(section(RECIPES, "A corpus from many domains")))
 
-    with (tmp_path / "outcomes.csv").open() as file:
-        outcomes = {row["url"]: row["reason"] for row in csv.DictReader(file)}
-    assert outcomes == dict.fromkeys(seeds, "saved")
+    with (tmp_path / "sites.csv").open() as file:
+        verdicts = {row["site"]: row["verdict"] for row in csv.DictReader(file)}
+    assert verdicts == dict.fromkeys(map(host_of, seeds), "complete")
     assert urls_in(tmp_path / "corpus.parquet") == pages
 
 
@@ -199,13 +202,16 @@ def test_the_backup_recipe(reader, tmp_path):
     assert set(pages_of(site)) <= {record.url for record in output.records("revisit")}
     assert output.documents() == []
     assert site.url("/private/") in printed["list"]
+    assert re.search(r"robots +4 ", printed["sites"])
     assert site.url("/a") in printed["changes"]
     assert '<a href="/a">' in (tmp_path / "home.html").read_text()
 
 
 @pytest.mark.slow
 def test_the_fleet_recipe(reader, web, s3, tmp_path):
-    redis, install, *exports, first, other, status, export = commands(section(RECIPES, "A fleet"))
+    redis, install, *exports, first, other, status, sites, export = commands(
+        section(RECIPES, "A fleet")
+    )
     _, pages = list_domains(web, tmp_path)
     host, bucket = new_host(), s3.new_url()
     port = free_port(host)
@@ -227,9 +233,10 @@ def test_the_fleet_recipe(reader, web, s3, tmp_path):
         logs += reader.run(f"{other} --out two --max-pages none")
         for folder in ("one", "two"):  # so that only the bucket has the files
             shutil.rmtree(tmp_path / folder)
-        printed = reader.run_all([status, export])
+        printed = reader.run_all([status, sites, export])
 
     assert "appendfsync" not in logs
     assert re.search(r"pages +12\b", printed["status"])
+    assert printed["sites"].count(" complete ") == 2
     assert urls_in(tmp_path / "corpus.parquet") == pages
     s3.download(bucket, tmp_path / "bucket").assert_whole(pages)

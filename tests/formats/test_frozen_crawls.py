@@ -8,6 +8,7 @@ clock are made up.
 import gzip
 import json
 import shutil
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -117,6 +118,14 @@ def test_the_commands_give_what_was_stored(old, tmp_path):
         assert row.items() >= documents[row["url"]].items()  # a release may add fields
 
 
+def test_the_migration_counts_the_urls_of_each_host(old):
+    [row] = map(json.loads, old("sites", "--json").splitlines())
+
+    ours = Counter(fate for url, fate in FATES.items() if HOST in url)
+    assert (row["site"], row["verdict"], row["urls"]) == ("pages.test", "budget_spent", ours)
+    assert (row["pages"], row["documents"]) == (5, len(TEXTS))
+
+
 def test_keys_ids_and_fingerprints_are_still_computed_alike(old):
     documents = old.documents()
     digests = {r.url: r.fields["WARC-Payload-Digest"] for r in old.output.records("response")}
@@ -155,4 +164,6 @@ def test_a_resume_fetches_only_what_was_queued(old, web, dns, crawl):
     assert old.fates() == FATES | {later: "done saved", f"{later}-copy": "done near_duplicate"}
     assert sorted(d["url"] for d in old.output.documents()) == sorted([*TEXTS, later])
     assert {path: path.read_bytes() for path in sealed} == sealed
+    row = json.loads(old("sites", "--json"))
+    assert (row["verdict"], row["pages"], row["documents"], row["left"]) == ("robots", 7, 4, 0)
     old("verify")

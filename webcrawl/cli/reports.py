@@ -13,18 +13,16 @@ from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.operate.listing import COLUMNS, list_urls, list_variant_rules, url_lines
 from webcrawl.operate.subjects import as_time, require_host
-from webcrawl.report.site_digest import digest_lines, read_digest
+from webcrawl.report.site_digest import FEW_SEED_HOSTS, digest_lines, read_digest
 from webcrawl.report.status import STATES, read_status
 from webcrawl.report.status_text import status_lines
 from webcrawl.report.wording import columns, printable
-
-_SEED_HOSTS = 2000  # whose sites `status` counts, so that its cost has a bound
 
 
 def run_status(parser: Parser) -> None:
     arguments = parse_common(parser, "status --out crawl")
     with found_crawl(arguments) as crawl:
-        status, sites = read_status(crawl), read_digest(crawl, _SEED_HOSTS)
+        status, sites = read_status(crawl), read_digest(crawl, FEW_SEED_HOSTS)
         lines = status_lines(status, list(digest_lines(crawl, sites)))
     show(arguments, asdict(status) | {"sites": asdict(sites)}, lines)
 

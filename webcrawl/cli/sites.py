@@ -1,5 +1,6 @@
 """`webcrawl sites`: a row for each seed's site, filtered and sorted."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from dataclasses import fields
@@ -36,6 +37,7 @@ def run_sites(parser: Parser) -> None:
         parser, "sites --incomplete", "sites --verdict down,failing --format csv > retry.csv"
     )
 
+    gc.disable()  # the rows pile up and form no cycles, so collecting only costs time
     sites = {site_of(require_host(host)) for host in arguments.site}
     verdicts = set(arguments.verdict or Verdict)
     if arguments.incomplete:
@@ -51,6 +53,8 @@ def run_sites(parser: Parser) -> None:
     rows.sort(key=key, reverse=(arguments.sort not in _NAMES) != arguments.reverse)
     plain = ({name: getattr(row, name) for name in _FIELDS} for row in rows)
     show_rows(arguments, plain, _COLUMNS, _table(rows, now))
+    if not (seeds or unread):
+        print("The crawl has no seeds, and so no sites.", file=sys.stderr)
     if unread:
         print(f"{counted(unread, 'seed')} not read yet, and so not listed.", file=sys.stderr)
 

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import asdict
+from functools import cache
 from shlex import quote
 
 from webcrawl.crawl.crawl import Crawl
@@ -15,12 +16,13 @@ from webcrawl.store.address import RedisAddress
 
 def command(crawl: Crawl, words: str) -> str:
     """With the `--out` and `--store` that the crawl was opened by, less any password."""
-    options, line = crawl.options, f"webcrawl {words}"
-    if options.out != DEFINITIONS["out"].default:
-        line += f" --out {quote(options.out)}"
-    if options.store:
-        line += f" --store {quote(str(RedisAddress.parse(options.store)))}"
-    return line
+    return f"webcrawl {words}{_place(crawl.options.out, crawl.options.store)}"
+
+
+@cache
+def _place(out: str, store: str | None) -> str:
+    flags = "" if out == DEFINITIONS["out"].default else f" --out {quote(out)}"
+    return flags + (f" --store {quote(str(RedisAddress.parse(store)))}" if store else "")
 
 
 class Remedies:

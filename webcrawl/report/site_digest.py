@@ -12,7 +12,8 @@ from webcrawl.report.sites import SiteRow, read_sites, seeds_by_site
 from webcrawl.report.verdicts import Verdict
 from webcrawl.report.wording import columns, counted, next_try_in
 
-MOST_SEED_HOSTS = 100_000
+# How many hosts with a seed are read: when a few seconds can be spared, and when they can't.
+MOST_SEED_HOSTS, FEW_SEED_HOSTS = 60_000, 2000
 _WORST = 5
 
 
@@ -25,7 +26,7 @@ class SiteDigest:
     is_partial: bool  # the crawl has more sites than were read
 
 
-def read_digest(crawl: Crawl, most_hosts: int = MOST_SEED_HOSTS) -> SiteDigest:
+def read_digest(crawl: Crawl, most_hosts: int) -> SiteDigest:
     """Of the sites of the first hosts that have a seed, so that the cost has a bound."""
     seeds = seeds_by_site(crawl, most_hosts=most_hosts + 1)
     verdicts, worst = Counter[Verdict](), list[SiteRow]()

@@ -7,7 +7,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Flag, HostRecord
 from webcrawl.policy.steering import Steering
 from webcrawl.report.effective_status import PENDING, parking_of
-from webcrawl.report.verdicts import IF_IN_SITEMAP, MISSING, NO_PAGE, NO_SITE
+from webcrawl.report.verdicts import IF_IN_SITEMAP, MISSING, NO_PAGE, NO_SITE, RULES
 from webcrawl.store.protocol import UrlCounts
 
 _IN_SITEMAP, _PAGE, _DOCUMENT, _INCIDENTAL = map(int, Flag)
@@ -51,6 +51,9 @@ class SiteTotals:
             self._count(state, reason, flags, urls)
         is_main = has_seed or self.pages > pages_before
         for (state, reason, flags), urls in counts.items():
+            if state not in PENDING and reason not in RULES:  # so it is not missing
+                self.urls[state, reason] += urls
+                continue
             gap = Gap(host, reason, urls)
             if state in PENDING:
                 is_over_budget = self.is_budget_spent and not flags & _PAGE

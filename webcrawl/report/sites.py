@@ -200,6 +200,8 @@ def _notes(totals: SiteTotals) -> str:
     [(reason, pages)] = textless.most_common(1)
     if pages and not totals.documents:
         notes.append(f"{counted(pages, 'page')} {reason.phrase}")
+    if totals.pages == 1:
+        notes.append("its one page leads to no other")
     if aside := sum(gap.urls for gap in totals.incidental):
         notes.append(f"{counted(aside, 'incidental URL')} refused")
     return "; ".join(notes)

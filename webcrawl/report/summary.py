@@ -14,7 +14,7 @@ from webcrawl.policy.steering import Steering
 from webcrawl.policy.urls import site_of
 from webcrawl.report.effective_status import EffectiveStatuses, final_records
 from webcrawl.report.progress import urls_by_reason, urls_by_state
-from webcrawl.report.site_digest import digest_lines, read_digest
+from webcrawl.report.site_digest import FEW_SEED_HOSTS, MOST_SEED_HOSTS, digest_lines, read_digest
 from webcrawl.report.verdicts import Verdict
 from webcrawl.report.wording import counted, printable, span, with_detail
 from webcrawl.store.protocol import Counts, Store
@@ -56,11 +56,12 @@ _HELD_BY_A_RULE = (
 
 def summary(crawl: Crawl, ending: str, seconds: float, pages_before: int) -> str:
     store, options, counts = crawl.store, crawl.options, crawl.store.counts()
-    sites = read_digest(crawl)
+    sites = read_digest(crawl, MOST_SEED_HOSTS if ending in _ENDINGS else FEW_SEED_HOSTS)
     heading = _ENDINGS.get(ending, "Stopped after {time}.")
     short = sum(n for verdict, n in sites.verdicts.items() if verdict is not Verdict.COMPLETE)
     if ending == "finished" and short:
-        heading = f"Finished in {{time}}, but {counted(short, 'site')} fell short."
+        some = "at least " * sites.is_partial + counted(short, "site")
+        heading = f"Finished in {{time}}, but {some} fell short."
     lines = [
         heading.format(time=span(seconds), options=options),
         *_saved(store, counts, options, pages_before),

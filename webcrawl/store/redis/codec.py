@@ -1,6 +1,7 @@
 """Records as the text that Redis keeps, and back. Lua reads only a URL's first few fields."""
 
 from binascii import a2b_base64, b2a_base64
+from functools import cache
 from typing import Any
 
 from webcrawl.model.reasons import Reason, State
@@ -80,11 +81,13 @@ def url_record(host: str, key: str, text: str) -> UrlRecord:
 
 
 def url_counts(counts: dict[str, int]) -> UrlCounts:
-    """Each key is a state's letter, the flags' character and a reason."""
-    return {
-        (STATES[key[0]], Reason(key[2:]), (ord(key[1]) - _FLAGS_BASE) // 2): urls
-        for key, urls in counts.items()
-    }
+    return {_count_key(key): urls for key, urls in counts.items()}
+
+
+@cache
+def _count_key(text: str) -> tuple[State, Reason, int]:
+    """From a state's letter, the flags' character and a reason."""
+    return STATES[text[0]], Reason(text[2:]), (ord(text[1]) - _FLAGS_BASE) // 2
 
 
 def host_fields(host: HostRecord) -> dict[str, Any]:
