@@ -136,25 +136,17 @@ def test_markup_in_a_sites_cause_stays_text(web, crawl, page):
     assert page.locator("img").count() == 0 and "owned" not in page.title()
 
 
-def a_short_memory():
-    from webcrawl.worker import stats
-
-    stats._RATE_SECONDS = 2.0
-
-
 def test_a_crawl_whose_every_host_fails_is_stalled(web, crawl, page, operator):
-    sites = [wide(web.site()) for _ in range(3)]
-    crawl.start(
-        *(s.url() for s in sites), delay=0.1, backoff=1, backoff_max=900, before=a_short_memory
-    )
-    operator.wait_for(lambda status: status.totals["pages"] > 30)
+    sites = [wide(web.site()) for _ in range(12)]
+    crawl.start(*(s.url() for s in sites), delay=0.1, backoff=1, backoff_max=900)
+    operator.wait_for(lambda status: status.totals["pages"] > 100)
 
     for site in sites:
         site.reply_to = lambda hit: Reply(status=503)
 
     expect(page.locator("#phase")).to_have_text("stalled")
     expect(figure(page, "Error rate now")).to_have_text("100.0%")
-    expect(page.locator("#notice")).to_contain_text("the server failed (3 hosts)")
+    expect(page.locator("#notice")).to_contain_text("the server failed (12 hosts)")
     assert page.get_attribute("#phase", "class") == "pill dead"
     assert figure(page, "Time left").inner_text() == "–"
     assert figure(page, "Pages a second").inner_text() == "0.0"
@@ -257,6 +249,14 @@ def test_the_time_left_counts_the_retries_of_hanging_hosts(web, crawl, page, ope
     assert (
         status["bottleneck"] == "failing hosts" and waits - 60 < status["seconds_left"] < waits + 30
     )
+
+
+def test_a_first_request_that_hangs_counts_before_it_times_out(web, crawl, operator):
+    crawl.start(web.site().serve("/", Reply(hang=True)), timeout=600, **PATIENT)
+
+    operator.wait_for(lambda status: any("a reply that" in host.waits_for for host in status.hosts))
+
+    assert operator.json("status")["seconds_left"] > 5 * 600
 
 
 def test_the_page_follows_a_new_crawl_and_notices_a_frozen_server(web, crawl, dashboard, page):

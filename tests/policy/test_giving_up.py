@@ -15,7 +15,7 @@ FIVE = list(range(5))
         # A new host has five attempts in all, with waits of 10, 20, 40 and 80 s between them.
         (Health(reason=Reason.CONNECT_FAILED, failures=1, retry_at=10), NEW_URLS, 0, 150),
         (Health(reason=Reason.TIMEOUT), NEW_URLS, 30, 150 + 5 * 30),
-        (Health(reason=Reason.NO_SUCH_HOST, gave_up_at=1), NEW_URLS, 0, 0),
+        (Health(reason=Reason.NO_SUCH_HOST, gave_up_at=1), NEW_URLS, 2, 2),
         # So has one broken URL.
         (Health(True, reason=Reason.SERVER_ERROR, failing_urls=[1]), [(40, 3, 1)], 0, 120),
         # A host that has served is tried until an hour has passed; the waits end at 15 minutes.

@@ -62,6 +62,7 @@ class HostQueue(BackQueue):
         self.lenders: deque[str] = deque(maxlen=8)  # hosts whose shared cookies it has taken
         self.prerequisites: deque[Prerequisite] = deque()
         self.fetched = 0  # requests
+        self.asked_at = 0.0  # when the last of them began
         self.has_replied = False
         self.open_requests = 0  # in flight, or being processed
         self.rendering = 0  # pages that wait for the browser

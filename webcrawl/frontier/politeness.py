@@ -86,7 +86,7 @@ class Politeness:
             host.state.addresses_expire = 0.0
         self._quotas.bucket.take(now)
         self._last_start = now
-        host.fetched += 1
+        host.fetched, host.asked_at = host.fetched + 1, now
         self.in_flight += 1
         host.in_flight += 1
         self.open(host)

@@ -133,10 +133,11 @@ class WorkerReport(Struct):
     outage: bool = False  # its own network seems to be down
     free_disk: int | None = None
     rates: dict[str, float] = {}
-    error_share: float | None = None  # of the requests in `rates`, or else of the last that it had
+    error_share: float | None = None  # of its latest requests
     waits: dict[str, int] | list[str] = {}  # hosts by what they wait for; format 1 also stored []
     failing: dict[str, int] = {}  # the part of `waits` that is of failing hosts
     busiest: dict[str, str | None] = {}  # hosts with the most URLs, and what each waits for
+    overdue: dict[str, float] = {}  # some hosts whose reply is overdue, and when each was asked
     cpu: float = 0.0  # the share of the last seconds in which it computed
     store_wait: float = 0.0  # the share in which its rounds waited for the store or the disk
     crowded: dict[str, int] = {}  # addresses that hosts wait for, with its connections to each

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from webcrawl.model.host_state import Health
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import HostRecord, WorkerRecord
 from webcrawl.options import Options
@@ -12,7 +13,7 @@ from webcrawl.policy.politeness import is_past_pause, pause_after
 from webcrawl.policy.steering import Steering
 from webcrawl.policy.urls import site_of
 from webcrawl.report.effective_status import STEERED, next_try
-from webcrawl.report.wording import with_detail
+from webcrawl.report.wording import span, with_detail
 from webcrawl.store.protocol import Counts, Store
 
 _BUSIEST = 10
@@ -50,7 +51,8 @@ def host_rows(
     if steering.is_paused:
         waits = {host.name: "resume" for host in busiest}
     hosts = chain(*failing, *parked, busiest)
-    return [host_row(store, host, options, waits.get(host.name)) for host in hosts]
+    overdue = {name: at for worker in workers for name, at in worker.report.overdue.items()}
+    return [host_row(store, h, options, waits.get(h.name), overdue.get(h.name)) for h in hosts]
 
 
 def _busiest(store: Store, workers: list[WorkerRecord]) -> Iterable[HostRecord]:
@@ -65,8 +67,14 @@ def _backlog(host: HostRecord) -> int:
     return host.queued + host.waiting
 
 
-def host_row(store: Store, host: HostRecord, options: Options, wait: str | None = None) -> HostRow:
-    """`wait` is what its worker says that it waits for."""
+def host_row(
+    store: Store,
+    host: HostRecord,
+    options: Options,
+    wait: str | None = None,
+    overdue_since: float | None = None,
+) -> HostRow:
+    """Its worker says what it waits for, and when it was asked if its reply is overdue."""
     from webcrawl.frontier.host_queue import HostQueue  # slow to import
 
     now, urls, failure = store.now(), _backlog(host), None if host.parked else host.failure
@@ -76,6 +84,8 @@ def host_row(store: Store, host: HostRecord, options: Options, wait: str | None 
         assert reason
         is_named = detail == host.name and (reason in STEERED or reason is Reason.NO_SUCH_HOST)
         wait = with_detail(reason.phrase, "" if is_named else detail)
+    elif overdue_since:
+        wait = f"a reply that has taken {span(now - overdue_since)}"
     elif wait is None:
         is_crawl_delay = queue.crawl_delay > queue.delay
         wait = _wait_of_free_host(host, now, queue.pause, is_crawl_delay=is_crawl_delay)
@@ -83,24 +93,24 @@ def host_row(store: Store, host: HostRecord, options: Options, wait: str | None 
     seconds_each = (pause + host.state.last_duration) / queue.connections
     next_in = max(next_try(store, host) - now, 0.0)
     seconds_left = next_in + (urls - 1) * seconds_each
-    # A server that has only asked for a pause can be expected to answer after it.
-    if failure and (failure.is_failing or failure.reason != Reason.RATE_LIMITED):
-        is_silent = failure.reason == Reason.TIMEOUT
+
+    def until_given_up(health: Health, retries: Iterable[tuple[float, int, int]]) -> float:
+        is_silent = health.reason == Reason.TIMEOUT
         duration = options.timeout if is_silent else host.state.last_duration
         pause = pause_after(duration, queue.delay, queue.crawl_delay, options.delay_factor)
-        start = _start_of_next_try(host, now, duration)
-        end = given_up_at(failure, _retries(store, host), start, duration, pause, options)
-        seconds_left = max(end - now, 0.0)
+        start = overdue_since or max(host.next_at, now)
+        return max(given_up_at(health, retries, start, duration, pause, options) - now, 0.0)
+
+    # A server that has only asked for a pause can be expected to answer after it.
+    if failure and (failure.is_failing or failure.reason != Reason.RATE_LIMITED):
+        seconds_left = until_given_up(failure, _retries(store, host))
+    elif overdue_since:  # that one request is taken to time out at each attempt
+        seconds_left += until_given_up(Health(reason=Reason.TIMEOUT), [(0.0, 0, 0)])
     failing = Reason(failure.reason) if failure else None
     site = site_of(host.name)
     return HostRow(
         host.name, site, urls, wait, host.parked, failing, next_in, seconds_each, seconds_left
     )
-
-
-def _start_of_next_try(host: HostRecord, now: float, duration: float) -> float:
-    """A leased host that is due may be in the middle of that try."""
-    return max(host.next_at, now - duration if host.holder else now)
 
 
 def _retries(store: Store, host: HostRecord) -> Iterator[tuple[float, int, int]]:

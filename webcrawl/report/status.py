@@ -20,6 +20,7 @@ from webcrawl.store.protocol import Counts
 
 _LEAST_WEIGHT = 1e-6  # of a worker that has sent no request lately
 RATES = ("pages", "requests", "failures", "bytes")
+_OF_TRIES = ("requests", "failures")
 _TOTALS = (*RATES, "documents", "changed", "unchanged")
 STATES = tuple(state for state in State if state is not State.LEASED)
 
@@ -104,15 +105,14 @@ def read_status(crawl: Crawl) -> Status:
         phase = live_phase(crawl, counts, reports, unread)
     else:
         phase = idle_phase(crawl, counts, unread, was_killed=bool(workers))
-    rates = _rates(reports, phase)
     hosts = host_rows(store, counts, living, options, steering)
     pages_left = None if options.max_pages is None else options.max_pages - totals["pages"]
     healthy = left - sum(count.queued + count.waiting for count in counts.failing.values())
+    is_all_failing = healthy <= 0 < left
+    rates = _rates(reports, phase, is_all_failing=is_all_failing)
     limit = None
     if phase.name != "paused":
-        limit = bottleneck_of(
-            reports, options, has_work=left > 0, is_all_failing=healthy <= 0 < left
-        )
+        limit = bottleneck_of(reports, options, has_work=left > 0, is_all_failing=is_all_failing)
     seconds_left = sooner = None
     if phase.name == "running":
         seconds_left = time_left(healthy, pages_left, rates, hosts) if left else 0.0
@@ -162,10 +162,11 @@ def time_left(
     return seconds
 
 
-def _rates(reports: list[WorkerReport], phase: Phase) -> dict[str, float]:
+def _rates(reports: list[WorkerReport], phase: Phase, *, is_all_failing: bool) -> dict[str, float]:
     """The workers' figures look back half a minute, so they would outlast a pause or a stall."""
     rates = dict.fromkeys(RATES, 0.0)
-    for name in {"running": RATES, "stalled": ("requests", "failures")}.get(phase.name, ()):
+    gives_no_pages = phase.name == "stalled" or is_all_failing
+    for name in () if phase.name == "paused" else _OF_TRIES if gives_no_pages else RATES:
         rates[name] = sum(report.rates.get(name, 0.0) for report in reports)
     return rates
 

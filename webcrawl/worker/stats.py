@@ -16,10 +16,11 @@ from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.model.records import WorkerReport
 from webcrawl.policy.politeness import is_past_pause
-from webcrawl.policy.standing import Standing
+from webcrawl.policy.standing import FIRST_CONTACT, Standing
 
 _RATED = ("pages", "requests", "failures", "bytes")
 _RATE_SECONDS = 30.0
+_ERROR_SECONDS, _ERROR_REQUESTS = 5.0, 20  # the least that an error rate is taken over
 _BUSIEST = 12
 _CROWDED = 3
 _CPU_SAMPLES = 10
@@ -71,6 +72,7 @@ class WorkerStats:
         waits = {name: _wait_of(host, now, connections) or turn for name, host in hosts.items()}
         failing = (name for name, host in hosts.items() if host.standing is Standing.FAILING)
         crowded = nlargest(_CROWDED, connections.addresses.values(), key=Address.count_waiters)
+        overdue = (host for host in hosts.values() if _is_overdue(host, now))
         return WorkerReport(
             busy=is_busy,
             hosts=len(hosts),
@@ -83,6 +85,7 @@ class WorkerStats:
             waits=dict(Counter(waits.values())),
             failing=dict(Counter(map(waits.__getitem__, failing))),
             busiest={name: waits.get(name) for name in self._backlogs},
+            overdue={host.name: host.asked_at for host in islice(overdue, _BUSIEST)},
             cpu=self._cpu,
             store_wait=self._store_wait,
             crowded={address.name: address.limit for address in crowded if any(address.waiters)},
@@ -110,14 +113,28 @@ class WorkerStats:
         then, before = self._samples[0]
         self._samples.append((now, self._totals.copy()))
         self._rates = {n: (self._totals[n] - before[n]) / max(now - then, 1) for n in _RATED}
-        if attempts := max(self._rates["requests"], self._rates["failures"]):  # DNS sends none
-            self._error_share = self._rates["failures"] / attempts
+        self._sample_errors(now)
         self._cpu_samples.append((now, busy := _busy_seconds(), self._waited))
         then, busy_then, waited_then = self._cpu_samples[0]
         self._cpu = min(1.0, (busy - busy_then) / max(now - then, 1))
         self._store_wait = min(1.0, (self._waited - waited_then) / max(now - then, 1))
         with suppress(OSError):
             self._free_disk = shutil.disk_usage(self._crawl.out).free
+
+    def _sample_errors(self, now: float) -> None:
+        """Looks back no further than it must, and keeps the last share while nothing is sent."""
+        for then, before in reversed(self._samples):
+            failures = self._totals["failures"] - before["failures"]
+            # A failed look-up is no request.
+            if attempts := max(self._totals["requests"] - before["requests"], failures):
+                self._error_share = failures / attempts
+            if attempts >= _ERROR_REQUESTS and now - then >= _ERROR_SECONDS:
+                return
+
+
+def _is_overdue(host: HostQueue, now: float) -> bool:
+    usual = 0.0 if host.state.misses else host.state.last_duration
+    return bool(host.in_flight) and now - host.asked_at > FIRST_CONTACT + 3 * usual
 
 
 def _busy_seconds() -> float:
