@@ -56,6 +56,17 @@ def test_the_server_only_reads_and_only_for_its_own_name(live):
         assert fetch(live, path)[0] == 400
 
 
+def test_sites_and_samples_are_read_from_each_store(live):
+    def read(path):
+        return json.loads(fetch(live, path)[1])
+
+    sites = wait_until(lambda: read("/overview")["sites"])
+    [sample] = read("/samples?state=dead&reason=not_found")["urls"]
+
+    assert sites["verdicts"] == {"unfinished": 1} and sample["url"] == live.site.url("/gone")
+    assert read(f"/site?host={live.site.host}")["hosts"][0]["host"] == live.site.host
+
+
 def test_a_port_in_use_is_named(live):
     assert f"port {live.port}" in Operator(live.crawls).fails("dashboard", "--port", live.port)
 

@@ -33,6 +33,11 @@ def answering_503(site):
     return site
 
 
+def delete(folder):
+    """As `rm -rf` does, this forgives SQLite's side files, which come and go with each reader."""
+    wait_until(lambda: shutil.rmtree(folder, ignore_errors=True) or not folder.exists())
+
+
 def explained(page, url):
     page.fill("#url", url)
     page.press("#url", "Enter")
@@ -162,7 +167,7 @@ def test_seven_hosts_that_are_down_are_all_counted(web, crawl, page, operator):
     errors.get_by_role("button").click()
     expect(page.locator("#answer .opener")).to_have_count(7)
     run.kill()
-    shutil.rmtree(crawl.out)
+    delete(crawl.out)
     crawl(*seeds)
 
     expect(page.locator("#hosts")).to_contain_text("and 4 more parked")
@@ -264,7 +269,7 @@ def test_the_page_follows_a_new_crawl_and_notices_a_frozen_server(web, crawl, da
     crawl(old.url())
     expect(row(page, "sites", old)).to_contain_text("complete")
 
-    shutil.rmtree(crawl.out)
+    delete(crawl.out)
     crawl.start(new.url(), stay_up="on")
 
     expect(page.locator("#sites .opener")).to_have_text([new.host])

@@ -137,6 +137,45 @@ def test_dead_links_and_account_pages_leave_a_site_complete_but_a_closed_page_do
     assert rows["whole.test"]["detail"] == "2 incidental URLs refused"
 
 
+def test_a_seed_that_leads_elsewhere_has_moved_only_if_that_is_a_site(web, dns, crawl, operator):
+    names = ["walled", "sold", "to_nowhere", "to_seed", "silent", "forbidden", "seed", "other"]
+    sites = {name: web.site() for name in names}
+    other = sites["other"]
+    other.serve("/parked", Reply(page("This domain is for sale", "Make an offer")))
+    other.robots("User-agent: *\nDisallow: /login\n")
+    sites["walled"].serve("/", redirect(other.url(f"/login?next={sites['walled'].url()}")))
+    sites["sold"].serve("/", redirect(other.url("/parked"), 301))
+    sites["to_nowhere"].serve("/", redirect("http://gone.test/", 301))
+    sites["to_seed"].serve("/", redirect(fill(sites["seed"]).url(), 301))
+    sites["silent"].reply_to = lambda hit: Reply(hang=True)
+    sites["forbidden"].serve("/", Reply(status=403))
+    network = {"dns_servers": dns({}).address, "allow_networks": LOOPBACK, "timeout": 2}
+
+    crawl(*(sites[name].url() for name in names[:-1]), max_attempts=1, **network)
+
+    rows = operator.sites()
+    assert [rows[sites[name].host]["verdict"] for name in names[:-1]] == [
+        *("login_needed", "parked_domain", "no_such_name", "complete", "down", "challenged"),
+        "complete",
+    ]
+
+
+def test_a_pause_or_a_block_is_named_with_the_command_that_lifts_it(web, crawl, operator):
+    paused, blocked = fill(web.site()), fill(web.site())
+    crawl(paused.url(), blocked.url(), max_pages=0)
+    for words in (["set", "max_pages=none"], ["pause"], ["block", blocked.host]):
+        operator(*words)
+
+    rows = operator.sites()
+    assert (rows[paused.host]["verdict"], rows[blocked.host]["verdict"]) == (
+        "unfinished",
+        "excluded",
+    )
+    for site in (paused, blocked):
+        follow(operator, rows[site.host]["remedy"])
+        assert operator.sites()[site.host]["verdict"] == "complete"
+
+
 def test_a_sitemap_counts_the_pages_that_were_found_by_links_first(web, crawl, operator, store):
     site, plain = fill(web.site()), fill(web.site())
     site.page("/unlinked")

@@ -1,6 +1,6 @@
 """The dashboard's data. Readings are shared, so more viewers add no load to the store.
 
-The store is opened anew for each reading. So the dashboard can start before its crawl does, and
+The crawl is looked up anew for each reading. So the dashboard can start before its crawl does, and
 follows a new crawl in the same folder.
 """
 
@@ -15,12 +15,13 @@ from typing import Any
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.dashboard.history import SAMPLE_SECONDS, History
 from webcrawl.model import CrawlError
+from webcrawl.options import Options
 from webcrawl.report.site_digest import MOST_SEED_HOSTS, is_partial, why
 from webcrawl.report.sites import SiteRow, read_sites, seeds_by_site
 from webcrawl.report.status import Status, read_status
 from webcrawl.report.verdicts import Verdict
 from webcrawl.store import redis_address
-from webcrawl.store.protocol import StoreUnavailable
+from webcrawl.store.protocol import Store, StoreUnavailable
 
 _FRESH_SECONDS = 0.9
 _WATCHED_SECONDS = 30.0  # after a page's last request; the sites are read only for a viewer
@@ -47,6 +48,7 @@ class Source:
         self._given = given
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._readings = _Readings()
+        self._on_redis: dict[str, Store] = {}  # by its address; costly to open, so it is kept
         self._latest: tuple[Status, dict[str, Any]] | None = None
         self._read_at = self._watched_until = 0.0
         for task in (self._sample, self._read_sites):
@@ -54,9 +56,18 @@ class Source:
 
     @contextmanager
     def crawl(self) -> Iterator[Crawl]:
-        crawl = Crawl.find(self._given)
-        with closing(crawl.store):
-            yield crawl
+        if not (address := redis_address(Options.parse(self._given))):
+            with closing((crawl := Crawl.find(self._given)).store):
+                yield crawl
+            return
+        if not (store := self._on_redis.get(str(address))):
+            store = Crawl.find(self._given).store
+            self._on_redis = {str(address): store}
+        try:
+            yield Crawl(store, self._given)
+        except CrawlError:  # another crawl may have taken its name
+            self._on_redis = {}
+            raise
 
     @property
     def sites(self) -> list[SiteRow]:

@@ -116,7 +116,8 @@ def _explained(crawl: Crawl, url: str, end: str) -> MissingUrl:
     why += f" ({found.rule})" if found.rule else ""
     if found.reason is Reason.REDIRECTED:
         why += " Its redirects reach no page."
-    return MissingUrl(url, found.state, found.reason or _NEVER_SEEN, why, found.remedy)
+    reason = found.host_failure or (State.QUEUED if found.state is State.QUEUED else found.reason)
+    return MissingUrl(url, found.state, reason or _NEVER_SEEN, why, found.remedy)
 
 
 def _blame_sites(crawl: Crawl, unseen: list[MissingUrl]) -> None:

@@ -37,8 +37,10 @@ class Remedies:
             return ""
         if gaps and gaps[0].reason is Reason.NEEDS_RENDERING and self._has_rendered:
             rule = Rule(rule.verdict, RETRY, "", "explain says why rendering failed")
-        if "{subject}" in rule.before and not gaps[0].detail:  # a pattern, which is not counted
-            rule = rule._replace(before="block", proviso="lists the patterns to unblock")
+        elif rule is RULES[Reason.LINK] and self._crawl.steering.is_paused:
+            rule = Rule(rule.verdict, "resume")
+        elif rule is RULES[Reason.BLOCKED] and not gaps[0].detail:  # no count says by which
+            return f"{command(self._crawl, 'block')}  # lists the patterns to unblock"
         is_retried = rule.before == RETRY and all(gap.is_pending for gap in gaps)
         steps = [rule.before] if rule.before and not is_retried else []
         if rule.flags or not self._is_running:

@@ -39,14 +39,16 @@ class SiteTotals:
     requests: int = 0
     in_sitemap: int = 0
     held_of_sitemap: int = 0
+    was_rendered: bool = False
     urls: Counter[tuple[State, Reason]] = field(default_factory=Counter)  # by effective status
     incidental: list[Gap] = field(default_factory=list)
-    _missing: list[Gap] = field(default_factory=list)
+    missing: list[Gap] = field(default_factory=list)
     _if_no_page: list[Gap] = field(default_factory=list)
 
     def add(self, host: HostRecord, counts: UrlCounts, *, has_seed: bool = False) -> None:
         pages_before = self.pages
         self.requests += host.state.requests
+        self.was_rendered |= host.state.stats.render.paid > 0
         for (state, reason, flags), urls in counts.items():
             self._count(state, reason, flags, urls)
         is_main = has_seed or self.pages > pages_before
@@ -66,14 +68,14 @@ class SiteTotals:
     def gaps(self) -> list[Gap]:
         """What counts as missing."""
         if self.max_pages_per_site is not None and self.pages >= self.max_pages_per_site:
-            for gap in self._missing:  # a host is parked for this only at its turn
+            for gap in self.missing:  # a host is parked for this only at its turn
                 gap.reason = Reason.SITE_BUDGET if gap.reason is Reason.LINK else gap.reason
         if not self.pages:
-            return self._missing + self.incidental or self._if_no_page
+            return self.missing + self.incidental or self._if_no_page
         # With so little else, the pages that were left aside may have been the site.
         real = self.pages - self.urls[State.DONE, Reason.NOINDEX]
         is_little = real < min(_FEW_PAGES, sum(gap.urls for gap in self.incidental))
-        return self._missing + self.incidental if is_little else self._missing
+        return self.missing + self.incidental if is_little else self.missing
 
     def _count(self, state: State, reason: Reason, flags: int, urls: int) -> None:
         if flags & _PAGE or reason is Reason.HANDLED:
@@ -90,9 +92,9 @@ class SiteTotals:
         reason = gap.reason
         if reason in MISSING or (is_main and reason in NO_SITE):
             is_aside = state is State.REFUSED and flags & (_INCIDENTAL | _IN_SITEMAP) == _INCIDENTAL
-            (self.incidental if is_aside else self._missing).append(gap)
+            (self.incidental if is_aside else self.missing).append(gap)
         elif reason in IF_IN_SITEMAP and flags & _IN_SITEMAP:
-            self._missing.append(gap)
+            self.missing.append(gap)
         elif reason in NO_PAGE or reason in NO_SITE:
             self._if_no_page.append(gap)
 

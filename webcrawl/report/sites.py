@@ -88,7 +88,11 @@ class _Reader:
         barren = [site for site in seeds if not totals[site].pages]
         ends = final_records(self._store, [seeds[site][0] for site in barren])
         end_of = dict(zip(barren, ends, strict=True))
-        moves = {site: end for site, end in end_of.items() if site_of(end.host) != site}
+        moves = {
+            site: end
+            for site, end in end_of.items()
+            if site_of(end.host) != site and not totals[site].missing
+        }
         sources = self._store.prefixes({site_prefix(site_of(end.host)) for end in moves.values()})
         taken_up = [end for end in moves.values() if site_prefix(site_of(end.host)) in sources]
         new = self._totals({site_of(end.host) for end in taken_up}, {e.host for e in taken_up})
@@ -136,7 +140,7 @@ class _Reader:
         """`seed` is the end of its redirects if the site gave no page."""
         if not (gaps := totals.gaps()):
             row.verdict = Verdict.COMPLETE if totals.pages else Verdict.NOT_FOUND
-            row.detail = _notes(totals) if totals.pages else f"its seed was {seed.reason.phrase}"
+            row.detail = _notes(totals) if totals.pages else f"no page: {seed.reason.phrase}"
             return row
         by_verdict = defaultdict(list)
         for gap in sorted(gaps, key=lambda gap: (gap.holds_queue, gap.urls), reverse=True):
@@ -202,6 +206,8 @@ def _notes(totals: SiteTotals) -> str:
         notes.append(f"{counted(pages, 'page')} {reason.phrase}")
     if totals.pages == 1:
         notes.append("its one page leads to no other")
+    if totals.was_rendered:
+        notes.append("rendered, so pages behind a click or a scroll are not known")
     if aside := sum(gap.urls for gap in totals.incidental):
         notes.append(f"{counted(aside, 'incidental URL')} refused")
     return "; ".join(notes)
