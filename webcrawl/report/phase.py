@@ -18,7 +18,7 @@ _MANY_HOSTS = 20
 _STOPS = {
     "shutdown": "It was interrupted, by Ctrl-C or a signal",
     "max_time": "It reached max_time",
-    "killed": "Its worker was killed, or has fallen silent; nothing is lost",
+    "killed": "Its worker was killed or has fallen silent",
     "finished": "The run ended",
 }
 
@@ -71,6 +71,8 @@ def idle_phase(crawl: Crawl, counts: Counts, unread: int, *, was_killed: bool) -
     if limit is not None and counts.stats.get("pages", 0) >= limit and not was_killed:
         step = f"`{command(crawl, 'crawl --max-pages none')}`, or a higher limit, goes on."
         return Phase("stopped", f"It reached max_pages={limit}{rest}", step)
+    if was_killed:
+        rest += " Nothing is lost."
     if crawl.steering.is_paused:
         go_on = f"The crawl is paused too: `{command(crawl, 'resume')}`, then {go_on}"
     elif _paused_urls(counts):

@@ -50,7 +50,8 @@ def digest_lines(crawl: Crawl, digest: SiteDigest) -> Iterator[str]:
     yield from columns(
         [[r.site, r.verdict, counted(r.pages, "page"), why(r, now)] for r in digest.worst], (2,)
     )
-    yield f"`{command(crawl, 'sites')}` lists each site{', with its remedy' * bool(digest.worst)}."
+    remedy = "" if digest.verdicts.keys() == {Verdict.COMPLETE} else ", with its remedy"
+    yield f"`{command(crawl, 'sites')}` lists each site{remedy}."
 
 
 def why(row: SiteRow, now: float) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -62,6 +63,8 @@ def summary(crawl: Crawl, ending: str, seconds: float, pages_before: int) -> str
     if ending == "finished" and short:
         some = "at least " * sites.is_partial + counted(short, "site")
         heading = f"Finished in {{time}}, but {some} fell short."
+    if not counts.stats.get("pages"):  # `_saved` then names the seeds
+        sites = replace(sites, worst=[])
     lines = [
         heading.format(time=span(seconds), options=options),
         *_saved(store, counts, options, pages_before),
