@@ -137,6 +137,16 @@ def test_dead_links_and_account_pages_leave_a_site_complete_but_a_closed_page_do
     assert rows["whole.test"]["detail"] == "2 incidental URLs refused"
 
 
+def test_a_members_page_is_missing_though_only_a_noindex_listing_links_to_it(web, crawl, operator):
+    site = fill(web.site(), [*PATHS, "/c", "/d", "/e", "/tags"])
+    site.page("/tags", "/story", head=robots_meta("noindex"))
+    site.serve("/story", Reply(page("Log in", PASSWORD)))
+
+    crawl(site.url())
+
+    assert operator.sites()[site.host]["verdict"] == "login_needed"
+
+
 def test_a_seed_that_leads_elsewhere_has_moved_only_if_that_is_a_site(web, dns, crawl, operator):
     names = ["walled", "sold", "to_nowhere", "to_seed", "silent", "forbidden", "seed", "other"]
     sites = {name: web.site() for name in names}

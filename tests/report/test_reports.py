@@ -3,15 +3,17 @@ import io
 
 import pytest
 
+from tests.operate.test_explaining import CASES
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.records import WorkerRecord, WorkerReport
 from webcrawl.operate.listing import COLUMNS
 from webcrawl.operate.tables import write_csv
 from webcrawl.report.hosts import HostRow
 from webcrawl.report.status import read_status, time_left
+from webcrawl.report.verdicts import RULES, Verdict
 from webcrawl.store.sqlite import SqliteStore
 
-SLOW_HOST = HostRow("a.org", "a.org", 101, "Crawl-delay", None, None, 5, 30, seconds_left=3005)
+SLOW_HOST = HostRow("a.org", 101, "Crawl-delay", None, None, 5, 30, seconds_left=3005)
 
 
 @pytest.mark.parametrize(
@@ -29,6 +31,14 @@ def test_time_left_follows_the_rate_the_slowest_host_and_the_budget(
     urls, pages_left, rate, hosts, seconds
 ):
     assert time_left(urls, pages_left, {"requests": rate, "pages": rate}, hosts) == seconds
+
+
+def test_every_way_to_end_without_a_page_has_a_verdict_or_is_meant_to_have_none():
+    on_purpose = {"out_of_scope", "action", "variant", "no_https", "no_bare_name"}
+    unfetched = {name for name, (state, _) in CASES.items() if state not in ("queued", "done")}
+
+    assert unfetched - RULES.keys() == on_purpose
+    assert {rule.verdict for rule in RULES.values()} == set(Verdict) - {"complete", "moved"}
 
 
 def test_a_worker_that_falls_silent_no_longer_counts(tmp_path):

@@ -70,7 +70,7 @@ class Operations:
             meta=UrlMeta(
                 checked=self.random.random(),
                 visits=self.random.choice([None, Visits(0, 0, 1)]),
-                is_from_non_page=self.random.random() < 0.2,
+                is_utility=self.random.random() < 0.2,
             ),
             due=self.moment() if is_due else None,
         )

@@ -4,9 +4,10 @@ import { byId, element, opener, quiet, show } from "./dom.js";
 import { count, counted, timeOfDay } from "./format.js";
 import { hostState, reasonLine, verdictTag } from "./sections.js";
 
+const REFRESH_MS = 2000;
 const PATIENCE_SECONDS = 60; // samples can take a scan
 let trail = []; // the paths opened since it was last closed
-let isReading = false;
+let nextReading = 0;
 let openedFrom;
 
 const code = (text) => text && element("code", "", text);
@@ -29,7 +30,7 @@ const VIEWS = {
   ],
   site: ({ site, row, hosts, reasons, is_running: isRunning }) => [
     element("h2", "", row && verdictTag(row.verdict), site),
-    element("p", "", row ? row.why || "Nothing is known to be missing." : "No verdict: no seed is on it."),
+    element("p", "", row ? row.why || "Nothing is known to be missing." : "It has no verdict yet, or no seed."),
     element("dl", "",
       ...entry("Remedy", code(row?.remedy)),
       ...entry("Gave", row && `${counted(row.pages, "page")} and ${counted(row.documents, "text")}, ` +
@@ -49,10 +50,10 @@ const VIEWS = {
 
 async function read() {
   const path = trail.at(-1);
-  isReading = true;
+  nextReading = Infinity;
   const parts = await ask(path, PATIENCE_SECONDS)
     .then(VIEWS[path.split("?")[0]], (error) => [element("p", "", error.message)]);
-  isReading = false;
+  nextReading = performance.now() + REFRESH_MS;
   if (path !== trail.at(-1)) return;
   show("answer", ...parts);
   if (!byId("answer").classList.contains("held")) show("answer-time", `as of ${timeOfDay()}`);
@@ -82,7 +83,7 @@ export function closePanel() {
 
 // Samples are read once, since they would change under the pointer.
 export function refreshPanel() {
-  if (trail.length && !isReading && !trail.at(-1).startsWith("samples")) read();
+  if (trail.length && performance.now() > nextReading && !trail.at(-1).startsWith("samples")) read();
 }
 
 byId("close").addEventListener("click", closePanel);

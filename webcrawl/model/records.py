@@ -28,7 +28,7 @@ class Flag(IntFlag):
     IN_SITEMAP = 1
     PAGE = 2  # it has been archived as one, whatever came of later visits
     DOCUMENT = 4
-    INCIDENTAL = 8  # it was found on a variant or a wall, or is an account page or the like
+    INCIDENTAL = 8  # a closed account page or the like, or a nofollow link of a variant or a wall
 
 
 _IN_SITEMAP, _PAGE, _DOCUMENT, _INCIDENTAL = map(int, Flag)  # every link pays for `flags`
@@ -62,8 +62,8 @@ class UrlRecord(Struct, gc=False):
         flags = _IN_SITEMAP if self.in_sitemap else 0
         if meta.visits and meta.visits.reason is not Reason.ASSET:
             flags |= _PAGE | _DOCUMENT if meta.document else _PAGE
-        is_incidental = meta.variant_parent or meta.is_from_non_page or meta.is_utility
-        return flags | _INCIDENTAL if is_incidental else flags
+        is_aside = (meta.variant_parent or meta.is_from_non_page) and self.reason is Reason.NOFOLLOW
+        return flags | _INCIDENTAL if is_aside or meta.is_utility else flags
 
     @property
     def is_spider_request(self) -> bool:

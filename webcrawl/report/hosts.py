@@ -11,8 +11,7 @@ from webcrawl.options import Options
 from webcrawl.policy.giving_up import given_up_at
 from webcrawl.policy.politeness import is_past_pause, pause_after
 from webcrawl.policy.steering import Steering
-from webcrawl.policy.urls import site_of
-from webcrawl.report.effective_status import STEERED, next_try
+from webcrawl.report.effective_status import next_try
 from webcrawl.report.wording import span, with_detail
 from webcrawl.store.protocol import Counts, Store
 
@@ -28,7 +27,6 @@ class HostRow:
     """One host in a status: its backlog, what it waits for, and its pace."""
 
     host: str
-    site: str
     urls: int  # queued, or waiting for a retry
     waits_for: str
     parked: Reason | None
@@ -82,8 +80,7 @@ def host_row(
     if host.parked or failure:
         reason, detail = failure.cause if failure else (host.parked, host.state.detail)
         assert reason
-        is_named = detail == host.name and (reason in STEERED or reason is Reason.NO_SUCH_HOST)
-        wait = with_detail(reason.phrase, "" if is_named else detail)
+        wait = with_detail(reason.phrase, detail if detail != host.name else "")
     elif overdue_since:
         wait = f"a reply that has taken {span(now - overdue_since)}"
     elif wait is None:
@@ -107,10 +104,7 @@ def host_row(
     elif overdue_since:  # that one request is taken to time out at each attempt
         seconds_left += until_given_up(Health(reason=Reason.TIMEOUT), [(0.0, 0, 0)])
     failing = Reason(failure.reason) if failure else None
-    site = site_of(host.name)
-    return HostRow(
-        host.name, site, urls, wait, host.parked, failing, next_in, seconds_each, seconds_left
-    )
+    return HostRow(host.name, urls, wait, host.parked, failing, next_in, seconds_each, seconds_left)
 
 
 def _retries(store: Store, host: HostRecord) -> Iterator[tuple[float, int, int]]:

@@ -107,6 +107,8 @@ class Progress(ProgressLine):
         ]
         if unread := unread_seeds(self._store.read_values(), counts.stats):
             parts.insert(2, f"{counted(unread, 'seed')} unread")
+        if failing := sum(count.hosts for count in counts.failing.values()):
+            parts.append(f"{counted(failing, 'host')} failing")
         return ", ".join(parts) + self._waiting_for(states)
 
     def _waiting_for(self, states: Counter[State]) -> str:

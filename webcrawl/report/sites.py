@@ -116,11 +116,9 @@ class _Reader:
     ) -> SiteRow:
         """The seed led to another site, of which the crawl took one page, or else `totals`."""
         if totals is None:
-            totals, host = (
-                self._new_totals(),
-                self._store.find_host(end.host) or HostRecord(end.host),
-            )
+            host = self._store.find_host(end.host) or HostRecord(end.host)
             host.state.requests = 0  # they are shared with every seed that leads there
+            totals = self._new_totals()
             totals.add(host, {(end.state, end.reason, end.flags): 1}, has_seed=True)
         has_own_row = source == PrefixSource.SEED
         row = old if has_own_row else _figures(old.site, totals)
@@ -133,6 +131,7 @@ class _Reader:
         elif row.verdict is Verdict.COMPLETE or is_at_limit:
             row.verdict, row.remedy = MOVED.verdict, self._remedies.of(MOVED, row.site, end.url, [])
             note += ", where the crawl went on" if source else ", and only that page was taken"
+            row.detail = row.detail if source else ""
         row.detail = "; ".join(filter(None, [note, row.detail]))
         return row
 
@@ -205,7 +204,7 @@ def _notes(totals: SiteTotals) -> str:
     if pages and not totals.documents:
         notes.append(f"{counted(pages, 'page')} {reason.phrase}")
     if totals.pages == 1:
-        notes.append("its one page leads to no other")
+        notes.append("it gave only one page")
     if totals.was_rendered:
         notes.append("rendered, so pages behind a click or a scroll are not known")
     if aside := sum(gap.urls for gap in totals.incidental):
