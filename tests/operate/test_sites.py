@@ -82,7 +82,7 @@ def test_each_kind_of_site_gets_its_verdict_and_its_remedy_completes_it(
     }
     assert len(rows) == len(names)
     assert "but 12 sites fell short" in run.log and "13 sites: 1 " in run.log
-    assert "`webcrawl sites --out " in run.log
+    assert "`webcrawl sites" in run.log
     for verdict, site in sites.items():
         requests = len(site.log) + len(new_home.log) * (verdict == "moved")
         assert verdict == "down" or rows[names[verdict]]["requests"] == requests, verdict
@@ -159,7 +159,7 @@ def test_a_seed_that_leads_elsewhere_has_moved_only_if_that_is_a_site(web, dns, 
     sites["to_seed"].serve("/", redirect(fill(sites["seed"]).url(), 301))
     sites["silent"].reply_to = lambda hit: Reply(hang=True)
     sites["forbidden"].serve("/", Reply(status=403))
-    network = {"dns_servers": dns({}).address, "allow_networks": LOOPBACK, "timeout": 2}
+    network = {"dns_servers": dns({}).address, "allow_networks": LOOPBACK, "timeout": 4}
 
     crawl(*(sites[name].url() for name in names[:-1]), max_attempts=1, **network)
 
@@ -211,7 +211,8 @@ def test_a_page_stays_counted_while_it_waits_for_a_revisit(web, crawl, operator)
     for path in PATHS:
         site.serve(path, declared_ban)
 
-    crawl(recrawl="once", max_time=1)
+    crawl.start(recrawl="once", backoff=60, backoff_max=900)
+    operator.wait_for(lambda status: status.failing_hosts)
 
     row = operator.sites()[site.host]
     assert (row["verdict"], row["pages"], row["documents"]) == ("challenged", 3, 3)

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import asdict
 from functools import cache
+from pathlib import Path
 from shlex import quote
 
 from webcrawl.crawl.crawl import Crawl
@@ -21,7 +22,8 @@ def command(crawl: Crawl, words: str) -> str:
 
 @cache
 def _place(out: str, store: str | None) -> str:
-    flags = "" if out == DEFINITIONS["out"].default else f" --out {quote(out)}"
+    is_default = Path(out).absolute() == Path(DEFINITIONS["out"].default).absolute()
+    flags = "" if is_default else f" --out {quote(out)}"
     return flags + (f" --store {quote(str(RedisAddress.parse(store)))}" if store else "")
 
 
