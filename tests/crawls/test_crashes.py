@@ -219,5 +219,7 @@ def test_a_full_disk_is_a_clear_stop_and_the_crawl_resumes_whole(web, crawl, fil
     assert stopped.status == 1
     [line] = stopped.log.splitlines()
     assert (".warc.gz.open" if filler else "crawl.sqlite") in line
+    status = crawl.command("status").stdout.decode()
+    assert status.startswith("Stopped. It failed: " if filler else "Stopped.")
     crawl(urls[0]).output.assert_whole(urls)
     assert max(Counter(site.paths()).values()) <= 2
