@@ -42,7 +42,7 @@ def of_site(crawl: Crawl, host: str, sites: list[SiteRow]) -> dict[str, Any]:
     totals, backlogs = SiteTotals(crawl.steering), Counter[str]()
     for record, counts in store.hosts_of([site]):
         totals.add(record, counts)
-        backlogs[record.name] = record.queued + record.waiting
+        backlogs[record.name] = record.backlog
     busiest = map(store.find_host, nlargest(_HOSTS, +backlogs, key=backlogs.__getitem__))
     row = next((row for row in sites if row.site == site), None)
     return {

@@ -52,11 +52,12 @@ class Metrics(NamedTuple):
         )
         for row in status.reasons:
             reasons.add_metric([row.state, row.reason], row.urls)
-        parked = GaugeMetricFamily("webcrawl_parked_hosts", "Parked hosts", labels=["reason"])
-        for reason, hosts in status.parked_hosts.items():
-            parked.add_metric([reason], hosts)
-        meaning = "Hosts that fail, and are still being tried"
-        failing = GaugeMetricFamily("webcrawl_failing_hosts", meaning, labels=["reason"])
-        for reason, hosts in status.failing_hosts.items():
-            failing.add_metric([reason], hosts)
-        yield from (states, reasons, parked, failing)
+        yield from (states, reasons)
+        for name, meaning, by_reason in (
+            ("parked_hosts", "Parked hosts", status.parked_hosts),
+            ("failing_hosts", "Hosts that fail, and are still being tried", status.failing_hosts),
+        ):
+            family = GaugeMetricFamily(f"webcrawl_{name}", meaning, labels=["reason"])
+            for reason, hosts in by_reason.items():
+                family.add_metric([reason], hosts)
+            yield family

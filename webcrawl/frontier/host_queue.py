@@ -55,7 +55,7 @@ class HostQueue(BackQueue):
         self.site = site_of(record.name)
         self.page_quotas = page_quotas(self.site)
         self.leased_at = now
-        self.backlog = record.queued + record.waiting  # as last counted
+        self.backlog = record.backlog  # as last counted
         self.is_adopted = False  # in scope only because a seed redirects here
         self.allowance: Allowance | None = None  # if its site is beyond the seeds
         self.trusted_origins: set[str] = set()

@@ -101,6 +101,11 @@ class HostRecord(Struct):
     waits_for: str = ""
 
     @property
+    def backlog(self) -> int:
+        """Its URLs that are still to be fetched."""
+        return self.queued + self.waiting
+
+    @property
     def failure(self) -> Health | None:
         """Of the origin whose failure holds the host up."""
         return self.state.health.get(self.state.failing_origin)

@@ -9,7 +9,6 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import NOT_THE_PAGE, Reason, State
 from webcrawl.model.records import UrlId, UrlRecord
-from webcrawl.operate.explaining import explain
 from webcrawl.operate.lookup import Archive
 from webcrawl.operate.reading import batches
 from webcrawl.operate.subjects import likeliest_spelling
@@ -93,11 +92,11 @@ def _lack(
 ) -> MissingUrl | None:
     """A page's last good version counts, whatever later visits met. A shell or a wall doesn't."""
     captures = [c for c in end.meta.captures if c.status < 300 or c.copy_of]
-    is_walled = record.reason in NOT_THE_PAGE and end is not record
-    if is_walled or not captures or (end.reason in NOT_THE_PAGE and not end.meta.visits):
-        if record.meta.visits and not record.meta.visits.gone and is_walled:
-            return None
-        return _explained(crawl, record.url, record.url if is_walled else end.url)
+    if record.reason in NOT_THE_PAGE and end is not record:  # it redirects to a wall
+        is_held = record.meta.visits and not record.meta.visits.gone
+        return None if is_held else _explained(crawl, record.url, record.url)
+    if not captures or (end.reason in NOT_THE_PAGE and not end.meta.visits):
+        return _explained(crawl, record.url, end.url)
     if damaged and (f"warc/{captures[-1].file}" in damaged or captures[-1].copy_of):
         try:
             archive.page(end, captures[-1])
@@ -111,6 +110,8 @@ def _lack(
 
 
 def _explained(crawl: Crawl, url: str, end: str) -> MissingUrl:
+    from webcrawl.operate.explaining import explain  # slow to import; plain `verify` needs none
+
     found = explain(crawl, end, with_story=False)
     why = f"It leads to {end}. " * (end != url) + found.sentence
     why += f" ({found.rule})" if found.rule else ""

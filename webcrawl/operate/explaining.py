@@ -180,8 +180,7 @@ def _what_holds_the_queue(crawl: Crawl, record: UrlRecord) -> tuple[str, str]:
     limit = crawl.options.max_pages
     if crawl.steering.is_paused:
         return "the crawl is paused", "webcrawl resume"
-    is_spent = limit is not None and crawl.store.counts().stats.get("pages", 0) >= limit
-    if record.is_new_page and is_spent:
+    if record.is_new_page and crawl.store.counts().has_reached(limit):
         return f"max_pages={limit} is reached", "crawl again with a higher max_pages, or none"
     if status := _forecast(crawl, record):
         sentence, rule, remedy = _texts(crawl, record, status)

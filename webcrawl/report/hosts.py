@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import chain, islice
 
 from webcrawl.model.host_state import Health
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import Reason
 from webcrawl.model.records import HostRecord, WorkerRecord
 from webcrawl.options import Options
 from webcrawl.policy.giving_up import given_up_at
 from webcrawl.policy.politeness import is_past_pause, pause_after
 from webcrawl.policy.steering import Steering
-from webcrawl.report.effective_status import next_try
+from webcrawl.report.effective_status import PENDING, next_try
 from webcrawl.report.wording import span, with_detail
 from webcrawl.store.protocol import Counts, Store
 
@@ -44,7 +45,7 @@ def host_rows(
     parked = (
         islice(store.parked_hosts(why), _PARKED_FOR_EACH_REASON) for why in counts.parked_hosts
     )
-    busiest = list(_busiest(store, workers))
+    busiest = _busiest(store, workers)
     waits = {name: wait for w in workers for name, wait in w.report.busiest.items() if wait}
     if steering.is_paused:
         waits = {host.name: "resume" for host in busiest}
@@ -53,16 +54,13 @@ def host_rows(
     return [host_row(store, h, options, waits.get(h.name), overdue.get(h.name)) for h in hosts]
 
 
-def _busiest(store: Store, workers: list[WorkerRecord]) -> Iterable[HostRecord]:
+def _busiest(store: Store, workers: list[WorkerRecord]) -> list[HostRecord]:
     """Among those that the workers name. The store keeps no ranking, which each link would pay."""
     ranked = sorted(pair for worker in workers for pair in enumerate(worker.report.busiest))
     names = islice(dict.fromkeys(name for _, name in ranked), _CANDIDATES)
-    hosts = (h for h in map(store.find_host, names) if h and not (h.parked or h.failure))
-    return sorted(filter(_backlog, hosts), key=_backlog, reverse=True)[:_BUSIEST]
-
-
-def _backlog(host: HostRecord) -> int:
-    return host.queued + host.waiting
+    found = filter(None, map(store.find_host, names))
+    hosts = (host for host in found if host.backlog and not (host.parked or host.failure))
+    return nlargest(_BUSIEST, hosts, key=lambda host: host.backlog)
 
 
 def host_row(
@@ -75,7 +73,7 @@ def host_row(
     """Its worker says what it waits for, and when it was asked if its reply is overdue."""
     from webcrawl.frontier.host_queue import HostQueue  # slow to import
 
-    now, urls, failure = store.now(), _backlog(host), None if host.parked else host.failure
+    now, urls, failure = store.now(), host.backlog, None if host.parked else host.failure
     queue = HostQueue(host, options, now)  # the pace as a worker would work it out
     if host.parked or failure:
         reason, detail = failure.cause if failure else (host.parked, host.state.detail)
@@ -111,9 +109,9 @@ def _retries(store: Store, host: HostRecord) -> Iterator[tuple[float, int, int]]
     """Its URLs, for `given_up_at`. Those that are not known to have failed count as untried."""
     assert host.failure
     failed = store.find_urls([(host.name, key) for key in host.failure.failing_urls]).values()
-    left = [url for url in failed if url.state in (State.WAITING, State.QUEUED, State.LEASED)]
+    left = [url for url in failed if url.state in PENDING]
     yield from ((url.due or 0.0, url.attempts, url.key) for url in left)
-    yield from ((0.0, 0, key) for key in range(min(_backlog(host) - len(left), _PLAYED_URLS)))
+    yield from ((0.0, 0, key) for key in range(min(host.backlog - len(left), _PLAYED_URLS)))
 
 
 def _wait_of_free_host(host: HostRecord, now: float, pause: float, *, is_crawl_delay: bool) -> str:

@@ -8,7 +8,7 @@ from webcrawl.crawl.ending import last_ending
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import WorkerReport
 from webcrawl.policy.health import FAILING_URLS
-from webcrawl.report.progress import urls_by_reason, urls_by_state
+from webcrawl.report.progress import only_failing_are_left, urls_by_reason, urls_left
 from webcrawl.report.remedy import command
 from webcrawl.report.wording import counted
 from webcrawl.store.protocol import Counts
@@ -31,23 +31,16 @@ class Phase(NamedTuple):
     next_step: str = ""
 
 
-def _only_failing_are_left(counts: Counts) -> bool:
-    states = urls_by_state(counts)
-    failing = sum(count.queued + count.waiting for count in counts.failing.values())
-    return 0 < states[State.QUEUED] + states[State.WAITING] <= failing
-
-
 def live_phase(crawl: Crawl, counts: Counts, reports: list[WorkerReport], unread: int) -> Phase:
-    states = urls_by_state(counts)
     if crawl.steering.is_paused:
         return Phase("paused", next_step=f"`{command(crawl, 'resume')}` goes on.")
-    if _paused_urls(counts) and not states[State.QUEUED] + states[State.WAITING] + unread:
+    if _paused_urls(counts) and not (urls_left(counts) or unread):
         return Phase("paused", "Only paused hosts are left.", _resume_hosts(crawl))
     if any(report.outage for report in reports):
         return Phase(
             "stalled", "Our own network seems to be down.", "It goes on when that is back."
         )
-    is_tail = _only_failing_are_left(counts) and not unread
+    is_tail = only_failing_are_left(counts) and not unread
     if (is_tail and _are_the_bulk(counts)) or _nearly_all_fail(counts, reports):
         step = "They are tried again, with longer and longer waits."
         return Phase("stalled", f"No host gives pages: {_failures(counts)}.", step)
@@ -59,8 +52,7 @@ def live_phase(crawl: Crawl, counts: Counts, reports: list[WorkerReport], unread
 
 def idle_phase(crawl: Crawl, counts: Counts, unread: int, *, was_killed: bool) -> Phase:
     """For a crawl with no living worker."""
-    states, limit = urls_by_state(counts), crawl.options.max_pages
-    left = states[State.QUEUED] + states[State.WAITING] + _paused_urls(counts)
+    left, limit = urls_left(counts) + _paused_urls(counts), crawl.options.max_pages
     ending, go_on = last_ending(crawl.values), f"`{command(crawl, 'crawl')}` goes on."
     reason = "killed" if was_killed else ending.reason if ending.at >= crawl.run_started else ""
     if not (left or unread or reason in ("killed", "error")):
@@ -68,7 +60,7 @@ def idle_phase(crawl: Crawl, counts: Counts, unread: int, *, was_killed: bool) -
     if reason == "error":
         return Phase("stopped", f"It failed: {ending.failure}.", f"Mend that; then {go_on}")
     rest = f", with {counted(left, 'URL')} left." if left else "."
-    if limit is not None and counts.stats.get("pages", 0) >= limit and not was_killed:
+    if counts.has_reached(limit) and not was_killed:
         step = f"`{command(crawl, 'crawl --max-pages none')}`, or a higher limit, goes on."
         return Phase("stopped", f"It reached max_pages={limit}{rest}", step)
     if was_killed:
@@ -91,9 +83,8 @@ def _resume_hosts(crawl: Crawl) -> str:
 
 def _are_the_bulk(counts: Counts) -> bool:
     """Most crawls end with a few failing hosts, or one with a few broken URLs. That is no stall."""
-    hosts = sum(count.hosts for count in counts.failing.values())
-    urls = sum(count.queued + count.waiting for count in counts.failing.values())
-    if hosts == 1 and urls < FAILING_URLS and counts.stats.get("pages"):
+    hosts = counts.failing_hosts.total()
+    if hosts == 1 and counts.failing_urls < FAILING_URLS and counts.stats.get("pages"):
         return False
     return 2 * hosts >= counts.stats.get("origins", 0)
 
@@ -102,9 +93,9 @@ def _nearly_all_fail(counts: Counts, reports: list[WorkerReport]) -> bool:
     """A large crawl can take long to try each of its hosts."""
     rates = sum((Counter(report.rates) for report in reports), Counter())
     is_failing = not rates["pages"] and rates["failures"] > _NEARLY_ALL * rates["requests"]
-    return is_failing and sum(count.hosts for count in counts.failing.values()) >= _MANY_HOSTS
+    return is_failing and counts.failing_hosts.total() >= _MANY_HOSTS
 
 
 def _failures(counts: Counts) -> str:
-    hosts = Counter({reason: count.hosts for reason, count in counts.failing.items()})
-    return "; ".join(f"{why.phrase} ({counted(n, 'host')})" for why, n in hosts.most_common(3))
+    commonest = counts.failing_hosts.most_common(3)
+    return "; ".join(f"{why.phrase} ({counted(n, 'host')})" for why, n in commonest)

@@ -43,6 +43,16 @@ def urls_by_state(counts: Counts) -> Counter[State]:
     return states
 
 
+def urls_left(counts: Counts) -> int:
+    """Those that are queued or wait for a retry, on hosts that are not parked."""
+    states = urls_by_state(counts)
+    return states[State.QUEUED] + states[State.WAITING]
+
+
+def only_failing_are_left(counts: Counts) -> bool:
+    return 0 < urls_left(counts) <= counts.failing_urls
+
+
 class ProgressLine(logging.Filter):
     """Where progress is shown. As a log filter, erases the live line before each message."""
 
@@ -102,12 +112,12 @@ class Progress(ProgressLine):
         self._samples.append((now, pages))
         parts = [
             f"{counted(pages, 'page')} ({(pages - pages_then) / max(now - then, 0.001):.1f}/s)",
-            f"{states[State.QUEUED] + states[State.WAITING]:,} queued",
+            f"{urls_left(counts):,} queued",
             counted(counts.stats.get("failures", 0), "error"),
         ]
         if unread := unread_seeds(self._store.read_values(), counts.stats):
             parts.insert(2, f"{counted(unread, 'seed')} unread")
-        if failing := sum(count.hosts for count in counts.failing.values()):
+        if failing := counts.failing_hosts.total():
             parts.append(f"{counted(failing, 'host')} failing")
         return ", ".join(parts) + self._waiting_for(states)
 

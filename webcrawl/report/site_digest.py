@@ -29,11 +29,15 @@ class SiteDigest:
 def read_digest(crawl: Crawl, most_hosts: int) -> SiteDigest:
     """Of the sites of the first hosts that have a seed, so that the cost has a bound."""
     seeds = seeds_by_site(crawl, most_hosts=most_hosts + 1)
-    verdicts, worst = Counter[Verdict](), list[SiteRow]()
-    for row in read_sites(crawl, seeds):
-        verdicts[row.verdict] += 1
-        if row.verdict is not Verdict.COMPLETE:
-            worst = nlargest(_WORST, [*worst, row], key=SiteRow.severity)
+    verdicts = Counter[Verdict]()
+
+    def incomplete() -> Iterator[SiteRow]:
+        for row in read_sites(crawl, seeds):
+            verdicts[row.verdict] += 1
+            if row.verdict is not Verdict.COMPLETE:
+                yield row
+
+    worst = nlargest(_WORST, incomplete(), key=SiteRow.severity)
     return SiteDigest(dict(verdicts.most_common()), worst, is_partial(seeds, most_hosts))
 
 
@@ -55,6 +59,7 @@ def digest_lines(crawl: Crawl, digest: SiteDigest) -> Iterator[str]:
 
 
 def why(row: SiteRow, now: float) -> str:
+    """The row's cause in words, with the time until its next try."""
     if row.next_try is None:
         return row.detail
     return f"{row.detail}; {next_try_in(row.next_try - now)}"

@@ -24,7 +24,7 @@ class Gap:
     detail: str = ""
     holds_queue: bool = False  # more pages may lie behind these, so they outweigh the rest
     is_pending: bool = False  # these will be tried again with no command
-    has_next_try: bool = False  # their host has
+    has_next_try: bool = False  # their host is failing or pausing, and will be asked again
 
 
 @dataclass(slots=True)

@@ -77,8 +77,7 @@ class _Reader:
 
     def __init__(self, crawl: Crawl) -> None:
         self._store, options = crawl.store, crawl.options
-        pages = crawl.store.counts().stats.get("pages", 0)
-        is_spent = options.max_pages is not None and pages >= options.max_pages
+        is_spent = crawl.store.counts().has_reached(options.max_pages)
         self._new_totals = partial(SiteTotals, crawl.steering, is_spent, options.max_pages_per_site)
         self._is_running = bool(living_workers(crawl.store))
         self._remedies = Remedies(crawl, is_running=self._is_running)
@@ -178,7 +177,7 @@ def _rule_for(gap: Gap, totals: SiteTotals) -> Rule:
     has_answered = any(health.answered for health in gap.host.state.health.values())
     if gap.reason is Reason.TIMEOUT and not (totals.pages or has_answered):
         return RULES[Reason.CONNECT_FAILED]
-    if gap.reason is Reason.CLIENT_ERROR and gap.detail == "HTTP 403":  # for its only seed
+    if gap.reason is Reason.CLIENT_ERROR and gap.detail == "HTTP 403":  # only a seed's gap has it
         return RULES[Reason.CHALLENGED]
     return rule
 

@@ -14,13 +14,12 @@ from webcrawl.options import Options
 from webcrawl.report.bottleneck import bottleneck_of
 from webcrawl.report.hosts import HostRow, host_rows
 from webcrawl.report.phase import Phase, idle_phase, live_phase
-from webcrawl.report.progress import urls_by_reason, urls_by_state
+from webcrawl.report.progress import only_failing_are_left, urls_by_reason, urls_by_state, urls_left
 from webcrawl.report.workers import crawling_workers, is_alive
 from webcrawl.store.protocol import Counts
 
 _LEAST_WEIGHT = 1e-6  # of a worker that has sent no request lately
 RATES = ("pages", "requests", "failures", "bytes")
-_OF_TRIES = ("requests", "failures")
 _TOTALS = (*RATES, "documents", "changed", "unchanged")
 STATES = tuple(state for state in State if state is not State.LEASED)
 
@@ -72,7 +71,7 @@ class Status:
     rates: dict[str, float]  # a second, over the last half minute
     error_share: float | None  # of the latest requests
     seconds_left: float | None
-    seconds_left_without_failing: float | None  # if it is they that set the time left
+    seconds_left_without_failing: float | None  # None unless failing hosts take the longest
     free_disk: int | None  # the least of any worker's machine, or else of this one
     outage: bool  # of our own network
     states: dict[State, int]
@@ -90,6 +89,10 @@ class Status:
     advice: str  # on that
     unread_seeds: int  # about
 
+    @property
+    def has_workers(self) -> bool:
+        return any(worker.is_alive for worker in self.workers)
+
 
 def read_status(crawl: Crawl) -> Status:
     store, options, steering = crawl.store, crawl.options, crawl.steering
@@ -98,7 +101,7 @@ def read_status(crawl: Crawl) -> Status:
     reports = [worker.report for worker in living]
     states = urls_by_state(counts)
     reasons = [ReasonRow(*key, n, key[1].phrase) for key, n in urls_by_reason(counts).most_common()]
-    left = states[State.QUEUED] + states[State.WAITING]
+    left = urls_left(counts)
     totals = {name: counts.stats.get(name, 0) for name in _TOTALS}
     unread = unread_seeds(crawl.values, counts.stats)
     if living:
@@ -107,8 +110,7 @@ def read_status(crawl: Crawl) -> Status:
         phase = idle_phase(crawl, counts, unread, was_killed=bool(workers))
     hosts = host_rows(store, counts, living, options, steering)
     pages_left = None if options.max_pages is None else options.max_pages - totals["pages"]
-    healthy = left - sum(count.queued + count.waiting for count in counts.failing.values())
-    is_all_failing = healthy <= 0 < left
+    healthy, is_all_failing = left - counts.failing_urls, only_failing_are_left(counts)
     rates = _rates(reports, phase, is_all_failing=is_all_failing)
     limit = None
     if phase.name != "paused":
@@ -135,7 +137,7 @@ def read_status(crawl: Crawl) -> Status:
         waits=dict(sum((Counter(r.waits) for r in reports), Counter()).most_common()),
         hosts=hosts,
         parked_hosts=counts.parked_hosts,
-        failing_hosts={reason: count.hosts for reason, count in counts.failing.items()},
+        failing_hosts=dict(counts.failing_hosts),
         workers=[_worker_row(worker, now, rates) for worker in workers],
         blocked=[*sorted(steering.blocked_hosts), *(p.pattern for p in steering.blocked_patterns)],
         paused_hosts=sorted(steering.paused_hosts),
@@ -165,8 +167,9 @@ def time_left(
 def _rates(reports: list[WorkerReport], phase: Phase, *, is_all_failing: bool) -> dict[str, float]:
     """The workers' figures look back half a minute, so they would outlast a pause or a stall."""
     rates = dict.fromkeys(RATES, 0.0)
-    gives_no_pages = phase.name == "stalled" or is_all_failing
-    for name in () if phase.name == "paused" else _OF_TRIES if gives_no_pages else RATES:
+    if phase.name == "paused":
+        return rates
+    for name in ("requests", "failures") if phase.name == "stalled" or is_all_failing else RATES:
         rates[name] = sum(report.rates.get(name, 0.0) for report in reports)
     return rates
 

@@ -41,8 +41,7 @@ def _time_left(status: Status) -> str:
 
 
 def _figures(status: Status) -> list[str]:
-    totals, rates = status.totals, status.rates
-    is_running = any(worker.is_alive for worker in status.workers)
+    totals, rates, is_running = status.totals, status.rates, status.has_workers
     rows = [
         [name, f"{totals[key]:,}", f"{rates[key]:.1f}/s" if is_running and key in rates else ""]
         for name, key in (
@@ -80,7 +79,7 @@ def _hosts(status: Status) -> list[str]:
     for host in status.hosts:
         label = "parked:" if host.parked else "failing:" if host.failing else "waits for"
         wait = f"{label} {host.waits_for}"
-        if host.failing and any(worker.is_alive for worker in status.workers):
+        if host.failing and status.has_workers:
             wait += f"; {next_try_in(host.next_in)}"
         elif host.next_in >= 1:
             wait += f", {span(host.next_in)} more"

@@ -14,7 +14,7 @@ from webcrawl.policy.scope import ADOPTED_SITE_PAGES, PrefixSource, site_limit, 
 from webcrawl.policy.steering import Steering
 from webcrawl.policy.urls import site_of
 from webcrawl.report.effective_status import EffectiveStatuses, final_records
-from webcrawl.report.progress import urls_by_reason, urls_by_state
+from webcrawl.report.progress import urls_by_reason, urls_by_state, urls_left
 from webcrawl.report.site_digest import FEW_SEED_HOSTS, MOST_SEED_HOSTS, digest_lines, read_digest
 from webcrawl.report.verdicts import Verdict
 from webcrawl.report.wording import counted, printable, span, with_detail
@@ -146,7 +146,7 @@ def _parked(store: Store, counts: Counts) -> Iterator[str]:
 
 def _how_to_go_on(counts: Counts, unread: int, ending: str) -> Iterator[str]:
     states, urls = urls_by_state(counts), urls_by_reason(counts)
-    if (left := states[State.QUEUED] + states[State.WAITING]) or unread:
+    if (left := urls_left(counts)) or unread:
         change = " with a higher max_pages, or none" if ending == "max_pages" else ""
         seeds = f", and {counted(unread, 'seed')} unread" if unread else ""
         yield f"{counted(left, 'URL')} left{seeds}. To go on, run the same command again{change}."

@@ -59,13 +59,11 @@ def read_seeds(value: str) -> Iterator[Seed | BadLine]:
 
 def read_url_list(path: Path) -> Iterator[Seed | BadLine]:
     """A file of pages, in any form that a seed file can have. Raises as `read_seeds` does."""
-    with _naming(path, "URL list"):
-        stamp = _stamp(path)
-        listing = _check(path.absolute(), stamp)
-        with unwrapped(path) as stream:
-            if _SITEMAP_INDEX.search(head_of(stream)):
-                raise Refused("is a sitemap index; give the sitemaps that it names")
-    return _read_file(path, stamp, listing)
+    checked = _checked(path, kind := "URL list")
+    with _naming(path, kind), unwrapped(path) as stream:
+        if _SITEMAP_INDEX.search(head_of(stream)):
+            raise Refused("is a sitemap index; give the sitemaps that it names")
+    return _read_file(path, *checked)
 
 
 def count_entries(path: Path) -> int:
@@ -73,8 +71,8 @@ def count_entries(path: Path) -> int:
     return _checked(path)[1].entries
 
 
-def _checked(path: Path) -> tuple[_Stamp, Listing[IO[bytes]]]:
-    with _naming(path):
+def _checked(path: Path, kind: str = "seed file") -> tuple[_Stamp, Listing[IO[bytes]]]:
+    with _naming(path, kind):
         stamp = _stamp(path)
         return stamp, _check(path.absolute(), stamp)
 

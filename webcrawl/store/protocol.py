@@ -150,6 +150,18 @@ class Counts(NamedTuple):
     stats: dict[str, int]
     failing: dict[Reason, Failing]
 
+    @property
+    def failing_hosts(self) -> Counter[Reason]:
+        return Counter({reason: count.hosts for reason, count in self.failing.items()})
+
+    @property
+    def failing_urls(self) -> int:
+        """Those that are left on the failing hosts."""
+        return sum(count.queued + count.waiting for count in self.failing.values())
+
+    def has_reached(self, max_pages: int | None) -> bool:
+        return max_pages is not None and self.stats.get("pages", 0) >= max_pages
+
 
 class Store(Protocol):
     """What SQLite and Redis both provide. One test suite holds them to the same behaviour."""

@@ -103,7 +103,7 @@ class WorkerStats:
 
     def _recount_host(self, name: str) -> None:
         if record := self._crawl.store.find_host(name):
-            self._backlogs[name] = 0 if record.parked else record.queued + record.waiting
+            self._backlogs[name] = 0 if record.parked else record.backlog
             if name in self._hosts:
                 self._hosts[name].backlog = self._backlogs[name]
 
