@@ -19,6 +19,20 @@ class Stamp:
             raise DropItem("not for us")
         return item | {"stamp": "ours"}
 """
+# A commit falls between the last pipeline and the signal that Scrapy's feeds wait for.
+EARLY_COMMIT = """
+from scrapy import signals
+from webcrawl.components.lifecycle import Component
+
+class EarlyCommit(Component):
+    def __init__(self, crawler):
+        super().__init__(crawler)
+        crawler.signals.connect(self.commit, signals.item_scraped)
+
+    def commit(self):
+        if self.runner.worker:
+            self.runner.worker.round(refill=False)
+"""
 
 
 def test_arguments_settings_feeds_pipelines_and_stats_work(web, scrapy, tmp_path):
@@ -43,6 +57,7 @@ def test_arguments_settings_feeds_pipelines_and_stats_work(web, scrapy, tmp_path
         assert [(d["url"], d["stamp"]) for d in documents] == [
             (site.url(path), "ours") for path in ("/", "/a")
         ]
+    assert items == output.documents()  # with their places in the archive
     for stat in ("'item_scraped_count': 2", "'webcrawl/pages': 3", "'finish_reason': 'finished'"):
         assert stat in result.stderr
     assert not (tmp_path / "overruled").exists()
@@ -99,8 +114,9 @@ def test_a_full_disk_under_a_feed_stops_the_crawl_and_loses_no_item(web, scrapy,
     words = ("crawl", "web", "-a", f"seeds={url}", "-a", "delay=0", "-o", "items.jsonl")
     feed = tmp_path / "items.jsonl"
     feed.symlink_to("/dev/full")
+    (tmp_path / "mine.py").write_text(EARLY_COMMIT)
 
-    result = scrapy(*words)
+    result = scrapy(*words, "-s", 'EXTENSIONS={"mine.EarlyCommit": 0}')
 
     assert result.returncode == 1
     assert "cannot write to a feed: [Errno 28] No space left" in result.stderr

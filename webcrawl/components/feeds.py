@@ -16,10 +16,19 @@ class Feeds:
     def __init__(self, crawler: Crawler, on_failure: Callable[[CrawlError], None]) -> None:
         self._on_failure = on_failure
         self._exporter = exporter = crawler.get_extension(FeedExporter)
+        self._early: set[int] = set()  # the ids of exported items whose signal is yet to come
+        self._is_stock = getattr(type(exporter), "item_scraped", None) is FeedExporter.item_scraped
         # An item larger than the buffer fails as it is written, and Scrapy would only log that.
-        if exporter and type(exporter).item_scraped is FeedExporter.item_scraped:
+        if exporter and self._is_stock:
             crawler.signals.disconnect(exporter.item_scraped, signals.item_scraped)
-            crawler.signals.connect(self._export, signals.item_scraped)
+            crawler.signals.connect(self._on_scraped, signals.item_scraped)
+
+    def export_early(self, item: Any, spider: Spider) -> None:
+        """For an item whose page is in the transaction: a commit could come before its signal."""
+        if self._is_stock:
+            self._early.add(id(item))
+            self._export(item, spider)
+            self.flush()
 
     def flush(self) -> None:
         """An item in a buffer would be lost to kill -9."""
@@ -31,6 +40,12 @@ class Feeds:
                 pass  # closed, and so flushed
             except OSError as error:
                 self._fail(error)
+
+    def _on_scraped(self, item: Any, spider: Spider) -> None:
+        if id(item) in self._early:
+            self._early.remove(id(item))
+        else:
+            self._export(item, spider)
 
     def _export(self, item: Any, spider: Spider) -> None:
         assert self._exporter is not None

@@ -70,7 +70,7 @@ class Lifecycle:
         return messages.request_for(attempt, spider, user_agent)
 
     def open(self) -> None:
-        self._feeds = Feeds(self.crawler, self._fail)
+        self.feeds = Feeds(self.crawler, self._fail)
         engine.watch(self.crawler.engine, self._request_ended, self._closing)
         if not self.is_addon:
             engine.trace_items(self.crawler.engine)
@@ -109,7 +109,7 @@ class Lifecycle:
         is_unscheduled = request.meta.get(messages.UNSCHEDULED)
         if not attempt or attempt.is_closed or not (attempt.record or is_unscheduled):
             return
-        self._feeds.flush()
+        self.feeds.flush()
         if page := messages.page_of(request):
             self.on_page_end(page)
         if not (self.is_addon or attempt.is_decoded):  # a project's own middleware dropped it

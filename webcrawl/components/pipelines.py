@@ -34,6 +34,8 @@ class ArchivePipeline(Component):
             ids = source.id, document.get("id")
             if source.item is page.document or document_id(page.record.url) in ids:
                 self.write(page, document if document.get("text") else None)
+                if self.crawler.engine.scraper.itemproc.middlewares[-1] is self:
+                    self.lifecycle.feeds.export_early(item, self.crawler.spider)
         return item
 
     def write(self, page: ParsedPage, document: Document | None = None) -> None:
