@@ -136,11 +136,11 @@ def test_the_page_is_live_and_shows_markup_as_text(live, browser):
     page.press("#url", "Enter")
 
     assert MARKUP in page.inner_text("#answer dl")
-    assert MARKUP in page.inner_text("#steering")
+    playwright.expect(page.locator("#steering")).to_contain_text(MARKUP)
     page.locator("#reasons").get_by_text("saved", exact=True).click()
     page.wait_for_selector("#answer .opener")
-    assert "not found" in page.inner_text("#errors")
-    assert live.site.host in page.inner_text("#hosts")
+    playwright.expect(page.locator("#errors")).to_contain_text("not found")
+    playwright.expect(page.locator("#hosts")).to_contain_text(live.site.host)
     assert page.locator("img").count() == 0 and "owned" not in page.title()
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -100,7 +100,7 @@ def test_three_hosts_in_trouble_among_twelve_are_named_and_open(web, crawl, page
 
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert "waits for " in page.locator("#hosts tr").last.inner_text()
+    expect(page.locator("#hosts tr").last).to_contain_text("waits for ")
     expect(page.locator("#reasons").get_by_text("linked from a page")).to_be_visible()
 
 
@@ -137,7 +137,7 @@ def test_markup_in_a_sites_cause_stays_text(web, crawl, page):
     page.locator("#answer").get_by_role("button").click()
 
     expect(page.locator("#answer")).to_contain_text(re.compile(f"Sample URLs.*{MARKUP}"))
-    assert MARKUP in page.inner_text("#sites")
+    expect(page.locator("#sites")).to_contain_text(MARKUP)  # its row may be from mid-crawl
     assert page.locator("img").count() == 0 and "owned" not in page.title()
 
 
@@ -153,8 +153,8 @@ def test_a_crawl_whose_every_host_fails_is_stalled(web, crawl, page, operator):
     expect(figure(page, "Error rate now")).to_have_text("100.0%")
     expect(page.locator("#notice")).to_contain_text("the server failed (12 hosts)")
     assert page.get_attribute("#phase", "class") == "pill dead"
-    assert figure(page, "Time left").inner_text() == "–"
-    assert figure(page, "Pages a second").inner_text() == "0.0"
+    expect(figure(page, "Time left")).to_have_text("–")
+    expect(figure(page, "Pages a second")).to_have_text("0.0")
     assert operator("status").startswith("Stalled. No host gives pages: the server failed")
 
 
