@@ -28,6 +28,7 @@ from webcrawl.extract.maintext import main_text
 from webcrawl.extract.quality import quality_signals
 from webcrawl.extract.similarity import sketch
 from webcrawl.model.http import Exchange
+from webcrawl.model.url_meta import Location
 
 _ROUNDS, _BURST, _REQUESTS = 3, 50, 4000
 _LABEL = "text/html; charset=utf-8"
@@ -35,10 +36,10 @@ _LABEL = "text/html; charset=utf-8"
 
 def archive(url: str, body: bytes) -> None:
     exchange = Exchange(url, 200, [], body, request_head=b"GET /", response_head=reply(b""))
-    digest, record_id = warc.digest_of(body), warc.new_record_id()
-    warc.request_record(exchange, record_id)
-    warc.response_record(exchange, record_id, digest, "text/html", None)
-    cdxj.index_line(exchange, "text/html", digest, "file", 0, 0)
+    digest, ids = warc.digest_of(body), warc.RecordIds(warc.new_record_id(), warc.new_record_id())
+    warc.request_record(exchange, ids)
+    warc.response_record(exchange, ids, digest, "text/html")
+    cdxj.IndexLine.of(exchange, "text/html", digest, Location("file", 0, 0)).encode()
 
 
 def page_stages(web: Web) -> dict[str, list[float]]:

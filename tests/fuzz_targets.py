@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import brotli
 
-from webcrawl.archive.cdxj import sort_key
+from webcrawl.archive.keys import sort_key
 from webcrawl.extract.codings import zstd
 from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress, peek
 from webcrawl.extract.duplicates import ContentEntry

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from webcrawl.archive import warc
-from webcrawl.archive.reader import Damage, members, unpack_record
+from webcrawl.archive.members import Damage, Members
+from webcrawl.archive.reader import records
 from webcrawl.model.http import Exchange
 
 PARTS = [b"one", b"", b"three" * 50]
@@ -13,7 +14,7 @@ PACKED = b"".join(map(warc.gzip_member, PARTS))
 
 
 def read(data, limit):
-    return [member.data for member in members(io.BytesIO(data), limit)]
+    return [b"".join(pieces) for pieces in Members(io.BytesIO(data), limit)]
 
 
 def test_members_are_found_across_reads_and_only_up_to_the_limit():
@@ -21,10 +22,11 @@ def test_members_are_found_across_reads_and_only_up_to_the_limit():
     parts = [chance.randbytes(chance.choice([0, 30, 900, 70_000])) for _ in range(60)]
     packed = b"".join(map(warc.gzip_member, parts))
 
-    found = list(members(io.BytesIO(packed + b"not committed"), len(packed)))
+    members = Members(io.BytesIO(packed + b"not committed"), len(packed))
+    found = [(b"".join(pieces), members.last) for pieces in members]
 
-    assert [member.data for member in found] == parts
-    assert [gzip.decompress(packed[at:][:length]) for at, length, _ in found] == parts
+    assert [data for data, _ in found] == parts
+    assert [gzip.decompress(packed[at:][:length]) for _, (at, length) in found] == parts
 
 
 def test_every_cut_is_damage():
@@ -66,9 +68,11 @@ def test_no_flipped_bit_gives_wrong_data_or_another_error():
     ],
 )
 def test_a_record_gives_back_its_exchange(sent):
-    packed = warc.response_record(sent, "<id>", warc.digest_of(sent.body), "text/plain", None)
+    packed = warc.response_record(
+        sent, warc.RecordIds("<a>", "<b>"), warc.digest_of(sent.body), "text/plain"
+    )
 
-    record = unpack_record(packed)
+    [(_, record)] = records(io.BytesIO(packed))
 
     record.check_digests()
     assert record.exchange() == sent

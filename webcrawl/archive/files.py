@@ -74,7 +74,9 @@ class GrowingFile:
 
     def close(self) -> None:
         """Whatever was not synced is dropped."""
-        os.close(self._descriptor)
+        if self._descriptor >= 0:
+            os.close(self._descriptor)
+            self._descriptor = -1
 
     def _write(self) -> None:
         data = memoryview(b"".join(self._pending))

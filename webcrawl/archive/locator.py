@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from webcrawl.archive.bucket import open_object, read_object
 from webcrawl.archive.files import machine_of, open_path
-from webcrawl.archive.reader import Damage, Readable
+from webcrawl.archive.members import Damage, Readable
 from webcrawl.model import CrawlError
 from webcrawl.model.records import FileRecord
 

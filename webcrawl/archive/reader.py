@@ -1,41 +1,27 @@
-"""Reads WARC files and text shards back, one gzip member at a time, and detects damage."""
+"""Reads WARC records and documents back, and detects damage."""
 
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import Any, NamedTuple, Protocol, cast
+from hashlib import sha1
+from itertools import chain
+from typing import Any, NamedTuple
 
 import orjson
-from isal import isal_zlib
 
-from webcrawl.archive.warc import GZIP_WRAPPER, digest_of
-from webcrawl.model import CrawlError
-from webcrawl.model.http import Exchange, parse_headers
+from webcrawl.archive.members import Damage, Members, Readable, Span
+from webcrawl.archive.warc import RECORD_END, digest_of, spelt_digest
+from webcrawl.model.http import LARGE_BODY, Exchange, parse_headers
 
-_BAD_GZIP = cast(type[Exception], isal_zlib.error)  # its stub makes it an instance
-_HEAD = b"\x1f\x8b\x08\0\0\0\0\0"  # no flags and no date, which no checksum covers
-_CHUNK_BYTES = 1 << 16
+_MAX_HEADER_BYTES = 1 << 20
+_LENGTH = re.compile(r"[0-9]{1,18}")
+_NO_RECORD = "a gzip member is not one WARC record"
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _STATUS_LINE = re.compile(rb"HTTP/?([0-9.]*)[ \t]+([0-9]{3})", re.IGNORECASE)
 CAPTURE_TYPES = ("response", "revisit", "resource")
 
-
-class Damage(CrawlError):
-    """A file's bytes are not what was written. The message doesn't name the file."""
-
-
-class Readable(Protocol):
-    """A local file or an object in a bucket, read from its start."""
-
-    def read(self, size: int, /) -> bytes: ...
-
-
-class Member(NamedTuple):
-    """One gzip member: its place in the file, and its bytes decompressed."""
-
-    offset: int
-    length: int  # compressed
-    data: bytes
+NeedsWhole = Callable[[dict[str, str]], bool]  # is given a record's fields
 
 
 class Record(NamedTuple):
@@ -43,6 +29,7 @@ class Record(NamedTuple):
 
     fields: dict[str, str]  # named as written, such as `WARC-Type`
     block: bytes
+    digests: tuple[str, str] | None = None  # of the block and payload, if `block` is only its start
 
     @property
     def type(self) -> str:
@@ -62,6 +49,8 @@ class Record(NamedTuple):
             exchange.protocol, exchange.body = "ftp", self.block
             exchange.headers = [("content-type", fields["Content-Type"])]
             return exchange
+        if self.type == "revisit" and not self.block:  # the server said "unchanged"
+            return exchange
         status, end = _STATUS_LINE.match(self.block), _END_OF_HEAD.search(self.block)
         if not status or not end:
             raise Damage(f"the record of {self.url} has no HTTP head")
@@ -73,71 +62,81 @@ class Record(NamedTuple):
         return exchange
 
     def check_digests(self) -> None:
-        if self.fields.get("WARC-Block-Digest") != digest_of(self.block):
-            raise Damage(f"the block digest of a {self.type} record is wrong")
         has_payload = self.type in ("response", "resource")
-        if has_payload and self.fields["WARC-Payload-Digest"] != digest_of(self.exchange().body):
-            raise Damage(f"the payload digest of {self.url} is wrong")
+        if self.fields.get("WARC-Block-Digest") != (self.digests or [digest_of(self.block)])[0]:
+            raise Damage(f"the block digest of a {self.type} record is wrong")
+        if has_payload:
+            found = self.digests[1] if self.digests else digest_of(self.exchange().body)
+            if self.fields["WARC-Payload-Digest"] != found:
+                raise Damage(f"the payload digest of {self.url} is wrong")
 
 
-def members(stream: Readable, limit: int | None = None) -> Iterator[Member]:
-    """The members in the first `limit` bytes, which must all be there and end with a member."""
-    offset = position = 0
-    head = b""
-    inflater, parts = isal_zlib.decompressobj(GZIP_WRAPPER), []
-    while chunk := stream.read(
-        _CHUNK_BYTES if limit is None else min(_CHUNK_BYTES, limit - position)
-    ):
-        position += len(chunk)
-        while chunk:
-            head += chunk[: len(_HEAD) - len(head)]
-            try:
-                parts.append(inflater.decompress(chunk))
-            except _BAD_GZIP:
-                raise Damage(f"the gzip member at byte {offset:,} is corrupt") from None
-            if not inflater.eof:
+def records(
+    stream: Readable, limit: int | None = None, needs_whole: NeedsWhole = lambda fields: False
+) -> Iterator[tuple[Span, Record]]:
+    """Of a large block only the start is kept, unless `needs_whole` says otherwise."""
+    members = Members(stream, limit)
+    for pieces in members:
+        fields, block = _open_record(pieces)
+        kept, size = [], 0
+        for piece in block:
+            kept.append(piece)
+            if (size := size + len(piece)) > LARGE_BODY and not needs_whole(fields):
                 break
-            if head != _HEAD:
-                raise Damage(f"the head of the gzip member at byte {offset:,} is corrupt")
-            chunk, head = inflater.unused_data, b""
-            end = position - len(chunk)
-            yield Member(offset, end - offset, b"".join(parts))
-            offset, inflater, parts = end, isal_zlib.decompressobj(GZIP_WRAPPER), []
-    if limit is not None and position < limit:
-        raise Damage(f"it ends after {position:,} of {limit:,} bytes")
-    if offset < position:
-        raise Damage(f"the gzip member at byte {offset:,} is cut short")
+        record = Record(fields, b"".join(kept))
+        if size < int(fields["Content-Length"]):
+            record = record._replace(digests=_digests(record, block))
+        deque(block, 0)  # its end is checked too
+        yield members.last, record
 
 
-def parse_record(data: bytes) -> Record:
-    """The WARC record in one decompressed gzip member."""
-    head, _, rest = data.partition(b"\r\n\r\n")
-    version, *lines = head.decode(errors="replace").split("\r\n")
-    fields = {name: value for name, _, value in (line.partition(": ") for line in lines)}
-    is_whole = rest.endswith(b"\r\n\r\n") and fields.get("Content-Length") == str(len(rest) - 4)
-    if not version.startswith("WARC/") or not is_whole:
-        raise Damage("a gzip member is not one WARC record")
-    return Record(fields, rest[:-4])
-
-
-def unpack_record(compressed: bytes) -> Record:
-    """The record in the bytes at a capture's offset and length."""
-    try:
-        return parse_record(isal_zlib.decompress(compressed, GZIP_WRAPPER))
-    except _BAD_GZIP:
-        raise Damage("the record's gzip member is corrupt or cut short") from None
-
-
-def records(stream: Readable, limit: int | None = None) -> Iterator[tuple[Member, Record]]:
-    for member in members(stream, limit):
-        yield member, parse_record(member.data)
+def block_pieces(stream: Readable, limit: int) -> Iterator[bytes]:
+    """The block of the first record, however large."""
+    return _open_record(next(iter(Members(stream, limit))))[1]
 
 
 def documents(stream: Readable, limit: int | None = None) -> Iterator[dict[str, Any]]:
     """The documents of a text shard. Each gzip member holds whole lines."""
-    for member in members(stream, limit):
-        for line in member.data.splitlines():
+    members = Members(stream, limit)
+    for pieces in members:
+        for line in b"".join(pieces).splitlines():
             try:
                 yield orjson.loads(line)
             except orjson.JSONDecodeError:
-                raise Damage(f"the member at byte {member.offset:,} is not JSON Lines") from None
+                offset = members.last.offset
+                raise Damage(f"the member at byte {offset:,} is not JSON Lines") from None
+
+
+def _open_record(pieces: Iterator[bytes]) -> tuple[dict[str, str], Iterator[bytes]]:
+    """The fields of the record in one gzip member, and its block."""
+    start = b""
+    for piece in pieces:
+        start += piece
+        if b"\r\n\r\n" in start or len(start) > _MAX_HEADER_BYTES:
+            break
+    header, _, start = start.partition(b"\r\n\r\n")
+    version, *lines = header.decode(errors="replace").split("\r\n")
+    fields = {name: value for name, _, value in (line.partition(": ") for line in lines)}
+    if not (version.startswith("WARC/") and _LENGTH.fullmatch(fields.get("Content-Length", ""))):
+        deque(pieces, 0)  # a fault of the compression is the better explanation
+        raise Damage(_NO_RECORD)
+    return fields, _block(chain([start], pieces), int(fields["Content-Length"]))
+
+
+def _block(pieces: Iterator[bytes], left: int) -> Iterator[bytes]:
+    end = b""
+    for piece in pieces:
+        block, end = piece[:left], (end + piece[left:])[: 2 * len(RECORD_END)]
+        left -= len(block)
+        yield block
+    if left or end != RECORD_END:
+        raise Damage(_NO_RECORD)
+
+
+def _digests(start: Record, rest: Iterator[bytes]) -> tuple[str, str]:
+    body = start.exchange().body if start.type in CAPTURE_TYPES else b""
+    block, payload = (sha1(data, usedforsecurity=False) for data in (start.block, body))
+    for piece in rest:
+        block.update(piece)
+        payload.update(piece)
+    return spelt_digest(block.digest()), spelt_digest(payload.digest())

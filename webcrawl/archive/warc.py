@@ -3,8 +3,9 @@
 import re
 import time
 from base64 import b32encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from hashlib import sha1
+from itertools import chain
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -18,6 +19,24 @@ GZIP_WRAPPER = 31  # zlib's `wbits` for the gzip format
 _IDENTICAL_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 _NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 _CHUNKED = re.compile(rb"^(?=transfer-encoding[ \t]*:)", re.IGNORECASE | re.MULTILINE)
+RECORD_END = b"\r\n\r\n"
+
+Field = tuple[str, str]  # a name and a value
+
+
+class RecordIds(NamedTuple):
+    """Of a capture's two records, which name each other."""
+
+    request: str
+    response: str
+
+
+class Conversion(NamedTuple):
+    """A page as it stood after its scripts ran."""
+
+    html: bytes
+    # Its scripts are archived, so indexers must not take this for a capture of the page.
+    is_apart: bool = False
 
 
 class Earlier(NamedTuple):
@@ -34,10 +53,18 @@ def gzip_member(data: bytes) -> bytes:
 
 
 def digest_of(*parts: bytes) -> str:
+    return digest_of_pieces(parts)
+
+
+def digest_of_pieces(pieces: Iterable[bytes]) -> str:
     digest = sha1(usedforsecurity=False)
-    for part in parts:
-        digest.update(part)
-    return f"sha1:{b32encode(digest.digest()).decode()}"
+    for piece in pieces:
+        digest.update(piece)
+    return spelt_digest(digest.digest())
+
+
+def spelt_digest(sha1_bytes: bytes) -> str:
+    return f"sha1:{b32encode(sha1_bytes).decode()}"
 
 
 def iso_date(moment: float) -> str:
@@ -48,13 +75,13 @@ def new_record_id() -> str:
     return f"<urn:uuid:{uuid4()}>"
 
 
-def warcinfo_record(file_name: str, user_agent: str) -> bytes:
-    info = {
-        "software": f"webcrawl/{__version__}",
-        "format": "WARC File Format 1.1",
-        "robots": "obey",
-        "http-header-user-agent": user_agent,
-    }
+def warcinfo_record(file_name: str, about_crawl: Iterable[Field]) -> bytes:
+    info = [
+        ("software", f"webcrawl/{__version__}"),
+        ("format", "WARC File Format 1.1"),
+        ("robots", "obey"),
+        *((name, " ".join(value.splitlines())) for name, value in about_crawl),
+    ]
     fields = {
         "WARC-Type": "warcinfo",
         "WARC-Record-ID": new_record_id(),
@@ -65,47 +92,54 @@ def warcinfo_record(file_name: str, user_agent: str) -> bytes:
     return _record(fields, _lines(info))
 
 
-def request_record(exchange: Exchange, response_id: str) -> bytes:
-    fields = _capture_fields("request", exchange, new_record_id())
-    fields["WARC-Concurrent-To"] = response_id
+def request_record(exchange: Exchange, ids: RecordIds) -> bytes:
+    fields = _capture_fields("request", exchange, ids.request)
+    fields["WARC-Concurrent-To"] = ids.response
     fields["Content-Type"] = "application/http; msgtype=request"
-    return _record(fields, exchange.request_head)
+    return _record(fields, exchange.request_head, exchange.request_body)
 
 
-def response_record(
-    exchange: Exchange, record_id: str, digest: str, media_type: str, earlier: Earlier | None
+def response_record(exchange: Exchange, ids: RecordIds, digest: str, media_type: str) -> bytes:
+    """A `response`, or a `resource` for FTP."""
+    fields = _body_fields(exchange, ids, digest, media_type)
+    return _record(fields, _head_of(exchange), exchange.body)
+
+
+def large_response_record(
+    exchange: Exchange, ids: RecordIds, digest: str, media_type: str
+) -> Iterator[bytes]:
+    """The same for a body that is in a file, in compressed pieces."""
+    fields, head = _body_fields(exchange, ids, digest, media_type), _head_of(exchange)
+    body = exchange.large_body
+    assert body
+    fields["WARC-Block-Digest"] = digest_of_pieces(chain([head], body.pieces()))
+    fields["Content-Length"] = str(len(head) + body.size)
+    deflater = isal_zlib.compressobj(_GZIP_LEVEL, wbits=GZIP_WRAPPER)
+    yield from map(deflater.compress, chain([_header(fields), head], body.pieces(), [RECORD_END]))
+    yield deflater.flush()
+
+
+def revisit_record(
+    exchange: Exchange, ids: RecordIds, digest: str, media_type: str, earlier: Earlier
 ) -> bytes:
-    """A `response`; a `revisit` if the body is an earlier one's; a `resource` for FTP."""
-    is_http = exchange.protocol != "ftp"
-    kind = "revisit" if earlier else "response" if is_http else "resource"
-    fields = _capture_fields(kind, exchange, record_id)
-    fields["WARC-Payload-Digest"] = digest
-    fields["Content-Type"] = "application/http; msgtype=response" if is_http else media_type
-    if exchange.address:
-        fields["WARC-IP-Address"] = exchange.address
-    if exchange.protocol == "h2":
-        fields["WARC-Protocol"] = "h2"
-    # The body is stored de-chunked, so readers must not be told that it is chunked.
-    head = _CHUNKED.sub(b"X-Crawler-", exchange.response_head)
-    if earlier:
-        fields["WARC-Profile"] = _NOT_MODIFIED if earlier.is_trusted else _IDENTICAL_PAYLOAD
-        fields["WARC-Refers-To"] = earlier.record_id
-        fields["WARC-Refers-To-Target-URI"] = earlier.url
-        fields["WARC-Refers-To-Date"] = earlier.date
-        return _record(fields, head)
-    if media_type:
-        fields["WARC-Identified-Payload-Type"] = media_type
-    if exchange.cut:
-        fields["WARC-Truncated"] = "disconnect"
-    return _record(fields, head, exchange.body)
+    fields = _reply_fields("revisit", exchange, ids, digest, media_type)
+    if earlier.is_trusted:  # or the check, if a HEAD, would be indexed apart from the page
+        fields.pop("WARC-Concurrent-To", None)
+    fields["WARC-Profile"] = _NOT_MODIFIED if earlier.is_trusted else _IDENTICAL_PAYLOAD
+    fields["WARC-Refers-To"] = earlier.record_id
+    fields["WARC-Refers-To-Target-URI"] = earlier.url
+    fields["WARC-Refers-To-Date"] = earlier.date
+    # Replay tools serve a revisit's own head if it has one, and that of a 304 shows no page.
+    return _record(fields, b"" if earlier.is_trusted else _head_of(exchange))
 
 
-def conversion_record(exchange: Exchange, response_id: str, html: bytes) -> bytes:
-    """The page as it stood after its scripts ran."""
+def conversion_record(exchange: Exchange, response_id: str, rendered: Conversion) -> bytes:
     fields = _capture_fields("conversion", exchange, new_record_id())
+    if rendered.is_apart:
+        fields["WARC-Target-URI"] = f"urn:rendered:{exchange.url}"
     fields["WARC-Refers-To"] = response_id
     fields["Content-Type"] = "text/html; charset=utf-8"
-    return _record(fields, html)
+    return _record(fields, rendered.html)
 
 
 def _capture_fields(kind: str, exchange: Exchange, record_id: str) -> dict[str, str]:
@@ -117,11 +151,48 @@ def _capture_fields(kind: str, exchange: Exchange, record_id: str) -> dict[str, 
     }
 
 
+def _reply_fields(
+    kind: str, exchange: Exchange, ids: RecordIds, digest: str, media_type: str
+) -> dict[str, str]:
+    fields = _capture_fields(kind, exchange, ids.response)
+    if exchange.request_head:  # indexers pair two records only if the second names the first
+        fields["WARC-Concurrent-To"] = ids.request
+    fields["WARC-Payload-Digest"] = digest
+    is_http = exchange.protocol != "ftp"
+    fields["Content-Type"] = "application/http; msgtype=response" if is_http else media_type
+    if exchange.address:
+        fields["WARC-IP-Address"] = exchange.address
+    if exchange.protocol == "h2":
+        fields["WARC-Protocol"] = "h2"
+    return fields
+
+
+def _body_fields(
+    exchange: Exchange, ids: RecordIds, digest: str, media_type: str
+) -> dict[str, str]:
+    kind = "resource" if exchange.protocol == "ftp" else "response"
+    fields = _reply_fields(kind, exchange, ids, digest, media_type)
+    if media_type:
+        fields["WARC-Identified-Payload-Type"] = media_type
+    if exchange.cut:
+        fields["WARC-Truncated"] = "disconnect"
+    return fields
+
+
+def _head_of(exchange: Exchange) -> bytes:
+    """The body is stored de-chunked, so readers must not be told that it is chunked."""
+    return _CHUNKED.sub(b"X-Crawler-", exchange.response_head)
+
+
 def _record(fields: dict[str, str], *block: bytes) -> bytes:
     fields["WARC-Block-Digest"] = digest_of(*block)
     fields["Content-Length"] = str(sum(map(len, block)))
-    return gzip_member(b"".join((b"WARC/1.1\r\n", _lines(fields), b"\r\n", *block, b"\r\n\r\n")))
+    return gzip_member(b"".join((_header(fields), *block, RECORD_END)))
 
 
-def _lines(fields: Mapping[str, str]) -> bytes:
-    return "".join(f"{name}: {value}\r\n" for name, value in fields.items()).encode()
+def _header(fields: dict[str, str]) -> bytes:
+    return b"WARC/1.1\r\n%b\r\n" % _lines(fields.items())
+
+
+def _lines(fields: Iterable[Field]) -> bytes:
+    return "".join(f"{name}: {value}\r\n" for name, value in fields).encode()

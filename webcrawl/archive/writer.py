@@ -1,8 +1,13 @@
 """One worker's WARC files, indexes and text shards. Nothing counts until the store commits it."""
 
+import asyncio
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
-from webcrawl.archive import cdxj, warc
+from webcrawl.archive import warc
+from webcrawl.archive.cdxj import REVISIT, IndexLine, index_path_name
 from webcrawl.archive.files import GrowingFile, seal
 from webcrawl.model.hooks import Hook
 from webcrawl.model.http import Exchange
@@ -13,13 +18,27 @@ _MAX_INDEXED = 100_000  # records; an index is sorted in memory when it is seale
 _TEXT_MEMBER_BYTES = 128 * 1024  # larger ones compress no better, and fall out of the CPU's cache
 
 
-class ArchiveWriter:
-    """Appends captures and documents, and starts new files when the open ones are full."""
+class LargeCapture(NamedTuple):
+    """A response that is on the disk in a WARC file of its own, and does not count yet."""
 
-    def __init__(self, out: Path, writer: str, user_agent: str) -> None:
+    file: GrowingFile
+    line: IndexLine
+    at: Location
+    record_id: str
+
+
+class ArchiveWriter:
+    """Appends captures and documents, and starts new files when the open ones are full.
+
+    `about_crawl` gives the fields for each new file's `warcinfo`.
+    """
+
+    def __init__(
+        self, out: Path, writer: str, about_crawl: Callable[[], Iterable[warc.Field]] = tuple
+    ) -> None:
         self._out = out
         self._writer = writer
-        self._user_agent = user_agent
+        self._about_crawl = about_crawl
         self._serial = 0
         self._warc: tuple[GrowingFile, GrowingFile] | None = None  # with its index
         self._text: GrowingFile | None = None
@@ -33,22 +52,52 @@ class ArchiveWriter:
         digest: str,
         media_type: str,
         earlier: warc.Earlier | None = None,
-        rendered: bytes | None = None,
+        rendered: warc.Conversion | None = None,
     ) -> tuple[Location, str]:
         """Returns where the response's record is, and its id."""
-        file, index = self._warc = self._warc or self._new_warc()
-        record_id = warc.new_record_id()
-        if exchange.request_head:
-            file.append(warc.request_record(exchange, record_id))
-        record = warc.response_record(exchange, record_id, digest, media_type, earlier)
-        place = file.name.removeprefix("warc/"), file.length, len(record)
+        if not self._warc:
+            file = self._new_warc_file()
+            self._warc = file, self._new_file(index_path_name(file.name))
+        file, index = self._warc
+        ids = _add_request(file, exchange)
+        if earlier:
+            record = warc.revisit_record(exchange, ids, digest, media_type, earlier)
+        else:
+            record = warc.response_record(exchange, ids, digest, media_type)
+        at = Location(file.name.removeprefix("warc/"), file.length, len(record))
         file.append(record)
-        if rendered is not None:
-            file.append(warc.conversion_record(exchange, record_id, rendered))
-        indexed_type = "warc/revisit" if earlier else media_type
-        index.append(cdxj.index_line(exchange, indexed_type, digest, *place))
+        if rendered:
+            file.append(warc.conversion_record(exchange, ids.response, rendered))
+        indexed_type = REVISIT if earlier else media_type
+        if earlier and earlier.is_trusted:  # it replays as the page, whatever the check was
+            exchange = Exchange(exchange.url, 200, started=exchange.started)
+        index.append(IndexLine.of(exchange, indexed_type, digest, at).encode())
         Hook.CAPTURE_ADDED.reach()
-        return Location(*place), record_id
+        return at, ids.response
+
+    async def write_large(self, exchange: Exchange, digest: str, media_type: str) -> LargeCapture:
+        """Takes seconds, so a thread does it. After a crash the file goes, as never committed."""
+        file = self._new_warc_file()
+        ids, start = _add_request(file, exchange), file.length
+
+        def write() -> None:
+            with closing(file):
+                for piece in warc.large_response_record(exchange, ids, digest, media_type):
+                    file.append(piece, records=0)
+                file.records += 1
+                file.sync()
+
+        await asyncio.to_thread(write)
+        at = Location(file.name.removeprefix("warc/"), start, file.length - start)
+        return LargeCapture(file, IndexLine.of(exchange, media_type, digest, at), at, ids.response)
+
+    def add_large(self, capture: LargeCapture) -> tuple[Location, str]:
+        """The file counts, and is sealed, at the next commit."""
+        index = self._new_file(index_path_name(capture.file.name))
+        index.append(capture.line.encode())
+        self._full += index, capture.file
+        Hook.CAPTURE_ADDED.reach()
+        return capture.at, capture.record_id
 
     def add_line(self, line: bytes) -> None:
         self._lines.append(line)
@@ -93,11 +142,11 @@ class ArchiveWriter:
             self._text.append(warc.gzip_member(b"".join(self._lines)), len(self._lines))
             self._lines, self._line_bytes = [], 0
 
-    def _new_warc(self) -> tuple[GrowingFile, GrowingFile]:
+    def _new_warc_file(self) -> GrowingFile:
         name = f"{self._new_name()}.warc.gz"
         file = self._new_file(f"warc/{name}")
-        file.append(warc.warcinfo_record(name, self._user_agent))
-        return file, self._new_file(f"warc/{cdxj.index_path_name(name)}")
+        file.append(warc.warcinfo_record(name, self._about_crawl()))
+        return file
 
     def _new_name(self) -> str:
         self._serial += 1
@@ -105,3 +154,10 @@ class ArchiveWriter:
 
     def _new_file(self, name: str) -> GrowingFile:
         return GrowingFile(self._out, name, self._writer)
+
+
+def _add_request(file: GrowingFile, exchange: Exchange) -> warc.RecordIds:
+    ids = warc.RecordIds(warc.new_record_id(), warc.new_record_id())
+    if exchange.request_head:
+        file.append(warc.request_record(exchange, ids))
+    return ids

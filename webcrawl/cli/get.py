@@ -19,6 +19,7 @@ def run_get(parser: Parser) -> None:
     part.add_argument("--headers", action="store_true", help="the status line and headers instead")
     # `text` is the name of an option.
     part.add_argument("--text", dest="as_text", action="store_true", help="the main text instead")
+    part.add_argument("--rendered", action="store_true", help="the HTML after its scripts ran")
     parser.add_argument(
         "--at", metavar="DATE", help="the newest capture up to then (ISO 8601, UTC)"
     )
@@ -29,17 +30,30 @@ def run_get(parser: Parser) -> None:
     )
 
     with found_crawl(arguments) as crawl:
-        page = Archive(crawl).get(arguments.url, arguments.at)
+        archive = Archive(crawl, loads_media=False)
+        page = archive.get(arguments.url, arguments.at)
+        if not (arguments.json or arguments.as_text or arguments.headers or arguments.rendered):
+            for piece in archive.pieces(page):
+                _write(piece)
+            return
     if arguments.json:
         about = {name: getattr(page, name) for name in _DESCRIBED}
         if arguments.as_text:
             read = page.read()
             about |= {"text": read.text, **read.about}
+        elif arguments.rendered:
+            about["rendered"] = _rendered(page).decode()
         show(arguments, about, [])
     elif arguments.as_text:
         _write(_text_of(page).encode() + b"\n")
     else:
-        _write(page.head if arguments.headers else page.body)
+        _write(page.head if arguments.headers else _rendered(page))
+
+
+def _rendered(page: StoredPage) -> bytes:
+    if page.rendered is None:
+        raise NotStored(f"{page.url} was not rendered; see webcrawl explain, and --render")
+    return page.rendered
 
 
 def _text_of(page: StoredPage) -> str:

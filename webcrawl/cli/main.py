@@ -30,7 +30,7 @@ COMMANDS = {
     "retry": ("enqueueing", "Queue dead, parked or cut URLs again"),
     "verify": ("verify", "Check the files, indexes and store against one another"),
     "changes": ("reports", "List the pages that are new, changed or gone since a date"),
-    "export": ("corpus", "Write the newest text of each page as Parquet or JSON Lines"),
+    "export": ("corpus", "Write the text as Parquet or JSON Lines, or the archive as WACZ"),
     "reextract": ("corpus", "Make the text again from the archive"),
     "dashboard": ("reports", "Serve a live page and /metrics on loopback"),
     "keygen": ("keygen", "Make a key that signs requests, and the directory file to publish"),

@@ -5,12 +5,11 @@ import sys
 from contextlib import closing, suppress
 from dataclasses import asdict
 
-from webcrawl.archive.warc import iso_date
 from webcrawl.cli.arguments import Parser, options_given
 from webcrawl.cli.operating import add_format, found_crawl, parse_common, show, show_rows
 from webcrawl.crawl.crawl import Crawl, NoCrawl
 from webcrawl.model.reasons import Reason
-from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.operate.changes import list_changes
 from webcrawl.operate.listing import COLUMNS, list_urls, list_variant_rules, url_lines
 from webcrawl.operate.subjects import as_time, require_host
 from webcrawl.report.site_digest import FEW_SEED_HOSTS, digest_lines, read_digest
@@ -54,14 +53,14 @@ def run_variants(parser: Parser) -> None:
 
 def run_changes(parser: Parser) -> None:
     parser.add_argument("--since", required=True, metavar="DATE", help="ISO 8601; UTC by default")
-    arguments = parse_common(parser, "changes --since 2026-05-01")
+    parser.add_argument("--diff", action="store_true", help="show how each page's text changed")
+    arguments = parse_common(parser, "changes --since 2026-05-01 --diff")
     since = as_time(arguments.since)
     with found_crawl(arguments) as crawl:
-        for record in crawl.store.urls():
-            if change := _change_of(record, since):
-                row = {"change": change[0], "at": iso_date(change[1]), "url": record.url}
-                line = f"{row['change']:8} {row['at']}  {printable(record.url)}"
-                print(json.dumps(row) if arguments.json else line)
+        for row in list_changes(crawl, since, with_diffs=arguments.diff):
+            lines = [f"{row['change']:8} {row['at']}  {row['url']}"]
+            lines += row.get("diff", "").replace("\t", " ").splitlines()
+            print(json.dumps(row) if arguments.json else "\n".join(map(printable, lines)))
 
 
 def run_explain(parser: Parser) -> None:
@@ -107,11 +106,3 @@ def run_dashboard(parser: Parser) -> None:
     ):
         print(f"Serving {server.url} and {server.url}metrics until Ctrl-C.{note}", flush=True)
         server.serve_forever()
-
-
-def _change_of(record: UrlRecord, since: float) -> tuple[str, float] | None:
-    if record.kind is not Kind.PAGE or not (visits := record.meta.visits):
-        return None
-    events = {"new": visits.first, "changed": visits.changed}
-    events = {"gone": visits.gone} if visits.gone else events
-    return next(((name, at) for name, at in events.items() if at and at >= since), None)

@@ -102,6 +102,11 @@ def _lines(findings: Findings) -> Iterator[str]:
     yield from findings.faults.values()
     for machine, files in Counter(findings.elsewhere.values()).items():
         yield f"Not checked: {counted(files, 'file')} on {machine}. Run this there, or see --lost."
+    if findings.dated_indexes:
+        yield (
+            f"{counted(findings.dated_indexes, 'WARC file')} of format 1 would replay with pages "
+            "missing or blank. Replay by `webcrawl export index.cdxj`, or export a WACZ file."
+        )
     checked = [file for file in findings.files.values() if file.name not in findings.elsewhere]
     line = f"Checked {counted(len(checked), 'file')}, {size(sum(f.length for f in checked))}: "
     if not findings.faults:

@@ -14,7 +14,7 @@ from webcrawl.components.credentials import DefaultSecrets, add_credentials
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.messages import crawl_request_of, response_for
 from webcrawl.crawl.transaction import Abandoned
-from webcrawl.extract.wanted import wants_body
+from webcrawl.extract.wanted import is_only_archived, wants_body
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.frontier.url_filter import is_trusted
 from webcrawl.model.http import FetchFailed
@@ -69,8 +69,8 @@ class CurlHandler(BaseDownloadHandler):
         host, origin = attempt.host, origin_of(request.url)
         if host_of(request.url) != host.name:
             raise FetchFailed(Reason.DROPPED, "its URL was changed to another host's")
-        fetch = None
-        if worker := Lifecycle.of(self.crawler).runner.worker_of(attempt):
+        fetch, lifecycle = None, Lifecycle.of(self.crawler)
+        if worker := lifecycle.runner.worker_of(attempt):
             with worker.guard(attempt):
                 if origin not in host.trusted_origins and is_trusted(worker.crawl, request.url):
                     host.trusted_origins.add(origin)
@@ -80,6 +80,8 @@ class CurlHandler(BaseDownloadHandler):
             raise Abandoned
         if "proxy" not in request.meta and self._uses_proxies:
             worker.network.proxies.apply(fetch)  # Scrapy's middleware knows no all_proxy
+        if attempt.record and not lifecycle.shares_bodies:
+            fetch.stays_on_disk = partial(is_only_archived, attempt.record)
         if attempt.lookup_failure and not fetch.proxy:
             raise attempt.lookup_failure
         worker.network.remember(host.name, host.state, attempt.started)

@@ -43,6 +43,7 @@ class Lifecycle:
             self.runner.started, self.runner.has_crashed = restart.first_start, True
         self.on_page_end: Callable[[ParsedPage], None] = lambda page: None  # the pipeline's
         self.is_addon = is_addon
+        self.shares_bodies = True  # with other people's code, so none may be left on the disk
         self.runner.expects_seeds = is_addon  # Scrapy then decides when the spider is done
         self._archives_handled = is_addon and crawler.settings.getbool("WARC_ENABLED")
         self._is_reporting = crawler.settings.getbool("PROGRESS_ENABLED", True)

@@ -31,7 +31,10 @@ def page_of(request: Request) -> ParsedPage | None:
 def request_for(attempt: CrawlRequest, spider: Spider | None, user_agent: str) -> Request:
     meta = {CRAWL_REQUEST: attempt, "verbatim_url": True}
     if not attempt.fields:
-        return Request(attempt.url, headers={"User-Agent": user_agent}, meta=meta)
+        headers = {"User-Agent": user_agent}
+        if attempt.record and attempt.record.meta.referer:
+            headers["Referer"] = attempt.record.meta.referer
+        return Request(attempt.url, headers=headers, meta=meta)
     request = from_json(attempt.fields, attempt.url, meta, spider)
     request.headers.setdefault("User-Agent", user_agent)
     return request

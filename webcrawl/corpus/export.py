@@ -1,17 +1,15 @@
 """Writing an export and its data card. Each appears whole or not at all."""
 
-import fcntl
-import os
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from webcrawl import __version__
-from webcrawl.archive.files import FOLDERS, explained, sync_folder
+from webcrawl.archive.export_file import export_file
 from webcrawl.archive.replacement import replacing_writers
 from webcrawl.archive.warc import iso_date
 from webcrawl.corpus.formats import WRITERS
@@ -21,7 +19,6 @@ from webcrawl.crawl.membership import clear_up
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason, State
 from webcrawl.report.wording import counted
-from webcrawl.store import state_folder
 
 _WITHOUT_TEXT = (
     Reason.SAME_BODY,
@@ -37,9 +34,6 @@ _WITHOUT_TEXT = (
 
 def export(crawl: Crawl, target: Path, file_format: str, filters: Filters) -> dict[str, Any]:
     """Returns what the card says."""
-    for folder in (state_folder(crawl.out), *(crawl.out / name for name in FOLDERS)):
-        if target.resolve().is_relative_to(folder.resolve()):
-            raise CrawlError(f"cannot export into {folder}, which is the crawl's own")
     with suppress(CrawlError):  # the folder may be read-only, and the store's list is right anyway
         clear_up(crawl, replacing_writers(crawl.out))
     card_path = target.with_name(f"{target.name}.card.md")
@@ -71,7 +65,7 @@ def export(crawl: Crawl, target: Path, file_format: str, filters: Filters) -> di
                 report["last_fetched"] = max(report["last_fetched"] or date, date)
             yield row
 
-    with _whole(card_path) as card, _whole(target) as file:
+    with export_file(crawl.out, card_path) as card, export_file(crawl.out, target) as file:
         WRITERS[file_format](counted_rows(), file)
         counters = {"languages": languages, "dropped": dropped, "opt_outs": opt_outs}
         report |= {name: dict(counter.most_common()) for name, counter in counters.items()}
@@ -79,33 +73,6 @@ def export(crawl: Crawl, target: Path, file_format: str, filters: Filters) -> di
         card.flush()
         card_path.unlink(missing_ok=True)  # a crash must not leave the old card by the new file
     return report
-
-
-@contextmanager
-def _whole(path: Path) -> Iterator[BinaryIO]:
-    """The draft has a fixed name, so the next export clears up after one that was killed."""
-    draft = path.with_name(f".{path.name}.partial")
-    with explained(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("ab") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                is_ours = os.path.samestat(os.fstat(file.fileno()), draft.stat())
-            except (BlockingIOError, FileNotFoundError):
-                is_ours = False
-            if not is_ours:
-                raise CrawlError(f"another export is writing {path}")
-            try:
-                file.truncate(0)
-                file.seek(0)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-                draft.replace(path)
-            except BaseException:
-                draft.unlink(missing_ok=True)
-                raise
-        sync_folder(path.parent)
 
 
 def _data_card(report: Mapping[str, Any]) -> str:

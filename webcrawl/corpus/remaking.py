@@ -38,7 +38,7 @@ def document_for(record: UrlRecord, place: Location, reading: Reading) -> Docume
 
 def remake_shards(crawl: Crawl, survey: Survey, rereader: Rereader, writer: str) -> None:
     """The caller clears up after the writer, which removes the old shards and names the new."""
-    archive, switch = ArchiveWriter(crawl.out, writer, ""), Batch()
+    archive, switch = ArchiveWriter(crawl.out, writer), Batch()
     try:
         for documents in batches(_remade(crawl, survey, rereader, switch), _DOCUMENTS_PER_SYNC):
             for document in documents:

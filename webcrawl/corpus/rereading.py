@@ -5,7 +5,8 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from webcrawl.archive.locator import FileLocator
-from webcrawl.archive.reader import CAPTURE_TYPES, Damage
+from webcrawl.archive.members import Damage
+from webcrawl.archive.reader import CAPTURE_TYPES
 from webcrawl.extract.compression import BadEncoding, BodyTooLarge, decompress
 from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.extract.maintext import TextStyle

@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from webcrawl.archive.locator import Missing
-from webcrawl.archive.reader import Damage, documents
+from webcrawl.archive.members import Damage
+from webcrawl.archive.reader import documents
 from webcrawl.corpus.rereading import Source, Unread
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State

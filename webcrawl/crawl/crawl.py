@@ -7,7 +7,7 @@ from typing import Self
 
 from webcrawl.archive.files import FOLDERS, explained
 from webcrawl.model import CrawlError
-from webcrawl.options import DEFINITIONS, FILE_OPTIONS, Options
+from webcrawl.options import DEFINITIONS, FILE_OPTIONS, Options, with_preset
 from webcrawl.policy.priority import load_prioritiser
 from webcrawl.policy.steering import Steering
 from webcrawl.render import check_available
@@ -67,7 +67,7 @@ class Crawl:
         self.reload()
 
     def set_options(self, given: Mapping[str, str], also: Mapping[str, str] | None = None) -> None:
-        given, options = dict(given), Options.parse(given)
+        given, options = with_preset(given), Options.parse(given)
         for name in FILE_OPTIONS:
             if path := getattr(options, name):  # the next run may start in another folder
                 given[name] = str(Path(path).absolute())
@@ -85,7 +85,7 @@ def check(given: Mapping[str, str], *, needs_seeds: bool = True) -> Options:
     _check_writable(Path(options.out))
     if store := find_store(options):
         try:
-            options = Options.parse(_remembered(store.read_values()) | dict(given))
+            options = Options.parse(_remembered(store.read_values()) | with_preset(given))
         finally:
             store.close()
     elif needs_seeds and not (options.seeds.strip() or options.stay_up or options.store):

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from webcrawl.credentials import Credentials
@@ -17,6 +18,7 @@ from webcrawl.policy.cookies import Jar
 from webcrawl.policy.urls import is_literal_host
 from webcrawl.render import check_available
 from webcrawl.render.messages import RenderStopped
+from webcrawl.store import state_folder
 
 if TYPE_CHECKING:
     from webcrawl.render.renderer import Renderer
@@ -32,6 +34,7 @@ class Network:
             AddressGuard(options.allow_networks),
             max_connections=options.concurrency,
             ca_file=options.ca_file,
+            spool_folder=state_folder(Path(options.out).absolute()),
         )
         self.proxies = Proxies()
         self.credentials = Credentials(options)

@@ -7,11 +7,13 @@ in the last commit.
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
-from webcrawl.archive.warc import Earlier, iso_date
-from webcrawl.archive.writer import ArchiveWriter
+from webcrawl.archive.warc import Conversion, Earlier, iso_date
+from webcrawl.archive.writer import ArchiveWriter, LargeCapture
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.warcinfo import about_crawl
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import HostRecord, UrlId, UrlRecord
 from webcrawl.model.url_meta import Capture, Location
@@ -39,7 +41,7 @@ class Transaction:
     ) -> None:
         self.crawl = crawl
         self.worker = worker
-        self.archive = ArchiveWriter(crawl.out, worker, crawl.options.user_agent_header)
+        self.archive = ArchiveWriter(crawl.out, worker, partial(about_crawl, crawl))
         self.batch = Batch()
         self.withdrawn: list[UrlId] = []  # pages that lost their text, so a copy must replace them
         self._hurry = hurry
@@ -59,9 +61,15 @@ class Transaction:
         media_type: str,
         earlier: Earlier | None = None,
         rendered: bytes | None = None,
+        large: LargeCapture | None = None,
     ) -> tuple[Location, str]:
         """Archive a response, and list it on its URL. Returns its WARC record's place and id."""
-        at, record_id = self.archive.add_capture(response, digest, media_type, earlier, rendered)
+        archive, is_for_replay = self.archive, self.crawl.options.assets
+        if large:
+            at, record_id = archive.add_large(large)
+        else:
+            conversion = None if rendered is None else Conversion(rendered, is_for_replay)
+            at, record_id = archive.add_capture(response, digest, media_type, earlier, conversion)
         captures, date = record.meta.captures, iso_date(response.started)
         if earlier and [c.digest for c in captures[-2:]] == [digest] * 2 and captures[-1].copy_of:
             captures = captures[:-1]  # of a run of unchanged checks, only the newest is listed

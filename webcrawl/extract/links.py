@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 from turbohtml import Document, Element
 
+from webcrawl.extract.assets import IMAGE_TAGS, asset_references, image_references, lazy_references
 from webcrawl.extract.file_encoding import encoding_of, pieces_of
-from webcrawl.extract.references import css_references, srcset_references
+from webcrawl.extract.references import css_references
 from webcrawl.model.url_meta import Mark
 from webcrawl.policy.redirects import is_quick_refresh, refresh_reference
-from webcrawl.policy.urls import resolve, resolver
+from webcrawl.policy.urls import resolve, resolver, with_route, without_route
 
 MAX_LINKS = 100_000  # of links, and of assets; the largest real indexes have some 20,000
 
@@ -22,14 +23,6 @@ MAX_LINKS = 100_000  # of links, and of assets; the largest real indexes have so
 _MAX_COPIED_CHARS = 32 * 1024 * 1024
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 _LINK_TAGS = (*_LINK_ATTRIBUTES, "meta")
-_IMAGE_TAGS = ("img", "source")
-_ASSET_ATTRIBUTES = {
-    **dict.fromkeys(["script", "input"], ("src",)),
-    **dict.fromkeys(["body", "table", "td", "th"], ("background",)),
-    **dict.fromkeys(["image", "use"], ("href", "xlink:href")),
-    "video": ("poster",),
-}
-_ASSET_SELECTOR = "img,source,link,style,script,input,video,image,use,[background],[style]"
 _MARKED_SELECTOR = (
     "a:is([rel*=nofollow i],[rel*=next i],[rel*=prev i],[hreflang],[accesskey],[role=button],"
     "[data-method],[data-turbo-method],[data-confirm],[class*=btn],[class*=button],[class*=icon-]),"
@@ -38,10 +31,7 @@ _MARKED_SELECTOR = (
 _BUTTON_CLASS = re.compile(r"btn|button|icon-")
 _MOST_MARKED = 5000
 _LONGEST_MARKED = 4096
-_ASSET_RELATIONS = frozenset(
-    {"apple-touch-icon", "apple-touch-icon-precomposed", "icon", "manifest", "mask-icon"}
-    | {"modulepreload", "preload", "stylesheet"}
-)
+_Resolve = Callable[[str], str | None]
 
 
 class PageLinks(NamedTuple):
@@ -53,38 +43,47 @@ class PageLinks(NamedTuple):
     marks: dict[str, Mark]  # of some links, and of the pages that only `link` elements name
 
 
-def page_links(document: Document, url: str, *, images: bool, assets: bool) -> PageLinks:
+def page_links(
+    document: Document, url: str, *, images: bool, assets: bool, routes: bool = False
+) -> PageLinks:
     """The page's URLs: resolved, unique and in document order."""
     encoding = document.encoding or "UTF-8"
     base = _base(document, url, encoding)
-    resolved = partial(_urls, url, base, encoding)
+    resolve_one = resolver(base, encoding)
+    resolved = partial(_urls, url, base, resolve_one)
+
+    def resolve_route(reference: str) -> str | None:
+        return with_route(resolve_one(reference), reference)
+
+    resolve_link = resolve_route if routes else resolve_one
     references: list[str | None] = []
     refresh, room = None, _MAX_COPIED_CHARS
-    for element in document.iter_elements(_LINK_TAGS + _IMAGE_TAGS if images else _LINK_TAGS):
+    for element in document.iter_elements(_LINK_TAGS + IMAGE_TAGS if images else _LINK_TAGS):
         tag = element.tag
         if tag in _LINK_ATTRIBUTES:
             reference = element.attr(_LINK_ATTRIBUTES[tag]) or ""
             references.append(reference)
+            if tag == "iframe":
+                references += lazy_references(element)
             if (room := room - len(reference)) < 0:
                 break
         elif tag != "meta":
-            references += _image_references(element)
+            references += image_references(element)
         elif refresh is None and (refresh := _refresh(element)):
             references.append(refresh)
     targets = resolved([refresh]) if refresh else []
     return PageLinks(
-        resolved(references),
-        resolved(_asset_references(document)) if assets else [],
-        targets[0] if targets and targets[0] != url else None,
-        _marks(document, references, resolver(base, encoding))
-        if len(base) < _LONGEST_MARKED
-        else {},
+        _urls(url, base, resolve_link, references),
+        resolved(asset_references(document, _MAX_COPIED_CHARS // 8)) if assets else [],
+        targets[0] if targets and targets[0] != without_route(url) else None,
+        _marks(document, references, resolve_link) if len(base) < _LONGEST_MARKED else {},
     )
 
 
 def resolved_in(document: Document, url: str, references: Iterable[str | None]) -> list[str]:
     encoding = document.encoding or "UTF-8"
-    return _urls(url, _base(document, url, encoding), encoding, references)
+    base = _base(document, url, encoding)
+    return _urls(url, base, resolver(base, encoding), references)
 
 
 def canonical_in(document: Document, url: str) -> str | None:
@@ -103,7 +102,7 @@ def refresh_in(document: Document) -> str | None:
 def css_links(body: bytes, url: str) -> list[str]:
     """The URLs in a style sheet's `url()` and `@import`."""
     css = body.decode(encoding_of(pieces_of(body)), "replace")
-    return _urls(url, url, "UTF-8", css_references(css))
+    return _urls(url, url, resolver(url), css_references(css))
 
 
 def page_metas(document: Document) -> list[tuple[str, str]]:
@@ -115,16 +114,18 @@ def page_metas(document: Document) -> list[tuple[str, str]]:
     ]
 
 
-def _urls(page: str, base: str, encoding: str, references: Iterable[str | None]) -> list[str]:
+def _urls(
+    page: str, base: str, resolve_one: _Resolve, references: Iterable[str | None]
+) -> list[str]:
     most = min(2 * MAX_LINKS, _MAX_COPIED_CHARS // len(base))
     written = islice(filter(None, dict.fromkeys(islice(references, 4 * MAX_LINKS))), most)
-    urls = dict.fromkeys(map(resolver(base, encoding), written))
+    urls = dict.fromkeys(map(resolve_one, written))
     allows_ftp = page.startswith("ftp:")  # a web page must not lead the crawl to an FTP server
     return [url for url in urls if url and (allows_ftp or url[0] == "h")][:MAX_LINKS]
 
 
 def _marks(
-    document: Document, references: list[str | None], resolve_one: Callable[[str], str | None]
+    document: Document, references: list[str | None], resolve_one: _Resolve
 ) -> dict[str, Mark]:
     """`nofollow` holds if every link to the URL has it, and says nothing if all links do."""
     written: dict[str, Mark] = {}
@@ -177,28 +178,3 @@ def _refresh(meta: Element) -> str | None:
     if meta.closest("noscript,template"):
         return None
     return refresh_reference(meta.attr("content") or "")
-
-
-def _image_references(element: Element) -> list[str | None]:
-    """A `source` has `srcset` in a picture; its `src` is a film or a sound."""
-    source = element.attr("src") if element.tag == "img" else None
-    return [source, *srcset_references(element.attr("srcset") or "")]
-
-
-def _asset_references(document: Document) -> Iterator[str | None]:
-    room = _MAX_COPIED_CHARS // 8  # CSS is slower to read
-    for element in document.select(_ASSET_SELECTOR):
-        tag = element.tag
-        if tag in _IMAGE_TAGS:
-            yield from _image_references(element)
-        elif tag == "style":
-            yield from css_references(element.text)
-        elif tag != "link":
-            written = map(element.attr, _ASSET_ATTRIBUTES.get(tag, ()))
-            yield from (reference for reference in written if reference and reference[0] != "#")
-        elif not _ASSET_RELATIONS.isdisjoint((element.attr("rel") or "").lower().split()):
-            yield element.attr("href")
-            yield from srcset_references(element.attr("imagesrcset") or "")
-        if room > 0 and (style := element.attr("style")):
-            room -= len(style)
-            yield from css_references(style)

@@ -36,6 +36,7 @@ class Needs(NamedTuple):
     links: bool = True
     images: bool = False  # as links
     assets: bool = False
+    routes: bool = False  # links keep their hash routes
     style: TextStyle = TextStyle()
     signs: int = 0  # are gathered if the text has at most this many words
 
@@ -77,7 +78,9 @@ def _from_html(url: str, body: bytes, content_type: str | None, needs: Needs) ->
     page = Page(metas=page_metas(document), was_read_for_text=needs.text, is_partial=is_partial)
     page.canonical = canonical_in(document, url)
     if needs.links:
-        found = page_links(document, url, images=needs.images, assets=needs.assets)
+        found = page_links(
+            document, url, images=needs.images, assets=needs.assets, routes=needs.routes
+        )
         page.links, page.assets, page.refresh, page.marks = found
         if page.marks:
             page.links = list(dict.fromkeys([*page.links, *page.marks]))

@@ -5,12 +5,15 @@ from enum import Enum, auto
 
 from webcrawl.extract.compression import peek
 from webcrawl.extract.media import FTP_LISTING, HTML_TYPES, declared_type, is_reliable, media_type
+from webcrawl.extract.page import EXTRACTORS
 from webcrawl.extract.sitemaps import MAX_SITEMAP_BYTES, looks_like_sitemap
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.options import Options
 
-_ASSET_TYPE = re.compile(r"image/|font/|text/css|.*(?:javascript|ecmascript|font)")
+_ASSET_TYPE = re.compile(
+    r"image/|font/|audio/|video/|text/css|text/vtt|.*(?:javascript|ecmascript|font)"
+)
 _SITEMAP_NAME = re.compile(r"/[^?]*(?:sitemap|\.xml|\.gz)", re.IGNORECASE)
 _ENOUGH_TO_TELL = 256
 
@@ -50,6 +53,14 @@ def use_of(record: UrlRecord, found_type: str, options: Options) -> Use:
     if options.accepts(found_type) and found_type != FTP_LISTING:
         return Use.PAGE
     return Use.ASSET if is_asset_type(found_type, options) else Use.LINKS
+
+
+def is_only_archived(record: UrlRecord, head: Exchange, first_bytes: bytes) -> bool:
+    """Whether nothing will read the body, as with a film."""
+    if record.kind is Kind.SITEMAP or record.is_spider_request or head.status >= 300:
+        return False
+    start = peek(first_bytes, head.content_encoding)
+    return not (media_type(head.content_type, start) in EXTRACTORS or looks_like_sitemap(start))
 
 
 def wants_body(

@@ -39,6 +39,7 @@ from webcrawl.frontier.detours import Detours
 from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.host_queue import HostQueue
 from webcrawl.frontier.leases import HostLeases
+from webcrawl.frontier.other_replies import archive_other_reply
 from webcrawl.frontier.outcomes import Outcome, record_outcome
 from webcrawl.frontier.politeness import Politeness
 from webcrawl.frontier.preconditions import Candidate, Demote, Park, ReadRules, Snooze, verdicts
@@ -50,6 +51,7 @@ from webcrawl.frontier.requeue import Requeuer
 from webcrawl.frontier.retries import Retries
 from webcrawl.frontier.robots import RobotsReader
 from webcrawl.frontier.seeds import Logins, SeedLoader
+from webcrawl.frontier.unqueued import UnqueuedReplies
 from webcrawl.frontier.url_filter import UrlFilter
 from webcrawl.frontier.variants import Variants
 from webcrawl.frontier.www import WwwFallback
@@ -109,10 +111,12 @@ class Frontier:
             transaction, url_filter, self.requeuer, self.detours, self.cookies
         )
         self.prerequisites = Prerequisites(transaction, self.leases, self.politeness, download)
+        self.unqueued = UnqueuedReplies(transaction)
         self.robots = RobotsReader(
             transaction,
             url_filter,
             self.prerequisites,
+            self.unqueued,
             self.retries,
             WwwFallback(transaction, url_filter, network),
         )
@@ -289,6 +293,7 @@ class Frontier:
         if failure.reason is Reason.UNWANTED_TYPE:
             self.variants.note_unwanted(request.host, request.record, failure.detail)
         self.retries.url_failed(request.host, request.record, failure, max_attempts)
+        archive_other_reply(self._transaction, request)
 
     def redirect(
         self, request: CrawlRequest, response: Exchange, forward: str | None = None
@@ -299,7 +304,11 @@ class Frontier:
         assert request.record
         request.has_outcome = True
         record_outcome(self._transaction, request.host, request.record, outcome)
+        archive_other_reply(self._transaction, request)
 
     def close(self, request: CrawlRequest) -> None:
         """Nothing more will be done with the request."""
         self.politeness.close(request)
+        response = request.response or (request.failure and request.failure.partial)
+        if response and response.large_body:
+            response.large_body.file.close()

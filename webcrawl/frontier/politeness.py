@@ -111,7 +111,7 @@ class Politeness:
             stats["requests"] += 1
             host.state.requests += 1
         if response:
-            stats["bytes"] += len(response.body)
+            stats["bytes"] += response.body_size
             self.outage.answered()
             if seconds := asked_pause(response, now):
                 self._obey_retry_after(host, seconds, now)

@@ -87,6 +87,12 @@ def _spider_may_ask(url: Candidate) -> Verdict | None:
     return FetchFailed(*health.cause) if health and has_given_up else None
 
 
+def _route_can_be_shown(url: Candidate) -> Verdict | None:
+    if "#" in url.record.url and url.crawl.options.render == "never":
+        return Outcome(State.REFUSED, Reason.NEEDS_RENDERING, "it is a hash route")
+    return None
+
+
 def _budget_allows(url: Candidate) -> Verdict | None:
     """In a recrawl a host goes on with its revisits, so its new pages must be set aside."""
     if url.crawl.options.recrawl == "off" or not url.record.is_new_page:
@@ -187,6 +193,7 @@ def _priority_still_holds(url: Candidate) -> Verdict | None:
 
 PRECONDITIONS: tuple[Callable[[Candidate], Verdict | None], ...] = (
     _spider_may_ask,
+    _route_can_be_shown,
     _budget_allows,
     _origin_is_healthy,
     _has_login,

@@ -26,6 +26,7 @@ from webcrawl.policy.redirects import (
     redirect_target,
     redirected_request,
 )
+from webcrawl.policy.referers import referer_for
 from webcrawl.policy.scope import (
     ADOPTED_SITE_PAGES,
     PrefixSource,
@@ -33,7 +34,7 @@ from webcrawl.policy.scope import (
     is_front_page,
     seed_has_moved,
 )
-from webcrawl.policy.urls import host_of, new_record, path_of, site_of
+from webcrawl.policy.urls import host_of, new_record, path_of, route_in, site_of
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +72,7 @@ class Redirects:
         meta.sets_cookies = request.cookies_set if is_hop else ()
         meta.chain, meta.cookies, meta.checked = (), (), now
         try:
-            url = forward or redirect_target(response)
+            url = (forward or redirect_target(response)) + route_in(record.url)
         except FetchFailed as failure:
             return Outcome(State.DEAD, failure.reason, failure.detail)
         if chain is None:
@@ -116,6 +117,7 @@ class Redirects:
         meta.lastmod, meta.nesting = old.lastmod, old.nesting
         meta.is_from_non_page, meta.is_guess = old.is_from_non_page, old.is_guess
         meta.variant_parent = old.variant_parent if host_of(url) == record.host else None
+        meta.referer = old.referer and referer_for(old.referer, url)
         if old.request is not None:
             meta.request = redirected_request(old.request, record.url, url, status)
         hop = new_record(url, Reason.REDIRECT_TARGET, record.depth, parent=record.id, meta=meta)

@@ -18,7 +18,7 @@ from webcrawl.model.url_meta import FailedAttempt, UrlMeta
 from webcrawl.policy.health import OutageWatch, back_off, blames_server
 from webcrawl.policy.retry import Blame, backoff, blame_for, is_last_attempt, is_permanent
 from webcrawl.policy.traps import pattern_of
-from webcrawl.policy.urls import new_record, origin_of, resolve
+from webcrawl.policy.urls import new_record, origin_of, resolve_with_route
 
 _OUR_REFUSALS = (Reason.PRIVATE_ADDRESS, Reason.TOO_LARGE, Reason.UNWANTED_TYPE, Reason.DROPPED)
 _NOT_ABOUT_HTTPS = (
@@ -120,7 +120,7 @@ class Retries:
         guesses = [r for r in host.urls if r.meta.is_bare_domain and origin_of(r.url) == origin]
         for record in guesses:
             host.urls.remove(record)
-            url = resolve("http" + record.url.removeprefix("https")) or record.url
+            url = resolve_with_route("http" + record.url.removeprefix("https")) or record.url
             by_http = new_record(url, Reason.SEED, parent=record.id, meta=UrlMeta(seed=url))
             self.url_filter.enqueue_seed(by_http)
             record.meta.target = url

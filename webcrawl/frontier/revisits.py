@@ -26,7 +26,7 @@ def is_revisited(record: UrlRecord) -> bool:
     """Whether a recrawl looks at a URL with this outcome again."""
     has_ended = record.state in (State.DONE, State.DEAD) or record.reason is Reason.ROBOTS
     has_ended |= record.state is State.REFUSED and record.reason in NOT_THE_PAGE
-    return has_ended and not record.is_spider_request
+    return has_ended and not (record.is_spider_request or record.reason is Reason.PREREQUISITE)
 
 
 def note_visit(host: HostQueue, record: UrlRecord, now: float, *, has_changed: bool) -> Visits:

@@ -18,6 +18,7 @@ from webcrawl.frontier.outcomes import Outcome, record_outcome
 from webcrawl.frontier.preconditions import has_fresh_robots
 from webcrawl.frontier.prerequisites import Prerequisites
 from webcrawl.frontier.retries import Retries
+from webcrawl.frontier.unqueued import UnqueuedReplies
 from webcrawl.frontier.url_filter import UrlFilter
 from webcrawl.frontier.www import WwwFallback
 from webcrawl.model import CrawlError
@@ -51,6 +52,7 @@ class RobotsReader:
     transaction: Transaction
     url_filter: UrlFilter
     prerequisites: Prerequisites
+    unqueued: UnqueuedReplies
     retries: Retries
     www: WwwFallback
     # Given each file's response and the URL that waits for it. Raises FetchFailed for a challenge.
@@ -175,6 +177,8 @@ class RobotsReader:
                         raise FetchFailed(Reason.ROBOTS_UNREACHABLE, str(failure)) from None
                     raise
                 response = failure.partial  # its body doesn't matter
+            if self.transaction.crawl.options.all_replies:
+                self.unqueued.archive(response)
             if not 300 <= response.status < 400:
                 return response
             set_cookies = response.header_values("set-cookie")

@@ -19,7 +19,8 @@ from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import UrlMeta
-from webcrawl.policy.urls import new_record, origin_of, resolve
+from webcrawl.options import Options
+from webcrawl.policy.urls import new_record, origin_of, resolve, resolve_with_route, without_route
 from webcrawl.seeds.reader import BadLine, Seed, count_entries, read_seeds, seed_files
 from webcrawl.seeds.sources import split_sources
 
@@ -41,9 +42,15 @@ class Logins(dict[str, tuple[str, str]]):
     are_all_read = False
 
 
-def seed_record(seed: Seed) -> UrlRecord | None:
-    url, meta = resolve(seed.url), UrlMeta(is_bare_domain=seed.bare)
-    return new_record(url, Reason.SEED, seed=True, meta=meta) if url else None
+def seed_records(seed: Seed, options: Options) -> list[UrlRecord]:
+    """Without a browser a hash route gives no page, so the URL before its `#` is a seed too."""
+    url = resolve_with_route(seed.url)
+    plain = without_route(url) if url and options.render == "never" else None
+    return [
+        new_record(each, Reason.SEED, seed=True, meta=UrlMeta(is_bare_domain=seed.bare))
+        for each in dict.fromkeys([plain, url])
+        if each
+    ]
 
 
 @dataclass
@@ -152,8 +159,8 @@ class SeedLoader:
         for line in lines:
             if isinstance(line, BadLine):
                 warn(line.number, line.problem, line.text)
-            elif record := seed_record(line):
-                records.append(record)
+            else:
+                records += seed_records(line, crawl.options)
         if self._may_warn:
             sample = {record.id for record in records[:_SAMPLE] + records[-_SAMPLE:]}
             if sum(known.seed for known in crawl.store.find_urls(sample).values()) < len(sample):

@@ -18,6 +18,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlId, UrlRecord
 from webcrawl.model.url_meta import Mark, UrlMeta
 from webcrawl.policy.priority import POOR_QUALITY
+from webcrawl.policy.referers import referer_for
 from webcrawl.policy.scope import PrefixSource, admitting_prefixes, origin_prefix, seed_prefixes
 from webcrawl.policy.url_filter import refusal_detail, refusals
 from webcrawl.policy.urls import host_of, is_literal_host, site_of, url_key
@@ -89,6 +90,7 @@ class UrlFilter:
         """
         reason = Reason.EMBEDDED if kind is Kind.ASSET else Reason.LINK
         depth, source = depth or parent.depth + 1, parent.id
+        sends_referer = self._crawl.options.assets
         if quality is not None:
             self._parent_quality[source] = quality
         for url in urls:
@@ -96,6 +98,8 @@ class UrlFilter:
             record = UrlRecord(url, host_of(url), url_key(url), reason, depth, source, kind, meta)
             if record.host != parent.host:
                 meta.variant_parent = None
+            if sends_referer:
+                meta.referer = referer_for(parent.url, url, parent.meta.referrer_policy)
             self._found.append(record)
         if len(self._found) > _LARGE_BATCH:
             self._transaction.commit_soon(at_once=True)

@@ -16,7 +16,7 @@ from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import UrlMeta
 from webcrawl.policy.traits import suspects
 from webcrawl.policy.url_parts import UrlParts
-from webcrawl.policy.urls import new_record, resolve
+from webcrawl.policy.urls import new_record, resolve_with_route
 from webcrawl.policy.variants import STRONG, WEAK, Rule
 
 _FAIR_SAMPLE = 5  # real pages; a site whose pages are all marked noindex has no variants by that
@@ -34,7 +34,7 @@ class Variants:
         record, crawl = host.urls[0], self.transaction.crawl
         self.transaction.save_host(host)
         stand_in, is_comparable = None, True
-        if url := resolve(host.variants.plain_url(record.url) or ""):
+        if url := resolve_with_route(host.variants.plain_url(record.url) or ""):
             meta = UrlMeta(stands_for=record.url, is_wanted=True)
             stand_in = new_record(url, Reason.LINK, record.depth, parent=record.id, meta=meta)
             known = crawl.store.find_urls([stand_in.id]).get(stand_in.id)

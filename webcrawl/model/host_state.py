@@ -61,6 +61,8 @@ class RenderStats(Struct, omit_defaults=True):
     paid: int = 0
     in_vain: int = 0  # in a row
     skipped: int = 0
+    scroll_limits: int = 0  # pages that had more to show when their scrolling stopped
+    last_scroll_limit: str = ""  # one of them, and what stopped it
 
 
 class ReplyStats(Struct, omit_defaults=True):

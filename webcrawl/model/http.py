@@ -1,9 +1,26 @@
 """The two results of a fetch: an exchange, or a failure."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import IO, Literal
 
 from webcrawl.model.reasons import Reason
+
+LARGE_BODY = 32_000_000  # past this, a body that is only archived stays out of memory
+_PIECE_BYTES = 1 << 20
+
+
+@dataclass(slots=True)
+class LargeBody:
+    """A body in a temporary file, which has one reader at a time."""
+
+    file: IO[bytes]
+    size: int
+
+    def pieces(self) -> Iterator[bytes]:
+        self.file.seek(0)
+        while piece := self.file.read(_PIECE_BYTES):
+            yield piece
 
 
 @dataclass(slots=True)
@@ -15,7 +32,9 @@ class Exchange:
     # Names are lower-cased. Values are decoded as Latin-1, so they keep their bytes.
     headers: list[tuple[str, str]] = field(default_factory=list)
     body: bytes = b""  # de-chunked, with its content encoding still on
+    large_body: LargeBody | None = None  # if set, `body` is only its start
     request_head: bytes = b""  # as sent, less any credentials; empty for FTP
+    request_body: bytes = b""
     response_head: bytes = b""  # the final status line and headers as received; empty for FTP
     address: str = ""  # of the server; empty behind a proxy
     protocol: str = "http/1.1"  # or "http/1.0", "h2", "ftp"
@@ -29,6 +48,14 @@ class Exchange:
 
     def header_values(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key == name]
+
+    @property
+    def method(self) -> str:
+        return self.request_head.partition(b" ")[0].decode("latin-1") or "GET"
+
+    @property
+    def body_size(self) -> int:
+        return self.large_body.size if self.large_body else len(self.body)
 
     @property
     def content_type(self) -> str | None:

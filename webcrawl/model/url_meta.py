@@ -133,6 +133,7 @@ class UrlMeta(Struct, omit_defaults=True, gc=False):
     is_check: bool = False  # it is fetched to test such a rule
     is_guess: bool = False  # a sitemap that nothing names
     is_from_non_page: bool = False  # a wall, a soft 404 or a shell links to it
+    referer: str | None = None  # to send; only kept with `assets`
     request: SpiderRequest | None = None
     chain: tuple[int, ...] = ()  # the keys of the redirects that led here
     cookies: tuple[Cookie, ...] = ()  # that the host before it in that chain shares
@@ -157,6 +158,9 @@ class UrlMeta(Struct, omit_defaults=True, gc=False):
     is_utility: bool = False  # it is closed to us, and is only an account page or the like
     opt_outs: tuple[str, ...] = ()
     render: str | None = None  # "rendered", or why rendering failed
+    scroll_limit: str | None = None  # what stopped its scrolling short of the end
+    uses: tuple[tuple[str, int], ...] = ()  # the ids of the URLs that it asked the browser for
+    referrer_policy: str | None = None  # its own, if stricter than a browser's
     visits: Visits | None = None
 
     # Only in the folder of a `Crawler`.
@@ -164,3 +168,6 @@ class UrlMeta(Struct, omit_defaults=True, gc=False):
     adopted: str | None = None  # where this seed has moved to
     robots_for: str | None = field(default=None, name="rules_of")  # an origin
     is_escaped: bool = field(default=False, name="escaped")  # the URL held lone surrogates
+
+    def has_just_archived(self, status: int, digest: str) -> bool:
+        return any((c.status, c.digest) == (status, digest) for c in self.captures[-1:])

@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cachetools import FIFOCache, TTLCache
@@ -58,13 +59,14 @@ class Fetcher:
         *,
         max_connections: int,
         ca_file: str | None = None,
+        spool_folder: Path | None = None,
     ) -> None:
         self._resolver = resolver
         self.guard = guard
         self._authorities = Authorities(ca_file)
         self._pool = Pool(max_connections)
         self._slots = asyncio.Semaphore(self._pool.max_in_flight)
-        self._spool = Spool()
+        self._spool = Spool(spool_folder)
         self._lenient_origins: FIFOCache[str, None] = FIFOCache(_MAX_LENIENT_ORIGINS)
         self._issuers: TTLCache[str, bytes] = TTLCache(*_COMPLETED_CHAINS)  # by origin
         self._under_way: set[asyncio.Timeout] = set()

@@ -41,6 +41,8 @@ class Fetch:
     proxy_authorization: bytes | None = field(default=None, repr=False)
     # Returns False to stop the download. Called with None at the headers, then with the first KB.
     wants: Callable[[Exchange, bytes | None], bool] | None = None
+    # Given the start of a large body. True if the caller takes it as a file.
+    stays_on_disk: Callable[[Exchange, bytes], bool] | None = None
 
 
 class Request:

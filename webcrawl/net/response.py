@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from http.client import responses
 
-from webcrawl.model.http import Exchange, FetchFailed, parse_headers
+from webcrawl.model.http import LARGE_BODY, Exchange, FetchFailed, parse_headers
 from webcrawl.model.reasons import Reason
 from webcrawl.net.request import Fetch
 from webcrawl.net.spool import Body
@@ -26,7 +26,7 @@ class Response:
     """A response in progress. A transfer feeds it lines and chunks; `finish` gives the result."""
 
     def __init__(self, fetch: Fetch, body: Body) -> None:
-        self.exchange = Exchange(fetch.url, status=0)
+        self.exchange = Exchange(fetch.url, status=0, request_body=fetch.body)
         self.body = body
         self.length: int | None = None  # as announced
         self.on_head: Callable[[], object] | None = None
@@ -81,6 +81,10 @@ class Response:
     async def finish(self) -> Exchange:
         self.exchange.duration = time.monotonic() - self._began
         # A copy, so that whatever still refers to this response doesn't keep the body alive.
+        if self.body.size > LARGE_BODY and self._fetch.stays_on_disk:
+            start = self.body.start(16 * SNIFF_SIZE)
+            if self._fetch.stays_on_disk(self.exchange, start) and (large := self.body.detach()):
+                return replace(self.exchange, body=start, large_body=large)
         return replace(self.exchange, body=await self.body.read())
 
     def _end_head(self, lines: list[bytes], blank_line: bytes) -> None:

@@ -1,8 +1,12 @@
 """Buffers response bodies as they arrive: in memory up to a budget, then in temporary files."""
 
 import asyncio
+import os
 import tempfile
+from pathlib import Path
 from typing import IO
+
+from webcrawl.model.http import LargeBody
 
 MEMORY_BUDGET = 64_000_000
 _ALWAYS_IN_MEMORY = 256_000  # for each body, so that ordinary pages never touch the disk
@@ -12,7 +16,8 @@ _READ_BACK_PAUSE = 0.02
 class Spool:
     """What the bodies of one fetcher share: the memory that they use, and a turn to read back."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder  # the system's own may be in memory, or small
         self.in_memory = 0
         self.reading_back = asyncio.Lock()
 
@@ -37,8 +42,17 @@ class Body:
             self._spill()
 
     def start(self, size: int) -> bytes:
-        """The first bytes, while the body is still short."""
+        if self._file:
+            return os.pread(self._file.fileno(), size, 0)
         return b"".join(self._chunks)[:size]
+
+    def detach(self) -> LargeBody | None:
+        """The whole body as a file, which the caller must close. None if the disk is full."""
+        self._spill()
+        if self._held or not self._file:
+            return None
+        file, self._file = self._file, None
+        return LargeBody(file, self.size)
 
     async def read(self) -> bytes:
         if self._file is None:
@@ -58,7 +72,8 @@ class Body:
         if not self._disk_works:
             return
         try:
-            self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            if not self._file:
+                self._file = tempfile.TemporaryFile(buffering=0, dir=self._spool.folder)  # noqa: SIM115
             data = b"".join(self._chunks)
             self._hold([data[self._file.write(data) :]])
         except OSError:  # a full disk is no fault of the server's

@@ -8,7 +8,7 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier.front_queues import FrontQueues
 from webcrawl.frontier.requeue import LIFTED_BY_A_SEED, scan_refused
-from webcrawl.frontier.seeds import seed_record
+from webcrawl.frontier.seeds import seed_records
 from webcrawl.frontier.url_filter import UrlFilter
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
@@ -29,7 +29,7 @@ def add_seeds(crawl: Crawl, seeds: str) -> Counter[str]:
     `brought_in` to the scope."""
     counts: Counter[str] = Counter()
     sites: set[str] = set()
-    for step in batches(_records(seeds, counts), _STEP):
+    for step in batches(_records(crawl, seeds, counts), _STEP):
         _commit(crawl, list({record.id: record for record in step}.values()), counts)
         sites.update(site_of(record.host) for record in step)
         if len(sites) >= _SITES_PER_LOOK:
@@ -42,7 +42,7 @@ def add_seeds(crawl: Crawl, seeds: str) -> Counter[str]:
     return counts
 
 
-def _records(seeds: str, counts: Counter[str]) -> Iterator[UrlRecord]:
+def _records(crawl: Crawl, seeds: str, counts: Counter[str]) -> Iterator[UrlRecord]:
     for line in read_seeds(seeds):
         if isinstance(line, BadLine):
             logger.warning("Skipped number %d: %s: %s", line.number, line.problem, line.text)
@@ -50,8 +50,8 @@ def _records(seeds: str, counts: Counter[str]) -> Iterator[UrlRecord]:
             logger.warning(
                 "Skipped %s: credentials are never stored, so give it to crawl", line.url
             )
-        elif record := seed_record(line):
-            yield record
+        elif records := seed_records(line, crawl.options):
+            yield from records
             continue
         counts["skipped"] += 1
 

@@ -12,7 +12,14 @@ from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.operate.lookup import Archive
 from webcrawl.operate.reading import batches
 from webcrawl.operate.subjects import likeliest_spelling
-from webcrawl.policy.urls import host_of, resolve, site_of, url_id
+from webcrawl.policy.urls import (
+    host_of,
+    prerequisite_id,
+    resolve,
+    resolve_with_route,
+    site_of,
+    url_id,
+)
 from webcrawl.report.effective_status import final_records
 from webcrawl.report.sites import read_sites, seeds_by_site
 from webcrawl.report.verdicts import Verdict
@@ -56,8 +63,9 @@ def compare(
 ) -> Expectation:
     """`damaged` names the files at fault. A URL that is listed twice counts once."""
     result, archive, seen = Expectation(), Archive(crawl), set[UrlId]()
-    for step in batches(_spellings(lists, result), _STEP):
+    for step in batches(_spellings(crawl, lists, result), _STEP):
         known = crawl.store.find_urls({url_id(url) for urls in step for url in urls})
+        known |= _prerequisites_among(crawl, [url for urls in step for url in urls], known)
         records = []
         for urls in step:
             url = next((url for url in urls if url_id(url) in known), None)
@@ -78,12 +86,23 @@ def compare(
     return result
 
 
-def _spellings(lists: list[Iterator[Seed | BadLine]], result: Expectation) -> Iterator[list[str]]:
+def _prerequisites_among(
+    crawl: Crawl, urls: list[str], known: dict[UrlId, UrlRecord]
+) -> dict[UrlId, UrlRecord]:
+    """For the URLs that have no capture under their own id."""
+    lacking = (u for u in urls if url_id(u) not in known or not known[url_id(u)].meta.captures)
+    ids = {prerequisite_id(url): url_id(url) for url in lacking}
+    return {ids[found]: record for found, record in crawl.store.find_urls(ids).items()}
+
+
+def _spellings(
+    crawl: Crawl, lists: list[Iterator[Seed | BadLine]], result: Expectation
+) -> Iterator[list[str]]:
     for line in (line for lines in lists for line in lines):
         if isinstance(line, BadLine):
             logger.warning("Skipped line %d: %s: %s", line.number, line.problem, line.text)
             result.skipped_lines += 1
-        elif url := resolve(line.url):
+        elif url := (resolve if crawl.options.render == "never" else resolve_with_route)(line.url):
             yield [url, "http" + url.removeprefix("https")] if line.bare else [url]
 
 

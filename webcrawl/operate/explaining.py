@@ -65,12 +65,14 @@ class Explanation:
 def explain(crawl: Crawl, typed: str, *, with_story: bool = True) -> Explanation:
     """The story is how the URL was found, and each attempt."""
     require_url(crawl.store, typed)
-    if record := find_typed(crawl.store, typed):
+    if record := find_typed(crawl, typed):
         found = _explain_seen(crawl, record)
         if with_story:
             found.chain, found.attempts = chain_to(crawl, record), attempts_at(record)
         return found
-    record = new_record(likeliest_spelling(crawl.store, spellings(typed)), Reason.LINK, 1)
+    record = new_record(
+        likeliest_spelling(crawl.store, spellings(typed, crawl.options)), Reason.LINK, 1
+    )
     found = Explanation(record.url, seen=False, sentence="The crawl has never seen it.")
     if status := _forecast(crawl, record):
         sentence, found.rule, found.remedy = _texts(crawl, record, status)
@@ -98,7 +100,10 @@ def _explain_seen(crawl: Crawl, record: UrlRecord) -> Explanation:
             sentence += " It is about to be fetched again."
     elif status.state is State.DONE and crawl.steering.blocks(record.url, record.host):
         sentence += " It has since been blocked, so export leaves it out."
-    if status.reason is Reason.SAVED and status.detail:
+    if limit := record.meta.scroll_limit:
+        cut = TEXTS[Reason.SCROLL_LIMIT]
+        sentence, rule, remedy = f"{sentence} {cut.sentence}", rule or limit, remedy or cut.remedy
+    elif status.reason is Reason.SAVED and status.detail:
         sentence += f" Text may be missing: {status.detail}."
     if render := record.meta.render:
         sentence += " It was rendered." if render == "rendered" else f" Rendering failed: {render}."

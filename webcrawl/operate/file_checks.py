@@ -3,9 +3,13 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from webcrawl.archive.cdxj import index_line
-from webcrawl.archive.reader import CAPTURE_TYPES, Damage, Readable, Record, documents, records
+from webcrawl.archive.cdxj import IndexLine
+from webcrawl.archive.groups import capture_groups
+from webcrawl.archive.keys import format_1_sort_key
+from webcrawl.archive.members import Damage, Readable
+from webcrawl.archive.reader import documents
 from webcrawl.model.records import FileRecord
+from webcrawl.model.url_meta import Location
 from webcrawl.policy.urls import url_key
 
 
@@ -22,29 +26,19 @@ class Metered:
         return data
 
 
-def line_for(record: Record, file_name: str, offset: int, length: int) -> bytes:
-    """A capture's line in the index, as its writer made it."""
-    fields, exchange = record.fields, record.exchange()
-    found_type = fields.get("WARC-Identified-Payload-Type", "")
-    indexed_type = "warc/revisit" if record.type == "revisit" else found_type
-    digest = fields["WARC-Payload-Digest"]
-    return index_line(exchange, indexed_type, digest, file_name, offset, length)
-
-
 def sound_captures(
-    stream: Readable, file: FileRecord, index: list[bytes]
+    stream: Readable, file: FileRecord, index: list[IndexLine]
 ) -> Iterator[tuple[str, int, int, int, str, int | None]]:
     """Rows for `found`, up to any damage. Fills `index` with the lines that they call for."""
     name, count = Path(file.name).name, 0
-    for (offset, length, _), record in records(stream, file.length):
-        record.check_digests()
-        count += 1
-        if record.type in CAPTURE_TYPES:
-            index.append(line_for(record, name, offset, length))
+    for found in capture_groups(stream, file):
+        count += found.records
+        if record := found.capture:
+            index.append(found.line_at(Location(name, *found.span)))
             original = record.fields.get("WARC-Refers-To-Target-URI")
             copy_of = url_key(original) if original else None
             digest = record.fields["WARC-Payload-Digest"]
-            yield name, offset, length, url_key(record.url), digest, copy_of
+            yield name, *found.span, url_key(record.url), digest, copy_of
     _check_end(stream, file, count)
 
 
@@ -61,9 +55,15 @@ def sound_documents(stream: Readable, file: FileRecord) -> Iterator[tuple[str, s
     _check_end(stream, file, count)
 
 
-def check_index(stream: Readable, file: FileRecord, expected: list[bytes]) -> None:
+def check_index(stream: Readable, file: FileRecord, index: list[IndexLine]) -> bool:
+    """Whether it has keys of format 1 that replay tools would not find."""
     written = b"".join(iter(lambda: stream.read(1 << 20), b""))
-    lines = written.splitlines(keepends=True)
+    lines, expected = written.splitlines(keepends=True), [line.encode() for line in index]
+    is_dated = False
+    if not set(expected) <= set(lines):
+        old = [line._replace(key=format_1_sort_key(line.fields["url"])).encode() for line in index]
+        if is_dated := set(old) <= set(lines):
+            expected = old
     if absent := set(expected).difference(lines):
         raise Damage(f"it lacks the right line for {len(absent):,} of {len(expected):,} records")
     # An open index is in no order, and has a tail that is not committed.
@@ -72,6 +72,7 @@ def check_index(stream: Readable, file: FileRecord, expected: list[bytes]) -> No
     # One that is sealed in the store stays in its first order until it has its final name.
     if file.sealed and lines not in (expected, sorted(expected)):
         raise Damage("its lines are out of order")
+    return is_dated
 
 
 def _check_end(stream: Readable, file: FileRecord, count: int) -> None:

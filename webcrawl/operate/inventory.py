@@ -20,10 +20,11 @@ CREATE TABLE found (
 -- The sound documents of the shards that were read, by the capture that each points at.
 CREATE TABLE texts (shard TEXT, file TEXT, offset INTEGER);
 CREATE INDEX texts_by_capture ON texts (file, offset);
--- The store's captures. `copy_of` and `duplicate_of` are the keys of other URLs.
+-- The store's captures. `url_key` differs from `key` for a prerequisite or a POST. `copy_of` and
+-- `duplicate_of` are the keys of other URLs.
 CREATE TABLE noted (
-    file TEXT, offset INTEGER, length INTEGER, host TEXT, key INTEGER, digest TEXT,
-    has_text INTEGER, copy_of INTEGER, duplicate_of INTEGER,
+    file TEXT, offset INTEGER, length INTEGER, host TEXT, key INTEGER, url_key INTEGER,
+    digest TEXT, has_text INTEGER, copy_of INTEGER, duplicate_of INTEGER,
     lost INTEGER DEFAULT 0,
     PRIMARY KEY (file, offset)
 ) WITHOUT ROWID;
@@ -37,7 +38,7 @@ CREATE TABLE moved (
 # Of a run of unchanged checks, the store lists only the newest.
 _NOTE_UNLISTED_REVISITS = """
     INSERT OR IGNORE INTO noted
-    SELECT f.file, f.offset, f.length, n.host, f.key, f.digest, 0, f.copy_of, NULL, 0
+    SELECT f.file, f.offset, f.length, n.host, f.key, f.key, f.digest, 0, f.copy_of, NULL, 0
     FROM found f JOIN noted n ON (n.key, n.digest) = (f.key, f.digest)
     WHERE f.copy_of IS NOT NULL"""
 # A capture that was committed after its file was read is not judged.
@@ -45,7 +46,7 @@ _IS_JUDGED = "offset < (SELECT length FROM checked WHERE file = noted.file)"
 _LOSE_UNFOUND = f"""
     UPDATE noted SET lost = 1 WHERE {_IS_JUDGED} AND NOT EXISTS (
         SELECT 1 FROM found f WHERE (f.file, f.offset, f.length, f.key, f.digest)
-            = (noted.file, noted.offset, noted.length, noted.key, noted.digest))"""
+            = (noted.file, noted.offset, noted.length, noted.url_key, noted.digest))"""
 _IS_DANGLING = f"""
     copy_of IS NOT NULL AND NOT lost AND {_IS_JUDGED} AND NOT EXISTS (
         SELECT 1 FROM noted o WHERE o.key = noted.copy_of AND o.digest = noted.digest

@@ -1,6 +1,6 @@
 """The archive as a key-value store: from a URL to its stored response, reading only that record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date, time
@@ -11,17 +11,18 @@ from msgspec.structs import asdict
 
 from webcrawl.archive.files import writer_of
 from webcrawl.archive.locator import Missing
-from webcrawl.archive.reader import Damage, Record, unpack_record
+from webcrawl.archive.members import Damage
+from webcrawl.archive.reader import NeedsWhole, Record, block_pieces, records
 from webcrawl.archive.warc import iso_date
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.extract.compression import decompress
 from webcrawl.extract.media import media_type
 from webcrawl.model import CrawlError
-from webcrawl.model.http import Exchange
+from webcrawl.model.http import LARGE_BODY, Exchange
 from webcrawl.model.records import FileRecord, UrlRecord
-from webcrawl.model.url_meta import Capture
-from webcrawl.operate.reading import LARGEST_BODY, locator_for, read_capture
-from webcrawl.operate.subjects import as_time, find_typed
+from webcrawl.model.url_meta import Capture, Location
+from webcrawl.operate.reading import LARGEST_BODY, Ranges, locator_for, may_give_text, read_capture
+from webcrawl.operate.subjects import as_time, find_reply, find_typed
 from webcrawl.policy.urls import resolve_header
 from webcrawl.report.effective_status import MAX_FOLLOWED, EffectiveStatuses, find_url
 from webcrawl.report.wording import with_detail
@@ -72,13 +73,15 @@ def get(
 class Archive:
     """Finds a URL's capture in the store, following redirects and revisit records, and reads it."""
 
-    def __init__(self, crawl: Crawl) -> None:
+    def __init__(self, crawl: Crawl, *, loads_media: bool = True) -> None:
+        """Without `loads_media`, the `body` of a large file is only its start; see `pieces`."""
         self._crawl = crawl
+        self._needs_whole = (lambda fields: True) if loads_media else may_give_text
         self._locator = locator_for(crawl)
 
     def get(self, typed: str, at: str | date | None = None) -> StoredPage:
         latest = None if at is None else iso_date(as_time(at, day_means=time.max))
-        url, record = typed, find_typed(self._crawl.store, typed)
+        url, record = typed, find_typed(self._crawl, typed)
         for _ in range(MAX_FOLLOWED):
             if record is None:
                 raise NotStored(f"nothing is stored for {url}: the crawl has not seen it")
@@ -89,7 +92,7 @@ class Archive:
             if not (target := self._target(record, capture, captures)):
                 why = self._why(record, None if capture else captures)
                 raise NotStored(f"nothing is stored for {record.url}: {why}")
-            url, record = target, find_url(self._crawl.store, target)
+            url, record = target, find_reply(self._crawl.store, target)
         raise NotStored(f"nothing is stored for {typed}: its redirects do not end")
 
     def _target(
@@ -109,14 +112,16 @@ class Archive:
         return with_detail(f"{state}, {reason.phrase}", detail)
 
     def page(self, record: UrlRecord, capture: Capture) -> StoredPage:
-        response = holder = self._read(capture).exchange()
-        source = capture
+        stored, source = self._read(capture), capture
+        response = holder = stored.exchange()
         if capture.copy_of:
             source = self._original(capture)
-            holder = self._read(source).exchange()
-            if response.status == 304:  # a 304's head describes no body
+            holder = (stored := self._read(source)).exchange()
+            if response.status == 304 or not response.response_head:  # which describes no body
                 response = holder
-        rendered = None
+        rendered, encoding = None, holder.content_encoding
+        if stored.digests and encoding:
+            holder = self._read(source, lambda fields: True).exchange()
         if record.meta.render:
             _, rendered = read_capture(self._locator, self._file(source), source.offset)
         return StoredPage(
@@ -124,13 +129,27 @@ class Archive:
             status=response.status,
             headers=response.headers,
             head=response.response_head,
-            body=decompress(holder.body, holder.content_encoding, LARGEST_BODY),
+            body=decompress(holder.body, encoding, LARGEST_BODY),
             fetched_at=capture.date,
             warc=asdict(source.location),
             opt_outs=list(record.meta.opt_outs),
             truncated=bool(holder.cut),
             rendered=rendered.block if rendered else None,
         )
+
+    def pieces(self, page: StoredPage) -> Iterator[bytes]:
+        """The whole body, however large."""
+        at = Location(**page.warc)
+        if (
+            len(page.body) < LARGE_BODY // 2
+            or (start := self._read(at).exchange()).content_encoding
+        ):
+            yield page.body
+            return
+        unwanted = len(start.response_head)
+        for piece in block_pieces(self._ranges(at), at.length):
+            yield piece[unwanted:]
+            unwanted = max(0, unwanted - len(piece))
 
     def _original(self, copy: Capture) -> Capture:
         original = find_url(self._crawl.store, copy.copy_of or "")
@@ -140,14 +159,16 @@ class Archive:
                 return capture
         raise Missing(f"the body is that of {copy.copy_of}, which is no longer stored")
 
-    def _read(self, capture: Capture) -> Record:
-        file = self._file(capture)
+    def _read(self, at: Location, needs_whole: NeedsWhole | None = None) -> Record:
         try:
-            return unpack_record(self._locator.read(file, capture.offset, capture.length))
+            return next(records(self._ranges(at), at.length, needs_whole or self._needs_whole))[1]
         except Damage as damage:
-            raise Damage(f"{file.name} is damaged: {damage}; see webcrawl verify") from None
+            raise Damage(f"warc/{at.file} is damaged: {damage}; see webcrawl verify") from None
 
-    def _file(self, capture: Capture) -> FileRecord:
+    def _ranges(self, at: Location) -> Ranges:
+        return Ranges(self._locator, self._file(at), at.offset, at.length)
+
+    def _file(self, capture: Location) -> FileRecord:
         name = f"warc/{capture.file}"
         for file in self._crawl.store.files(writer_of(Path(name))):
             if file.name == name:

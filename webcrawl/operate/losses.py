@@ -39,7 +39,7 @@ def revise(
             needs_fetch |= meta.document is None
         text_hash = meta.visits.text_hash if meta.visits else ""
         entries += [ContentEntry(record.url, c.digest, text_hash) for c in lost if not c.copy_of]
-        if needs_fetch:
+        if needs_fetch and record.reason is not Reason.PREREQUISITE:  # only its page asks for it
             _forget_visits(record, batch)
             queue_afresh(record, front_queues)
     for step in batches(entries, _CLAIMS_AT_ONCE):

@@ -1,22 +1,34 @@
 """How commands read a crawl: its files wherever they are, and long streams in batches."""
 
 from collections.abc import Iterable, Iterator
+from io import BytesIO
 from itertools import islice
 from typing import TypeVar
 
 from webcrawl.archive.locator import FileLocator
-from webcrawl.archive.reader import Damage, Record, records
+from webcrawl.archive.members import Damage
+from webcrawl.archive.reader import Record, records
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.records import FileRecord
 from webcrawl.store import redis_address
+from webcrawl.store.protocol import Store
 
 T = TypeVar("T")
 
 LARGEST_BODY = 1 << 32  # an archived body passed the max_size of its day, not today's
+_FIRST_STEP, _LARGEST_STEP = 1 << 16, 1 << 24
 
 
 def locator_for(crawl: Crawl) -> FileLocator:
     return FileLocator(crawl.out, is_only_folder=redis_address(crawl.options) is None)
+
+
+def committed_files(store: Store) -> dict[str, FileRecord]:
+    """A long list is not of one instant, but one writer's is, and its open files must agree."""
+    files = {file.name: file for file in store.files()}
+    for writer in {file.writer for file in files.values() if not file.sealed}:
+        files |= {file.name: file for file in store.files(writer)}
+    return files
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -29,7 +41,8 @@ def read_capture(
     locator: FileLocator, file: FileRecord, offset: int
 ) -> tuple[Record, Record | None]:
     """The record at `offset` and, if its page was rendered, the conversion that follows it."""
-    found = (record for _, record in records(_Ranges(locator, file, offset), file.length - offset))
+    rest = Ranges(locator, file, offset, file.length - offset)
+    found = (record for _, record in records(rest, file.length - offset, may_give_text))
     if (capture := next(found, None)) is None:
         raise Damage(f"it has no record at byte {offset:,}")
     after = next(found, None)
@@ -37,15 +50,24 @@ def read_capture(
     return capture, after if refers_to == capture.fields["WARC-Record-ID"] else None
 
 
-class _Ranges:
-    """Reads a file from an offset, so that an uploaded one is not fetched whole."""
+def may_give_text(fields: dict[str, str]) -> bool:
+    from webcrawl.extract.page import EXTRACTORS  # slow to import, and few records are large
 
-    def __init__(self, locator: FileLocator, file: FileRecord, offset: int) -> None:
-        self._locator = locator
-        self._file = file
-        self._position = offset
+    return fields.get("WARC-Identified-Payload-Type", "text/html") in EXTRACTORS
+
+
+class Ranges:
+    """Reads a part of a file in ever larger steps, so that an uploaded one is not fetched whole."""
+
+    def __init__(self, locator: FileLocator, file: FileRecord, offset: int, length: int) -> None:
+        self._locator, self._file = locator, file
+        self._position, self._end = offset, offset + length
+        self._step, self._buffer = _FIRST_STEP, BytesIO()
 
     def read(self, size: int, /) -> bytes:
-        data = self._locator.read(self._file, self._position, size)
-        self._position += len(data)
-        return data
+        if (data := self._buffer.read(size)) or self._position == self._end:
+            return data
+        step = min(self._step, self._end - self._position)
+        self._buffer = BytesIO(self._locator.read(self._file, self._position, step))
+        self._position, self._step = self._position + step, min(4 * step, _LARGEST_STEP)
+        return self._buffer.read(size)

@@ -64,8 +64,18 @@ TEXTS = {
         "webcrawl set opt_outs=record, then webcrawl reextract",
     ),
     Reason.ASSET: ReasonText("It is in the archive for replay, and does not count as a page."),
+    Reason.PREREQUISITE: ReasonText(
+        "It was archived as a site's rules, or when a rendered page asked for it.", "{detail}"
+    ),
+    Reason.SCROLL_LIMIT: ReasonText(
+        "It had more to show when its scrolling stopped.",
+        "{detail}",
+        "crawl with a higher max_scrolls or scroll_timeout, and --recrawl once",
+    ),
     Reason.REDIRECTED: ReasonText("The server redirected it.", "{detail} to {target}"),
-    Reason.SITEMAP: ReasonText("It was read as a sitemap. Sitemaps are not archived.", "{detail}"),
+    Reason.SITEMAP: ReasonText(
+        "It was read as a sitemap. Only all_replies archives sitemaps.", "{detail}"
+    ),
     Reason.NO_SITEMAP: ReasonText("It was tried in case it is a sitemap, and is none.", "{detail}"),
     Reason.LINKS_ONLY: ReasonText(
         "It was read for its links, and not kept.",

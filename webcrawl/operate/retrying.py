@@ -26,6 +26,7 @@ NOT_BY_RETRY = {
     Reason.SITE_BUDGET: "set a higher max_pages_per_site",
     Reason.PAGE_BUDGET: "set a higher max_pages",
     Reason.LOW_TRUST: "add the site as a seed, or match it in allow_traps",
+    Reason.SCROLL_LIMIT: "crawl with a higher max_scrolls or scroll_timeout, and --recrawl once",
     Reason.NEEDS_LOGIN: "crawl again, with the credentials in the seed",
     Reason.CRAWL_DELAY: "set a delay as long in host_overrides",
     Reason.RETRY_AFTER: "the host is tried again when the pause that it asked for is over",
@@ -69,7 +70,7 @@ def requeue(crawl: Crawl, records: list[UrlRecord]) -> int:
 
 
 def _known(crawl: Crawl, url: str) -> UrlRecord:
-    if record := find_typed(crawl.store, url):
+    if record := find_typed(crawl, url):
         return record
     raise CrawlError(f"the crawl has not seen {url}; add makes it a seed")
 

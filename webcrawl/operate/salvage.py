@@ -11,18 +11,21 @@ from webcrawl.archive.bucket import NoSuchObject
 from webcrawl.archive.cdxj import index_path_name
 from webcrawl.archive.documents import document_line
 from webcrawl.archive.files import GrowingFile, seal
+from webcrawl.archive.groups import CaptureGroup, capture_groups
 from webcrawl.archive.locator import Elsewhere, Missing
-from webcrawl.archive.reader import CAPTURE_TYPES, Damage, Member, Record, documents, records
+from webcrawl.archive.members import Damage
+from webcrawl.archive.reader import documents
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.warcinfo import about_crawl
 from webcrawl.model.hooks import Hook
 from webcrawl.model.records import FileRecord
 from webcrawl.model.url_meta import Location
-from webcrawl.operate.file_checks import line_for
-from webcrawl.operate.reading import batches, locator_for
+from webcrawl.operate.reading import Ranges, batches, locator_for
 from webcrawl.store.protocol import Batch
 
 _UNREADABLE = (Damage, Missing, Elsewhere, NoSuchObject)
 _DOCUMENTS_PER_MEMBER = 200
+_COPIED_BYTES = 1 << 20
 
 
 class Salvage:
@@ -39,32 +42,24 @@ class Salvage:
         """Each with its request and conversion. Returns their new locations, by old offset."""
         name = f"{self._new_name()}.warc.gz"
         index, file = self._new(f"warc/{index_path_name(name)}"), self._new(f"warc/{name}")
-        file.append(warc.warcinfo_record(name, self._crawl.options.user_agent_header))
-        moved, request, is_kept = {}, b"", False
-        for member, record in self._records(old):
-            if record.type == "request":
-                request = member.data
-            elif record.type in CAPTURE_TYPES:
-                if is_kept := member.offset in offsets:
-                    if request:
-                        file.append(warc.gzip_member(request))
-                    packed = warc.gzip_member(member.data)
-                    place = name, file.length, len(packed)
-                    moved[member.offset] = Location(*place)
-                    index.append(line_for(record, *place))
-                    file.append(packed)
-                request = b""
-            elif is_kept:
-                file.append(warc.gzip_member(member.data))
+        file.append(warc.warcinfo_record(name, about_crawl(self._crawl)))
+        moved = {}
+        for group in self._captures(old):
+            if (span := group.span).offset in offsets:
+                at = Location(name, file.length + span.offset - group.start, span.length)
+                moved[span.offset] = at
+                index.append(group.line_at(at).encode())
+                part = Ranges(self._locator, old, group.start, group.end - group.start)
+                while piece := part.read(_COPIED_BYTES):
+                    file.append(piece, records=0)
+                file.records += group.records
         return moved
 
     def index_again(self, file: FileRecord) -> None:
         """Write a WARC file's index anew, under the same name."""
-        name = index_path_name(file.name)
-        index = self._new(name, file.writer)
-        for (offset, length, _), record in self._records(file):
-            if record.type in CAPTURE_TYPES:
-                index.append(line_for(record, Path(file.name).name, offset, length))
+        index = self._new(index_path_name(file.name), file.writer)
+        for group in self._captures(file):
+            index.append(group.line_at(Location(Path(file.name).name, *group.span)).encode())
 
     def documents_of(self, shard: FileRecord) -> Iterator[dict[str, Any]]:
         with suppress(*_UNREADABLE), self._locator.open(shard) as stream:
@@ -88,9 +83,9 @@ class Salvage:
         for file in written:
             seal(self._crawl.out, file.name)
 
-    def _records(self, file: FileRecord) -> Iterator[tuple[Member, Record]]:
+    def _captures(self, file: FileRecord) -> Iterator[CaptureGroup]:
         with suppress(*_UNREADABLE), self._locator.open(file) as stream:
-            yield from records(stream, file.length)
+            yield from (group for group in capture_groups(stream, file) if group.capture)
 
     def _new_name(self) -> str:
         return f"{self._writer}-{next(self._serials):05}"

@@ -4,12 +4,14 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 
+from webcrawl.crawl.crawl import Crawl
 from webcrawl.model import CrawlError
 from webcrawl.model.host_state import Health
+from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
-from webcrawl.options import values
+from webcrawl.options import Options, values
 from webcrawl.policy.scope import origin_prefix
-from webcrawl.policy.urls import host_of, origin_of, resolve
+from webcrawl.policy.urls import host_of, origin_of, prerequisite_id, resolve, resolve_with_route
 from webcrawl.report.effective_status import find_url
 from webcrawl.store.protocol import Store
 
@@ -23,17 +25,30 @@ _BARE_IPV6 = re.compile(r"[\da-f]*:[\da-f]*:[\da-f:.]*", re.IGNORECASE)
 _LAST_TIME = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()
 
 
-def spellings(text: str) -> list[str]:
-    """The URLs that the text may mean, likeliest first. It need have no scheme."""
+def spellings(text: str, options: Options | None = None) -> list[str]:
+    """The URLs that the text may mean, likeliest first. It need have no scheme.
+
+    A hash route is part of them if `options` has the crawl render.
+    """
+    to_url = resolve_with_route if options and options.render != "never" else resolve
     text = text.strip()
     written = [text] if _SCHEME.match(text) else [f"https://{text}", f"http://{text}"]
-    if not text.startswith("/") and (urls := [url for url in map(resolve, written) if url]):
+    if not text.startswith("/") and (urls := [url for url in map(to_url, written) if url]):
         return urls
     raise CrawlError(f"{text!r} is not an http, https or ftp URL")
 
 
-def find_typed(store: Store, text: str) -> UrlRecord | None:
-    return next(filter(None, (find_url(store, url) for url in spellings(text))), None)
+def find_typed(crawl: Crawl, text: str) -> UrlRecord | None:
+    urls = spellings(text, crawl.options)
+    return next(filter(None, (find_reply(crawl.store, url) for url in urls)), None)
+
+
+def find_reply(store: Store, url: str) -> UrlRecord | None:
+    """The URL's record, or else that of the reply that was archived for it as a prerequisite."""
+    record = find_url(store, url)
+    if record and record.reason is not Reason.PREREQUISITE:
+        return record
+    return next(iter(store.find_urls([prerequisite_id(url)]).values()), record)
 
 
 def require_url(store: Store, text: str) -> None:

@@ -11,19 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from webcrawl.archive.bucket import NoSuchObject
-from webcrawl.archive.cdxj import index_path_name
+from webcrawl.archive.cdxj import IndexLine, index_path_name
 from webcrawl.archive.files import FOLDERS, OPEN, writer_of
 from webcrawl.archive.locator import Elsewhere, Missing
-from webcrawl.archive.reader import Damage
+from webcrawl.archive.members import Damage
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.operate import file_checks
 from webcrawl.operate.inventory import Inventory
-from webcrawl.operate.reading import locator_for
+from webcrawl.operate.reading import committed_files, locator_for
 from webcrawl.policy.urls import url_key
 from webcrawl.report.progress import ProgressLine
 from webcrawl.report.wording import counted, size
-from webcrawl.store.protocol import Store
 
 
 @dataclass
@@ -38,6 +37,7 @@ class Findings:
     textless: list[str] = field(default_factory=list)  # WARC files with pages whose text is lost
     lost_captures: int = 0
     lost_texts: int = 0
+    dated_indexes: int = 0  # sound, but of format 1, and a replay by them would miss pages
 
 
 class Verifier:
@@ -54,7 +54,7 @@ class Verifier:
         self._locator = locator_for(crawl)
         self._read = 0
         self._present = _sealed_files(crawl)  # first: a file is committed before it is sealed
-        self._findings = Findings(_committed_files(crawl.store))
+        self._findings = Findings(committed_files(crawl.store))
         self._total = sum(file.length for file in self._findings.files.values())
 
     def run(self) -> Findings:
@@ -80,7 +80,7 @@ class Verifier:
 
     def _check_warc(self, file: FileRecord) -> None:
         findings, inventory = self._findings, self._inventory
-        expected: list[bytes] = []
+        expected: list[IndexLine] = []
         with self._noting_faults(file), self._open(file) as stream:
             inventory.add("found", file_checks.sound_captures(stream, file, expected))
         name = index_path_name(file.name)
@@ -93,7 +93,9 @@ class Verifier:
             return
         with self._noting_faults(index), self._open(index) as stream:
             if file.name not in findings.unreadable:
-                file_checks.check_index(stream, index, expected)
+                has_old_keys = file_checks.check_index(stream, index, expected)
+                has_blanks = any(line.replays_blank for line in expected)
+                findings.dated_indexes += has_old_keys or has_blanks
 
     @contextmanager
     def _open(self, file: FileRecord) -> Iterator[file_checks.Metered]:
@@ -152,14 +154,6 @@ class Verifier:
         self._progress.show(lambda: f"Read {size(done)} of {size(total)} ({share:.0%})")
 
 
-def _committed_files(store: Store) -> dict[str, FileRecord]:
-    """A long list is not of one instant, but one writer's is, and its open files must agree."""
-    files = {file.name: file for file in store.files()}
-    for writer in {file.writer for file in files.values() if not file.sealed}:
-        files |= {file.name: file for file in store.files(writer)}
-    return files
-
-
 def _sealed_files(crawl: Crawl) -> set[str]:
     ours = f"*-{crawl.store.crawl_id}-*"
     paths = (path for folder in FOLDERS for path in (crawl.out / folder).glob(ours))
@@ -173,4 +167,4 @@ def _noted(record: UrlRecord, files: set[str]) -> Iterator[tuple[Any, ...]]:
         others = (url and url_key(url) for url in (capture.copy_of, duplicate_of))
         files.add(capture.file)
         place = capture.file, capture.offset, capture.length
-        yield *place, *record.id, capture.digest, has_text, *others, False
+        yield *place, *record.id, url_key(record.url), capture.digest, has_text, *others, False

@@ -22,6 +22,17 @@ REQUEST_HEADERS: dict[str, str] = {  # beside `user_agent_header`
     "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
     "Accept-Encoding": "gzip, deflate, br, zstd",
 }
+PRESETS: dict[str, dict[str, str]] = {
+    "none": {},
+    "backup": {
+        "assets": "on",
+        "all_replies": "on",
+        "accept": "*/*",
+        "text": "on",
+        "max_size": "500MB",
+        "timeout": "10m",
+    },
+}
 _NO_OVERRIDE = HostOverride()
 
 
@@ -48,6 +59,9 @@ class Options:
     )
     out: str = _option(
         v.path, "crawl", "This machine's folder for state and output", remembered=False
+    )
+    preset: str = _option(
+        v.one_of(*PRESETS), "none", "backup stands for the options that a site's backup needs"
     )
     scope: str = _option(
         v.one_of(*SCOPES), "site", "How far from the seeds to go: prefix, origin, site or web"
@@ -95,8 +109,11 @@ class Options:
         "Media types to keep, such as application/pdf,image/*",
     )
     assets: bool = _option(
-        v.switch, "off", "Also archive the styles, scripts, fonts and images of kept pages"
+        v.switch,
+        "off",
+        "Also archive the styles, scripts, images and media that pages need",
     )
+    all_replies: bool = _option(v.switch, "off", "Also archive errors, robots.txt and sitemaps")
     text: bool = _option(v.switch, "on", "Extract text; off only downloads and archives")
     opt_outs: str = _option(
         v.one_of("honour", "record"),
@@ -110,6 +127,12 @@ class Options:
     )
     render_timeout: float = _option(
         positive(v.duration), "20", "Deadline for rendering a page, less polite waits"
+    )
+    max_scrolls: int = _option(
+        v.count, "50", 'Times to scroll a rendered page to its end and press "load more"'
+    )
+    scroll_timeout: float = _option(
+        positive(v.duration), "2m", "Deadline for all of a page's scrolling, less polite waits"
     )
     chromium: str | None = _option(
         or_none(v.path), "none", "The browser's program, if it is not on PATH", remembered=False
@@ -211,7 +234,7 @@ class Options:
     @classmethod
     def parse(cls, written: Mapping[str, str]) -> Self:
         values = {}
-        for name, text in written.items():
+        for name, text in with_preset(written).items():
             if name not in DEFINITIONS:
                 raise CrawlError(f"unknown option {name!r}{suggestion(name)}")
             try:
@@ -242,6 +265,11 @@ class Options:
 
 
 DEFINITIONS: dict[str, Definition] = {f.name: f.metadata["definition"] for f in fields(Options)}
+
+
+def with_preset(given: Mapping[str, str]) -> dict[str, str]:
+    """The options, and beneath them those that their preset stands for."""
+    return PRESETS.get(given.get("preset", "").strip().lower(), {}) | dict(given)
 
 
 def suggestion(name: str) -> str:

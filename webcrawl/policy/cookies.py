@@ -10,7 +10,7 @@ from urllib.request import Request
 
 from webcrawl.model.url_meta import Cookie
 from webcrawl.policy.politeness import http_date
-from webcrawl.policy.urls import host_of, is_under, path_of, site_of
+from webcrawl.policy.urls import host_of, is_under, path_of, site_of, without_route
 
 _MAX_COOKIES = 50
 _MAX_COOKIE_CHARS = 4096
@@ -50,7 +50,7 @@ def with_cookies(jar: Jar, url: str, set_cookies: list[str]) -> Jar:
     standard, stand_ins = cookiejar.CookieJar(), {_stand_in(cookie): cookie for cookie in jar}
     for stand_in in stand_ins:
         standard.set_cookie(stand_in)
-    standard.extract_cookies(cast(Any, _Response(usable)), Request(url))
+    standard.extract_cookies(cast(Any, _Response(usable)), Request(without_route(url)))
     left = {*standard}
     kept = [cookie for stand_in, cookie in stand_ins.items() if stand_in in left]
     new = [_as_data(cookie, host) for cookie in standard if cookie not in stand_ins]
@@ -70,7 +70,7 @@ def merged(jar: Iterable[Cookie], newer: Iterable[Cookie]) -> Jar:
 
 def cookies_for(jar: Iterable[Cookie], url: str, now: float) -> list[Cookie]:
     """Those that a browser would send, in its order."""
-    host, path = host_of(url), path_of(url)
+    host, path = host_of(url), path_of(without_route(url))
     sent = (
         cookie
         for cookie in jar

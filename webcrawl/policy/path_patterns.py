@@ -7,6 +7,8 @@ from urllib.parse import quote, unquote_to_bytes
 
 from protego import Protego
 
+from webcrawl.policy.urls import without_route
+
 
 class PathPatterns:
     """Tells whether any of some patterns matches a URL. None matches /robots.txt itself."""
@@ -18,7 +20,7 @@ class PathPatterns:
         self._protego = Protego.parse(f"User-agent: *\n{lines}")
 
     def match(self, url: str) -> bool:
-        return not self._protego.can_fetch(url, "*")
+        return not self._protego.can_fetch(without_route(url), "*")
 
 
 def matches(pattern: str, url: str) -> bool:

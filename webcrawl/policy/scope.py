@@ -7,7 +7,7 @@ as with one.
 import re
 from enum import IntEnum
 
-from webcrawl.policy.urls import canonical, host_of, origin_of, path_of, site_of
+from webcrawl.policy.urls import canonical, host_of, origin_of, path_of, site_of, without_route
 
 PAGES = "pages"  # the name of the quota for max_pages
 ADOPTED_SITE_PAGES = 1000
@@ -50,7 +50,7 @@ def origin_prefix(url: str) -> str:
 
 def seed_prefixes(url: str) -> list[str]:
     """For every kind of scope, since the option can change between runs."""
-    path = _canonical_path(url)
+    path = _canonical_path(without_route(url))
     folder, _, name = path.rpartition("/")
     within = origin_of(url) + (folder if "." in name else path.rstrip("/"))
     return [site_prefix(site_of(host_of(url))), origin_prefix(url), f"prefix {within}"]
@@ -65,7 +65,7 @@ def admitting_prefixes(url: str, host: str, scope: str) -> list[str]:
     if scope == "web":
         return []
     prefixes = [f"prefix {origin_of(url)}"]
-    for segment in _canonical_path(url).rstrip("/").split("/")[1:33]:
+    for segment in _canonical_path(without_route(url)).rstrip("/").split("/")[1:33]:
         prefixes.append(f"{prefixes[-1]}/{segment}")
     return prefixes
 

@@ -16,7 +16,7 @@ from webcrawl.policy.url_parameters import is_noise, without_path_session
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 # An escape just after a stray `%` stays, or decoding it could spell a new one.
 _RESPELT = re.compile(r"[%\[\\\]^`{|}](?:(?<!%)|(?<!%%)(?<!%[0-9A-Fa-f]%)[0-9A-Fa-f]{2})")
-_MAY_CHANGE = re.compile(r"[?%;(\[\\\]^`{|}]").search
+_MAY_CHANGE = re.compile(r"[?#%;(\[\\\]^`{|}]").search
 _PLAIN_QUERY = re.compile(r"(?:[\w.~-]++=[^&;?]*+(?:&(?!\Z)|\Z))++", re.ASCII)
 _SIGN_BIT = 1 << 63
 
@@ -30,8 +30,12 @@ def canonical(url: str) -> str:
 
 def url_key(url: str) -> int:
     """The identity as a signed 64-bit integer."""
-    key = xxh3_64_intdigest(canonical(url).encode())
-    return key if key < _SIGN_BIT else key - 2 * _SIGN_BIT
+    return _signed_hash(canonical(url).encode())
+
+
+def request_key(url: str, method: str, body: bytes) -> int:
+    """The identity of one exact request, which is no URL's key."""
+    return _signed_hash(f"{method} {url} ".encode() + body)
 
 
 def document_id(url: str) -> str:
@@ -41,13 +45,19 @@ def document_id(url: str) -> str:
 
 def respelt(url: str) -> str:
     """`canonical` without its short cut."""
+    url, mark, route = url.partition("#")
     scheme, _, rest = url.partition("//")
     authority, _, rest = rest.partition("/")
     path, _, query = _RESPELT.sub(_usual_spelling, rest).partition("?")
     authority = authority.replace(".:", ":").removesuffix(".")
     address = f"{scheme}//{authority}{without_path_session('/' + path)}"
     query = query and _canonical_query(query)
-    return f"{address}?{query}" if query else address
+    return (f"{address}?{query}" if query else address) + mark + route
+
+
+def _signed_hash(data: bytes) -> int:
+    key = xxh3_64_intdigest(data)
+    return key if key < _SIGN_BIT else key - 2 * _SIGN_BIT
 
 
 def _usual_spelling(match: re.Match[str]) -> str:

@@ -15,8 +15,9 @@ from webcrawl.policy.url_hosts import (
     path_of,
     site_of,
 )
-from webcrawl.policy.url_identity import canonical, document_id, url_key
+from webcrawl.policy.url_identity import canonical, document_id, request_key, url_key
 from webcrawl.policy.url_resolution import resolve, resolve_header, resolver
+from webcrawl.policy.url_routes import resolve_with_route, route_in, with_route, without_route
 
 __all__ = [
     "canonical",
@@ -27,12 +28,17 @@ __all__ = [
     "new_record",
     "origin_of",
     "path_of",
+    "prerequisite_id",
     "resolve",
     "resolve_header",
+    "resolve_with_route",
     "resolver",
+    "route_in",
     "site_of",
     "url_id",
     "url_key",
+    "with_route",
+    "without_route",
 ]
 
 
@@ -43,3 +49,8 @@ def new_record(url: str, reason: Reason, depth: int = 0, **fields: Any) -> UrlRe
 def url_id(url: str) -> UrlId:
     """What the store finds the URL by."""
     return host_of(url), url_key(url)
+
+
+def prerequisite_id(url: str, method: str = "GET", body: bytes = b"") -> UrlId:
+    """What the store finds the archived reply by, if the request was never queued."""
+    return host_of(url), request_key(url, method, body)

@@ -26,7 +26,7 @@ def decode(crawl: Crawl, frontier: Frontier, request: CrawlRequest, response: Ex
     if response.cut == "unwanted":
         detail = found_type if start else declared_type(content_type)
         raise FetchFailed(Reason.UNWANTED_TYPE, detail)
-    body = decoded_body(response, request.max_size)
+    body = start if response.large_body else decoded_body(response, request.max_size)
     if len(start) < min(len(body), SNIFFED_BYTES) and not is_listing:
         found_type = media_type(content_type, body)
     request.body, request.media_type = body, found_type
@@ -36,7 +36,7 @@ def decode(crawl: Crawl, frontier: Frontier, request: CrawlRequest, response: Ex
             record.kind = Kind.SITEMAP
         elif not is_wanted(found_type, options):
             raise FetchFailed(Reason.UNWANTED_TYPE, found_type)
-        elif len(body) > options.max_size:
+        elif max(len(body), response.body_size) > options.max_size:
             raise FetchFailed(Reason.TOO_LARGE, f"over {options.max_size:,} bytes")
     elif record.kind is not Kind.PAGE and found_type in HTML_TYPES and not looks_like_sitemap(body):
         # A page can be named as an image or a sitemap first. It is queued again, as a page.

@@ -6,6 +6,7 @@ from typing import Any
 
 from webcrawl.archive.documents import new_document
 from webcrawl.archive.warc import iso_date
+from webcrawl.archive.writer import LargeCapture
 from webcrawl.extract.duplicates import ContentEntry, Match
 from webcrawl.extract.page import Page
 from webcrawl.extract.wanted import Use
@@ -46,6 +47,7 @@ class ParsedPage:
     is_nofollow_filter: bool = False  # linked with nofollow, and names a plainer canonical URL
     twins_seen: Collection[str] = ()  # the families of the kept pages that it was compared with
     was_compared: bool = False
+    large: LargeCapture | None = None  # its record, if that was written ahead
     document: dict[str, Any] = field(default_factory=dict)  # as the spider yielded it
 
     def new_document(self) -> dict[str, Any]:

@@ -12,9 +12,10 @@
 Scrapy's middleware, spider, dupefilter and pipeline each call their own step.
 """
 
+import asyncio
 from functools import partial
 
-from webcrawl.archive.warc import digest_of
+from webcrawl.archive.warc import digest_of, digest_of_pieces
 from webcrawl.crawl.network import Network
 from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Transaction
@@ -30,6 +31,7 @@ from webcrawl.model.signs import Judgement
 from webcrawl.policy.directives import robots_directives
 from webcrawl.policy.judging import forward_of, judge, short_words
 from webcrawl.policy.redirects import refresh_header
+from webcrawl.policy.referers import stricter_policy
 from webcrawl.policy.robots import product_token
 from webcrawl.processing.content_seen import ContentSeen
 from webcrawl.processing.controls import Controls
@@ -81,6 +83,8 @@ class Processor:
             return None
         agent = product_token(options.user_agent)
         directives = robots_directives(response.headers, content.metas, agent)
+        if options.assets:
+            record.meta.referrer_policy = stricter_policy(response.headers, content.metas)
         self.variants.follow_canonical(request, content)
         if "nofollow" in directives:
             mark_as_nofollow(content)
@@ -93,7 +97,7 @@ class Processor:
 
         opt_outs = opt_outs_of(request, content.metas, options) if use is Use.PAGE else ()
         is_withheld = bool(opt_outs) and options.opt_outs == "honour"
-        whole = ContentEntry.of(request.url, digest_of(response.body), content)
+        whole = ContentEntry.of(request.url, await _payload_digest(response), content)
         is_noindex = use is Use.PAGE and "noindex" in directives
         is_left_out = is_noindex and options.noindex == "honour"
         keeps_text = use is Use.PAGE and options.text and not (is_withheld or is_left_out)
@@ -115,6 +119,7 @@ class Processor:
             text=keeps_text or request.host.patterns.wants_sample(request.url),
             images=any(accepted.startswith(("image/", "*/")) for accepted in options.accept),
             assets=options.assets and (use is Use.PAGE or is_style),
+            routes=options.render != "never",
             signs=short_words(bool(record.meta.chain)),
         )
         extract = partial(self._extraction.run, request.host, record, record.url, needs)
@@ -137,6 +142,12 @@ class Processor:
                     judgement = None
                 return content, rendered, judgement
         return content, None, judgement
+
+
+async def _payload_digest(response: Exchange) -> str:
+    if response.large_body:
+        return await asyncio.to_thread(digest_of_pieces, response.large_body.pieces())
+    return digest_of(response.body)
 
 
 def _compare_with_last_visit(page: ParsedPage) -> None:

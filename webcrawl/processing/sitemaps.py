@@ -20,7 +20,7 @@ from webcrawl.model.records import Kind, UrlId, UrlRecord
 from webcrawl.model.url_meta import UrlMeta
 from webcrawl.policy.redirects import location_of
 from webcrawl.policy.scope import is_front_page
-from webcrawl.policy.urls import new_record, origin_of, path_of, resolve
+from webcrawl.policy.urls import new_record, origin_of, path_of, resolve, resolve_with_route
 
 MAX_NESTING = 4  # indexes within indexes
 _STEP = 5000
@@ -66,12 +66,13 @@ class SitemapReader:
         """The sitemap's own outcome comes last, so after a crash it is read again."""
         stats, is_known = request.host.stats, sitemap.meta.checked is not None
         entries, sitemap.meta.is_guess = 0, False
+        has_routes = self.transaction.crawl.options.render != "never"
         lastmods: dict[UrlId, float] = {}
         stats.barren_sitemaps += not is_known
         async with self._one_at_a_time:
             try:
                 for entry in read_sitemap(request.body):
-                    if record := _record_for(entry, sitemap):
+                    if record := _record_for(entry, sitemap, has_routes=has_routes):
                         self.frontier.enqueue(record)
                         entries += 1
                         if not entry.is_sitemap:
@@ -103,8 +104,8 @@ class SitemapReader:
         lastmods.clear()
 
 
-def _record_for(entry: Entry, sitemap: UrlRecord) -> UrlRecord | None:
-    url = resolve(entry.location, sitemap.url)
+def _record_for(entry: Entry, sitemap: UrlRecord, *, has_routes: bool) -> UrlRecord | None:
+    url = (resolve_with_route if has_routes else resolve)(entry.location, sitemap.url)
     if url is None:
         return None
     meta = UrlMeta(lastmod=entry.lastmod, is_listed=not entry.is_sitemap)

@@ -34,11 +34,17 @@ Document = MutableMapping[str, Any]
 
 @dataclass
 class PageWriter:
-    """The last step for every response. No method awaits, so a commit never has half a page."""
+    """The last step for every response. No `write` awaits, so a commit never has half a page."""
 
     transaction: Transaction
     frontier: Frontier
     content_seen: ContentSeen
+
+    async def prepare(self, page: ParsedPage) -> None:
+        """Put a large body on the disk ahead of `write`, which must be quick."""
+        if page.response.large_body and page.use is not Use.LINKS and not _earlier_body(page, None):
+            write_large, media_type = self.transaction.archive.write_large, page.request.media_type
+            page.large = await write_large(page.response, page.entry.body, media_type)
 
     def write(self, page: ParsedPage, document: Document | None) -> None:
         """`document` is None if the page gave none, or a pipeline dropped it."""
@@ -46,7 +52,9 @@ class PageWriter:
         self._enqueue_links(page)
         if page.use is Use.PAGE:
             self._count(page, document)
-        if page.use is not Use.LINKS:
+        if self._was_archived_by_the_browser(page):
+            reason = Reason.PREREQUISITE
+        elif page.use is not Use.LINKS:
             self._archive(page, self._note_visit(page, reason), document)
         self.content_seen.release(page.request)
         meta.cookies = meta.chain = ()  # these served only to get the page
@@ -56,6 +64,7 @@ class PageWriter:
         meta.sets_cookies = page.request.cookies_set if is_front_page(page.record.url) else ()
         meta.is_suspect = meta.is_bare_domain = False
         partly = "read only up to a parsing limit" if page.content.is_partial else ""
+        partly = f"scrolling stopped: {meta.scroll_limit}" if meta.scroll_limit else partly
         outcome = Outcome(State.DONE, reason, "truncated" if page.response.cut else partly)
         self.frontier.record_outcome(page.request, outcome)
 
@@ -116,6 +125,13 @@ class PageWriter:
             return page.match.reason
         return Reason.NO_TEXT if self.transaction.crawl.options.text else Reason.TEXT_OFF
 
+    def _was_archived_by_the_browser(self, page: ParsedPage) -> bool:
+        """As a script is that both a rendered page and a plain one use."""
+        is_new_asset = page.use is Use.ASSET and not (page.record.meta.captures or page.large)
+        if not is_new_asset or self.transaction.crawl.options.render == "never":
+            return False
+        return self.frontier.unqueued.holds(page.response, page.entry.body)
+
     def _enqueue_links(self, page: ParsedPage) -> None:
         options = self.transaction.crawl.options
         pattern = learn_from(page, options)
@@ -160,16 +176,13 @@ class PageWriter:
     def _archive(self, page: ParsedPage, visits: Visits, document: Document | None) -> None:
         """A body that the archive already holds is written as a revisit record."""
         transaction, record, entry, match = self.transaction, page.record, page.entry, page.match
-        earlier, has_robots_header = None, page.response.header("x-robots-tag")
-        if page.is_same_body and not document and not page.rendered:
-            earlier = Earlier(*visits.body[1:])
+        earlier, media_type = _earlier_body(page, document), page.request.media_type
+        has_robots_header = page.response.header("x-robots-tag")
         record.meta.duplicate_of = None
         if match:
             note_duplicate(transaction.batch, record, match.original)
-            if match.reason is Reason.SAME_BODY:
-                earlier = Earlier(match.original.url, match.original.date, match.original.record_id)
         location, record_id = transaction.add_capture(
-            record, page.response, entry.body, page.request.media_type, earlier, page.rendered
+            record, page.response, entry.body, media_type, earlier, page.rendered, page.large
         )
         holder = earlier or Earlier(record.url, iso_date(page.response.started), record_id)
         visits.body = StoredBody(entry.body, *holder[:3])
@@ -183,3 +196,13 @@ class PageWriter:
             entry = entry if document else entry.without_text()
             entry = entry._replace(date=holder.date, record_id=holder.record_id)
             transaction.batch.indexed.append(as_indexed(entry))
+
+
+def _earlier_body(page: ParsedPage, document: Document | None) -> Earlier | None:
+    """The record that holds the page's body already, if there is one."""
+    match, visits = page.match, page.record.meta.visits
+    if match and match.reason is Reason.SAME_BODY:
+        return Earlier(match.original.url, match.original.date, match.original.record_id)
+    if visits and page.is_same_body and not document and not page.rendered:
+        return Earlier(*visits.body[1:])
+    return None

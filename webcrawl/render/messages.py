@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from webcrawl.model.records import UrlId, UrlRecord
+
 
 class Ask(NamedTuple):
     """A request that a rendered page makes, for the crawler to fetch."""
@@ -12,6 +14,7 @@ class Ask(NamedTuple):
     headers: dict[str, str]  # names are lower-cased
     body: bytes
     is_code: bool  # a script or a style sheet, as against data
+    page: UrlRecord | None = None  # that asks
 
 
 class Answer(NamedTuple):
@@ -21,13 +24,16 @@ class Answer(NamedTuple):
     headers: list[tuple[str, str]]
     body: bytes  # less its content encoding
     seconds: float = 0.0  # on the wire, which the deadline counts
+    archived_as: UrlId | None = None
 
 
 class Rendered(NamedTuple):
     """A page as it stands after its scripts have run."""
 
     html: bytes  # UTF-8
-    destinations: list[str]  # where its scripts tried to send the browser
+    destinations: list[str]  # where its scripts tried to go, and the links shown in scrolling
+    assets: list[str]  # what it asked for by GET, whether or not that was fetched
+    scroll_limit: str | None  # what stopped the scrolling short of the page's end
 
 
 class RenderFailed(Exception):

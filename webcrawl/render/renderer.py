@@ -66,7 +66,7 @@ class Renderer:
         async with self._slots:
             for _ in range(_TRIES):
                 browser = await self._usable_browser(options)
-                visit = Visit(url, page, fetch, options.render_timeout, options.max_size)
+                visit = Visit(url, page, fetch, options)
                 try:
                     return await _in_fresh_context(browser, visit, options.user_agent_header)
                 except RenderFailed:

@@ -15,11 +15,14 @@ from playwright.async_api import CDPSession
 from webcrawl.render.messages import Answer, Ask, Fetch
 
 MAX_REQUESTS = 100
+REQUESTS_PER_SCROLL = 20  # more, for each step that makes the page grow
 
 _AT_ONCE = 6
 _MAX_DESTINATIONS = 10
+_MAX_ASSETS = 10_000
 _MAX_SENT_BYTES = 1_000_000
 _CODE = ("Script", "Stylesheet")
+_EMBEDDED = ("Image", "Media", "Font", "TextTrack", "Manifest")
 _DATA = ("XHR", "Fetch", "Preflight", "Other")  # the last for a worker's script
 _METHODS = ("GET", "HEAD", "POST", "OPTIONS")  # a crawler has no business with PUT or DELETE
 _NOT_ASKED_FOR = ("image/", "text/event-stream")  # the icon, and responses that never end
@@ -40,6 +43,8 @@ class Requests:
         self._turns = asyncio.Semaphore(_AT_ONCE)
         self._tasks: set[asyncio.Task[None]] = set()
         self._is_closed = False
+        self._allowed = MAX_REQUESTS
+        self.assets: dict[str, None] = {}  # in the order of asking
         self.count = 0  # of those passed to `fetch`
         self.waiting = 0
         self.wire_seconds = 0.0
@@ -49,6 +54,9 @@ class Requests:
     async def intercept(self) -> None:
         self._session.on("Fetch.requestPaused", self._paused)
         await self._session.send("Fetch.enable")
+
+    def allow_more(self) -> None:
+        self._allowed += REQUESTS_PER_SCROLL
 
     def close(self) -> None:
         self._is_closed = True
@@ -81,7 +89,11 @@ class Requests:
         if event["resourceType"] == "Document":
             return self._navigate(event)
         ask = _ask_for(event)
-        if ask is None or self.count >= MAX_REQUESTS:
+        is_sent = ask is not None and self.count < self._allowed
+        is_asset = is_sent or event["resourceType"] in (*_CODE, *_EMBEDDED)
+        if is_asset and event["request"]["method"] == "GET" and len(self.assets) < _MAX_ASSETS:
+            self.assets[event["request"]["url"]] = None
+        if not (ask and is_sent):
             return None
         self.count += 1
         self.waiting += 1
@@ -100,7 +112,9 @@ class Requests:
         page, self._page = self._page, None
         is_link = page is None and event["request"]["method"] == "GET"
         if is_link and len(self.destinations) < _MAX_DESTINATIONS:
-            self.destinations.append(event["request"]["url"])
+            self.destinations.append(
+                event["request"]["url"] + event["request"].get("urlFragment", "")
+            )
         return page
 
 

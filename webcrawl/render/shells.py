@@ -1,21 +1,24 @@
-"""Which pages `render=auto` sends to the browser: empty shells, which scripts fill in."""
+"""Which pages `render=auto` sends to the browser: empty shells, and lists that scripts extend."""
 
 import turbohtml
 
 from webcrawl.extract.html import parse_html
 from webcrawl.extract.signs import MOUNT_POINTS, SCRIPT_TYPE, UNSHOWN
+from webcrawl.render.more import offers_more
 
 _BARE_CHARS = 150  # of a whole page, less spaces: a heading, a small menu and "Loading"
 _PLACEHOLDER_CHARS = 40
 _FRAME_CHARS = 2500  # of the menus and footer around an empty mount point
 
 
-def looks_like_shell(body: bytes, content_type: str | None) -> bool:
-    """Whether it has a script, and either next to no text or an empty place for an application."""
+def needs_scripts(body: bytes, content_type: str | None) -> bool:
+    """Whether it has a script, and next to no text, an empty mount point or a "load more"."""
     document = parse_html(body, content_type)
     types = (script.attr("type") or "" for script in document.select("script"))
     if not any(SCRIPT_TYPE.fullmatch(kind[:100]) for kind in types):
         return False
+    if offers_more(document):
+        return True
     chars = _strip_and_count(document)
     if chars < _BARE_CHARS or chars > _FRAME_CHARS:
         return chars < _BARE_CHARS

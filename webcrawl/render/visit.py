@@ -1,116 +1,106 @@
-"""One page in the browser: load it, wait until it settles or its time is up, and copy it."""
+"""One page in the browser: load it, scroll it until it ends or its time is up, and copy it."""
 
 import asyncio
 import time
-from importlib.resources import files
-from typing import Any
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from playwright.async_api import BrowserContext
 
+from webcrawl.options import Options
 from webcrawl.render.messages import Answer, Fetch, Rendered, RenderFailed
 from webcrawl.render.requests import Requests
+from webcrawl.render.scrolling import Scrolling
+from webcrawl.render.tab import CALM_TICKS, CALM_TICKS_IF_DUE, TICK, Tab
 
-_TICK = 0.1
-# Calm is counted in the page's answers, not in seconds, so a busy machine cuts no page short.
-_CALM_TICKS = 5
-_CALM_TICKS_IF_BARE = 25  # a timer may be about to fill it
-_RESTLESS_TICKS = 40  # with no request: a clock or a carousel never stops changing the page
+T = TypeVar("T")
+
 _BARE_CHARS = 200
 _LAST_CHANCE_SECONDS = 1.0
-_HELPERS = files("webcrawl.render").joinpath("page.js").read_text()
 
 
 class Visit:
     """One attempt to render one page, in a tab of its own."""
 
-    def __init__(self, url: str, page: Answer, fetch: Fetch, timeout: float, max_size: int) -> None:
+    def __init__(self, url: str, page: Answer, fetch: Fetch, options: Options) -> None:
         self._url = url
-        self._page = page
+        self._answer = page
         self._fetch = fetch
-        self._timeout = timeout
-        self._max_size = max_size
-        self._world: int | None = None
+        self._options = options
         self._is_gone = False
 
     async def open(self, context: BrowserContext) -> None:
-        self._tab = await context.new_page()
-        self._tab.once("crash", self._lose)
-        self._tab.once("close", self._lose)
-        self._session = await context.new_cdp_session(self._tab)
-        self._frame = (await self._session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
-        self._requests = Requests(self._session, self._frame, self._page, self._fetch)
+        self._page = await context.new_page()
+        self._page.once("crash", self._lose)
+        self._page.once("close", self._lose)
+        session = await context.new_cdp_session(self._page)
+        self._frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+        self._requests = Requests(session, self._frame, self._answer, self._fetch)
+        self._tab = Tab(session, self._requests, self._options.max_size)
         await self._requests.intercept()
 
     async def run(self) -> Rendered:
-        work = asyncio.create_task(self._load_and_copy())
+        requests = self._requests
         try:
-            await self._watch(work)
-            if not work.done():  # a page that is busy but still answers is taken as it stands
-                work.cancel()
-                work = asyncio.create_task(self._copy())
-                await asyncio.wait([work], timeout=_LAST_CHANCE_SECONDS)
-            if not work.done() or (work.exception() and self._world is None):
-                raise RenderFailed(f"not rendered in {self._timeout:g} s")
-            if error := work.exception():
-                raise RenderFailed(str(error).partition("\n")[0]) from error
-            return Rendered(work.result(), self._requests.destinations)
+            scrolling = Scrolling(self._tab, await self._first_copy())
+            limit = await self._scroll(scrolling) if self._options.max_scrolls else None
         finally:
-            work.cancel()
-            work.add_done_callback(lambda task: task.cancelled() or task.exception())
-            self._requests.close()
+            requests.close()
+        links = [*requests.destinations, *scrolling.links]
+        return Rendered(scrolling.html, links, list(requests.assets), limit)
+
+    async def _first_copy(self) -> bytes:
+        timeout = self._options.render_timeout
+        with suppress(TimeoutError):
+            return await self._within(timeout, self._load_and_copy())
+        if self._tab.is_entered:  # a page that is busy but still answers is taken as it stands
+            with suppress(TimeoutError):
+                return await self._within(_LAST_CHANCE_SECONDS, self._tab.copy())
+        raise RenderFailed(f"not rendered in {timeout:g} s")
+
+    async def _load_and_copy(self) -> bytes:
+        async def calm_needed(chars: int) -> int:
+            return CALM_TICKS if chars >= _BARE_CHARS else CALM_TICKS_IF_DUE
+
+        await self._page.goto(self._url, wait_until="commit", timeout=0)
+        await self._tab.enter(self._frame)
+        await self._tab.settle(calm_needed)
+        return await self._tab.copy()
+
+    async def _scroll(self, scrolling: Scrolling) -> str | None:
+        """What ended it, unless that was the end of the page."""
+        steps, seconds = self._options.max_scrolls, self._options.scroll_timeout
+        try:
+            await self._within(seconds, scrolling.run(steps))
+        except TimeoutError:
+            return f"scroll_timeout={seconds:g}"
+        except RenderFailed as failure:
+            return str(failure)
+        return f"max_scrolls={steps}" if scrolling.is_cut else None
+
+    async def _within(self, seconds: float, work: Coroutine[Any, Any, T]) -> T:
+        """Raises TimeoutError past the deadline. A request counts only its time on the wire."""
+        requests, task = self._requests, asyncio.create_task(work)
+        spent = -requests.wire_seconds
+        try:
+            while not task.done():
+                if spent + requests.wire_seconds >= seconds:
+                    raise TimeoutError
+                started, was_waiting = time.monotonic(), requests.waiting
+                await asyncio.wait([task], timeout=TICK)
+                if requests.error:
+                    raise requests.error
+                if self._is_gone:
+                    raise RenderFailed("the page crashed")
+                if not was_waiting:
+                    spent += time.monotonic() - started
+        finally:
+            task.cancel()
+            task.add_done_callback(lambda task: task.cancelled() or task.exception())
+        if error := task.exception():
+            raise RenderFailed(str(error).partition("\n")[0]) from error
+        return task.result()
 
     def _lose(self, _: object) -> None:
         self._is_gone = True
-
-    async def _watch(self, work: asyncio.Task[bytes]) -> None:
-        """Wait for `work` or the deadline. A request counts only its time on the wire."""
-        requests, spent = self._requests, 0.0
-        while not work.done() and spent + requests.wire_seconds < self._timeout:
-            started, was_waiting = time.monotonic(), requests.waiting
-            await asyncio.wait([work], timeout=_TICK)
-            if requests.error:
-                raise requests.error
-            if self._is_gone:
-                raise RenderFailed("the page crashed")
-            if not was_waiting:
-                spent += time.monotonic() - started
-
-    async def _load_and_copy(self) -> bytes:
-        await self._tab.goto(self._url, wait_until="commit", timeout=0)
-        # In a world of its own, our script is out of the page's reach.
-        world = await self._session.send("Page.createIsolatedWorld", {"frameId": self._frame})
-        self._world = world["executionContextId"]
-        await self._evaluate(_HELPERS)
-        await self._settle()
-        return await self._copy()
-
-    async def _settle(self) -> None:
-        requests, calm, idle = self._requests, 0, 0
-        last_shape, last_count = None, 0
-        while True:
-            await asyncio.sleep(_TICK)
-            if requests.waiting or requests.count != last_count:
-                calm, idle, last_count = 0, 0, requests.count
-                continue
-            is_loaded, chars, _ = shape = await self._evaluate("shape()")
-            calm, idle = calm + 1 if shape == last_shape else 0, idle + 1
-            last_shape = shape
-            enough = _CALM_TICKS if chars >= _BARE_CHARS else _CALM_TICKS_IF_BARE
-            is_quiet = is_loaded and requests.count == last_count
-            if is_quiet and (calm >= enough or idle >= _RESTLESS_TICKS):
-                return
-
-    async def _copy(self) -> bytes:
-        html: str | None = await self._evaluate(f"copy({self._max_size})")
-        if html is None or len(encoded := html.encode(errors="replace")) > self._max_size:
-            raise RenderFailed(f"over {self._max_size:,} bytes once rendered")
-        return encoded
-
-    async def _evaluate(self, expression: str) -> Any:
-        if self._world is None:
-            raise RenderFailed("the page did not load")
-        call = {"expression": expression, "contextId": self._world, "returnByValue": True}
-        result = await self._session.send("Runtime.evaluate", call)
-        if "exceptionDetails" in result:
-            raise RenderFailed("the page could not be copied")
-        return result["result"].get("value")

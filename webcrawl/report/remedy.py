@@ -80,6 +80,14 @@ class _Words:
         return f"{max(1000, 10 * self._crawl.options.max_size // 10**6)}MB"
 
     @property
+    def more_scrolls(self) -> str:
+        return str(10 * self._crawl.options.max_scrolls)
+
+    @property
+    def longer_scrolling(self) -> str:
+        return f"{10 * self._crawl.options.scroll_timeout:g}"
+
+    @property
     def longer_delay(self) -> str:
         overrides = {
             host: {name: value for name, value in asdict(override).items() if value is not None}

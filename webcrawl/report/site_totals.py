@@ -49,6 +49,9 @@ class SiteTotals:
         pages_before = self.pages
         self.requests += host.state.requests
         self.was_rendered |= host.state.stats.render.paid > 0
+        if (render := host.state.stats.render).scroll_limits > 0:
+            limits, example = render.scroll_limits, render.last_scroll_limit
+            self.missing.append(Gap(host, Reason.SCROLL_LIMIT, limits, example))
         for (state, reason, flags), urls in counts.items():
             self._count(state, reason, flags, urls)
         is_main = has_seed or self.pages > pages_before

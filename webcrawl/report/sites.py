@@ -205,7 +205,7 @@ def _notes(totals: SiteTotals) -> str:
     if totals.pages == 1:
         notes.append("it gave only one page")
     if totals.was_rendered:
-        notes.append("rendered, so pages behind a click or a scroll are not known")
+        notes.append('rendered, so pages behind any button but "load more" are not known')
     if aside := sum(gap.urls for gap in totals.incidental):
         notes.append(f"{counted(aside, 'incidental URL')} refused")
     return "; ".join(notes)

@@ -38,6 +38,7 @@ _REMEDIES = {
     Reason.LOGIN_WALL: "--cookies takes a browser's login",
     Reason.CONSENT_WALL: "--cookies takes a browser's answer",
     Reason.NEEDS_RENDERING: "--render auto runs them",
+    Reason.SCROLL_LIMIT: "see max_scrolls and scroll_timeout",
     Reason.TOO_LARGE: "see max_size",
     Reason.BAD_CERTIFICATE: "ca_file adds an authority",
     Reason.PAGE_BUDGET: "raise max_pages",
@@ -104,6 +105,8 @@ def _saved(store: Store, counts: Counts, options: Options, pages_before: int) ->
     rendered, failed = stats["rendered"], stats["render_failures"]
     if rendered or failed:
         yield f"Rendered {counted(rendered, 'page')}" + (f"; {failed:,} failed." if failed else ".")
+    if stats["scroll_limits"]:
+        yield _row(stats["scroll_limits"], Reason.SCROLL_LIMIT)
     signals = [
         f"{name.removeprefix('opt_out ')} {n:,}"
         for name, n in stats.items()

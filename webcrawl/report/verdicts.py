@@ -53,6 +53,11 @@ MISSING = {
     Reason.LOW_TRUST: Rule(Verdict.BUDGET_SPENT, "add {url}"),
     Reason.TOO_DEEP: Rule(Verdict.BUDGET_SPENT, flags="--max-depth none"),
     Reason.TOO_LARGE: Rule(Verdict.BUDGET_SPENT, flags="--max-size {larger_size}"),
+    Reason.SCROLL_LIMIT: Rule(
+        Verdict.BUDGET_SPENT,
+        flags="--max-scrolls {more_scrolls} --scroll-timeout {longer_scrolling} --recrawl once",
+        proviso="unless the list is endless",
+    ),
     Reason.ROBOTS: Rule(Verdict.ROBOTS, RETRY, "", "only once its owner allows it"),
     Reason.CRAWL_DELAY: Rule(Verdict.ROBOTS, flags="--host-overrides {longer_delay}"),
     Reason.NOFOLLOW: Rule(Verdict.NOFOLLOW, "", "--nofollow ignore", "if it is yours to back up"),

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from ada_url import URL
 
 from webcrawl.policy.url_resolution import MAX_URL_CHARS, resolve_by_standard
+from webcrawl.policy.url_routes import route_in
 
 NOT_A_SEED = "not a URL or domain"
 
@@ -45,7 +46,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f\ufffd]")
 class Seed(NamedTuple):
     """A URL that a crawl starts from."""
 
-    url: str  # absolute, less fragment and credentials
+    url: str  # absolute, less credentials and any fragment but a hash route
     bare: bool  # written with no scheme, so https is a guess
     credentials: str | None  # "user:password"
 
@@ -80,7 +81,11 @@ def _parse_url(text: str, *, bare: bool) -> Seed | None:
     if host in _SCHEMES or host.startswith("-") or not resolve_by_standard(scheme + rest):
         return None
     user, _, password = (userinfo or "").partition(":")
-    return Seed(scheme + rest, bare, f"{unquote(user)}:{unquote(password)}" if userinfo else None)
+    return Seed(
+        scheme + rest + route_in(text) * (scheme != "ftp://"),
+        bare,
+        f"{unquote(user)}:{unquote(password)}" if userinfo else None,
+    )
 
 
 def _parse_bare(text: str) -> Seed | str:

@@ -23,6 +23,8 @@ from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason
 from webcrawl.policy.urls import new_record
 
+_MIDDLEWARES = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES")  # ours are in the `_BASE` settings
+
 
 class WebSpider(Spider):
     """Opens the crawl that its arguments name, installs our components, and reads each page."""
@@ -46,7 +48,9 @@ class WebSpider(Spider):
         spider = super().from_crawler(crawler, *args, **attributes)
         if not is_checking():
             given = given_options(crawler.settings, kwargs)
-            Lifecycle(crawler, open_crawl(given, is_checked=is_settled(kwargs)))
+            lifecycle = Lifecycle(crawler, open_crawl(given, is_checked=is_settled(kwargs)))
+            is_extended = cls is not WebSpider or any(map(crawler.settings.get, _MIDDLEWARES))
+            lifecycle.shares_bodies = is_extended or crawler.settings.getbool("HTTPCACHE_ENABLED")
         return spider
 
     async def parse(self, response: Response) -> AsyncIterator[Any]:
@@ -72,6 +76,7 @@ class WebSpider(Spider):
             if page := await worker.processor.read(attempt):
                 is_copy = await dupefilter_of(self.crawler).content_seen(worker, page)
                 await worker.processor.variants.learn(page)
+                await worker.processor.writer.prepare(page)
                 response.meta[PAGE], document = page, None if is_copy else page.new_document()
         del response.meta["webcrawl_task"]
         if document:

@@ -17,6 +17,7 @@ UPDATE urls SET flags = (json_extract(facts, '$.listed') IS NOT NULL)
     + 4 * (json_extract(facts, '$.document') IS NOT NULL)
 WHERE facts IS NOT NULL;
 CREATE INDEX seeds ON urls (host) WHERE seed;
+CREATE INDEX seeds_in_order ON urls (id) WHERE seed;
 
 -- Leased URLs count as queued, so a refill changes nothing here.
 CREATE TABLE host_counts (
