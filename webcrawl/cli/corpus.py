@@ -133,7 +133,7 @@ def _target_and_format(given: str, asked: str | None) -> tuple[Path, str]:
     if file_format := by_name or asked:
         return target, file_format
     raise CrawlError(
-        f"{target} must end in .parquet, .jsonl, .jsonl.gz, .wacz or .cdxj, unless --format is given"
+        f"{target} must end in .parquet, .jsonl, .jsonl.gz, .wacz or .cdxj, or have a --format"
     )
 
 

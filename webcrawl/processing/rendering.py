@@ -1,6 +1,7 @@
 """Sending a fetched page through the browser, when `render` asks for that."""
 
 import logging
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
@@ -25,6 +26,9 @@ logger = logging.getLogger(__name__)
 
 RENDERED_TYPE = "text/html; charset=utf-8"
 
+# These two spare most pages a second parse.
+_SURELY_FULL_CHARS = 4000  # of main text
+_MORE = re.compile(rb"(?:[Ll]oad|[Ss]how|[Vv]iew)[ _-]?[Mm]ore")
 _MAX_USES = 2000
 _WORTHWHILE_CHARS = 50
 _Extract = Callable[[bytes, str, str], Awaitable[Page]]  # body, content type and media type
@@ -44,7 +48,10 @@ class Rendering:
             return False
         if mode == "always" or "#" in request.url:
             return True
-        is_scripted = not page.refresh and needs_scripts(request.body, response.content_type)
+        is_full = len(page.text) > _SURELY_FULL_CHARS and not _MORE.search(request.body)
+        if page.refresh or is_full:
+            return False
+        is_scripted = needs_scripts(request.body, response.content_type)
         return is_scripted and is_worth_rendering(request.host.stats.render)
 
     async def render(

@@ -81,11 +81,8 @@ def _parse_url(text: str, *, bare: bool) -> Seed | None:
     if host in _SCHEMES or host.startswith("-") or not resolve_by_standard(scheme + rest):
         return None
     user, _, password = (userinfo or "").partition(":")
-    return Seed(
-        scheme + rest + route_in(text) * (scheme != "ftp://"),
-        bare,
-        f"{unquote(user)}:{unquote(password)}" if userinfo else None,
-    )
+    url = scheme + rest + (route_in(text) if scheme != "ftp://" else "")
+    return Seed(url, bare, f"{unquote(user)}:{unquote(password)}" if userinfo else None)
 
 
 def _parse_bare(text: str) -> Seed | str:
