@@ -43,6 +43,12 @@ class IndexLine(NamedTuple):
         timestamp = time.strftime("%Y%m%d%H%M%S", time.gmtime(exchange.started))
         return cls(request_key(exchange.url, method, query), timestamp, fields)
 
+    def for_conversion(self, digest: str, at: Location) -> Self:
+        """The line of this capture's rendered HTML. It sorts first, so replay tools prefer it."""
+        fields = {"url": self.fields["url"], "mime": "text/html", "rendered": "yes"}
+        place = {"length": str(at.length), "offset": str(at.offset), "filename": at.file}
+        return self._replace(fields=fields | {"status": "200", "digest": digest} | place)
+
     def rekeyed(self) -> Self:
         """With today's key, whichever format it was read from."""
         get = self.fields.get

@@ -20,17 +20,23 @@ class CaptureGroup:
     request: Record | None = None
     capture: Record | None = None
     span: Span = Span(0, 0)  # of the capture  # noqa: RUF009
+    rendered_digest: str | None = None  # of a conversion that is indexed
 
-    def line_at(self, at: Location) -> IndexLine:
-        """The capture's line in an index, as its writer makes it."""
+    def index_lines(self, file_name: str, start: int) -> list[IndexLine]:
+        """As if the group began at `start` in that file. The capture's own line is first."""
         assert self.capture
+        at = Location(file_name, start + self.span.offset - self.start, self.span.length)
         fields, exchange = self.capture.fields, self.capture.exchange()
         if self.request and "WARC-Concurrent-To" in fields:
             head, end, exchange.request_body = self.request.block.partition(b"\r\n\r\n")
             exchange.request_head = head + end
         found_type = fields.get("WARC-Identified-Payload-Type", "")
         indexed_type = REVISIT if self.capture.type == "revisit" else found_type
-        return IndexLine.of(exchange, indexed_type, fields["WARC-Payload-Digest"], at)
+        line = IndexLine.of(exchange, indexed_type, fields["WARC-Payload-Digest"], at)
+        if not self.rendered_digest:
+            return [line]
+        after = Location(file_name, at.offset + at.length, self.end - sum(self.span))
+        return [line, line.for_conversion(self.rendered_digest, after)]
 
     def takes(self, record: Record) -> bool:
         if record.type in CAPTURE_TYPES:
@@ -53,6 +59,8 @@ def capture_groups(stream: Readable, file: FileRecord) -> Iterator[CaptureGroup]
                 group.request = record
             elif record.type in CAPTURE_TYPES:
                 group.capture, group.span = record, span
+            else:
+                group.rendered_digest = record.fields.get("WARC-Payload-Digest")
     except Damage:
         if group:
             yield group

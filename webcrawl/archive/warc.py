@@ -13,6 +13,7 @@ from isal import isal_zlib
 
 from webcrawl import __version__
 from webcrawl.model.http import Exchange
+from webcrawl.model.rendered import RENDERED_TYPE, Conversion
 
 _GZIP_LEVEL = 2
 GZIP_WRAPPER = 31  # zlib's `wbits` for the gzip format
@@ -29,14 +30,6 @@ class RecordIds(NamedTuple):
 
     request: str
     response: str
-
-
-class Conversion(NamedTuple):
-    """A page as it stood after its scripts ran."""
-
-    html: bytes
-    # Its scripts are archived, so indexers must not take this for a capture of the page.
-    is_apart: bool = False
 
 
 class Earlier(NamedTuple):
@@ -135,10 +128,12 @@ def revisit_record(
 
 def conversion_record(exchange: Exchange, response_id: str, rendered: Conversion) -> bytes:
     fields = _capture_fields("conversion", exchange, new_record_id())
-    if rendered.is_apart:
+    if rendered.replay == "scripts":
         fields["WARC-Target-URI"] = f"urn:rendered:{exchange.url}"
+    elif rendered.replay == "html":  # only a record that is indexed has this field
+        fields["WARC-Payload-Digest"] = digest_of(rendered.html)
     fields["WARC-Refers-To"] = response_id
-    fields["Content-Type"] = "text/html; charset=utf-8"
+    fields["Content-Type"] = RENDERED_TYPE
     return _record(fields, rendered.html)
 
 

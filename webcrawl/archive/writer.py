@@ -12,6 +12,7 @@ from webcrawl.archive.files import GrowingFile, seal
 from webcrawl.model.hooks import Hook
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import FileRecord
+from webcrawl.model.rendered import Conversion
 from webcrawl.model.url_meta import Location
 
 _MAX_INDEXED = 100_000  # records; an index is sorted in memory when it is sealed
@@ -52,7 +53,7 @@ class ArchiveWriter:
         digest: str,
         media_type: str,
         earlier: warc.Earlier | None = None,
-        rendered: warc.Conversion | None = None,
+        rendered: Conversion | None = None,
     ) -> tuple[Location, str]:
         """Returns where the response's record is, and its id."""
         if not self._warc:
@@ -66,12 +67,17 @@ class ArchiveWriter:
             record = warc.response_record(exchange, ids, digest, media_type)
         at = Location(file.name.removeprefix("warc/"), file.length, len(record))
         file.append(record)
-        if rendered:
-            file.append(warc.conversion_record(exchange, ids.response, rendered))
         indexed_type = REVISIT if earlier else media_type
         if earlier and earlier.is_trusted:  # it replays as the page, whatever the check was
             exchange = Exchange(exchange.url, 200, started=exchange.started)
-        index.append(IndexLine.of(exchange, indexed_type, digest, at).encode())
+        line = IndexLine.of(exchange, indexed_type, digest, at)
+        index.append(line.encode())
+        if rendered:
+            record = warc.conversion_record(exchange, ids.response, rendered)
+            if rendered.replay == "html":
+                place = Location(at.file, file.length, len(record))
+                index.append(line.for_conversion(warc.digest_of(rendered.html), place).encode())
+            file.append(record)
         Hook.CAPTURE_ADDED.reach()
         return at, ids.response
 

@@ -10,12 +10,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
-from webcrawl.archive.warc import Conversion, Earlier, iso_date
+from webcrawl.archive.warc import Earlier, iso_date
 from webcrawl.archive.writer import ArchiveWriter, LargeCapture
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.warcinfo import about_crawl
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import HostRecord, UrlId, UrlRecord
+from webcrawl.model.rendered import Conversion
 from webcrawl.model.url_meta import Capture, Location
 from webcrawl.store.protocol import Batch
 
@@ -60,16 +61,15 @@ class Transaction:
         digest: str,
         media_type: str,
         earlier: Earlier | None = None,
-        rendered: bytes | None = None,
+        rendered: Conversion | None = None,
         large: LargeCapture | None = None,
     ) -> tuple[Location, str]:
         """Archive a response, and list it on its URL. Returns its WARC record's place and id."""
-        archive, is_for_replay = self.archive, self.crawl.options.assets
+        archive = self.archive
         if large:
             at, record_id = archive.add_large(large)
         else:
-            conversion = None if rendered is None else Conversion(rendered, is_for_replay)
-            at, record_id = archive.add_capture(response, digest, media_type, earlier, conversion)
+            at, record_id = archive.add_capture(response, digest, media_type, earlier, rendered)
         captures, date = record.meta.captures, iso_date(response.started)
         if earlier and [c.digest for c in captures[-2:]] == [digest] * 2 and captures[-1].copy_of:
             captures = captures[:-1]  # of a run of unchanged checks, only the newest is listed

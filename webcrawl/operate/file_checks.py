@@ -9,7 +9,6 @@ from webcrawl.archive.keys import format_1_sort_key
 from webcrawl.archive.members import Damage, Readable
 from webcrawl.archive.reader import documents
 from webcrawl.model.records import FileRecord
-from webcrawl.model.url_meta import Location
 from webcrawl.policy.urls import url_key
 
 
@@ -34,7 +33,7 @@ def sound_captures(
     for found in capture_groups(stream, file):
         count += found.records
         if record := found.capture:
-            index.append(found.line_at(Location(name, *found.span)))
+            index += found.index_lines(name, found.start)
             original = record.fields.get("WARC-Refers-To-Target-URI")
             copy_of = url_key(original) if original else None
             digest = record.fields["WARC-Payload-Digest"]

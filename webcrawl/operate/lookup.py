@@ -20,6 +20,7 @@ from webcrawl.extract.media import media_type
 from webcrawl.model import CrawlError
 from webcrawl.model.http import LARGE_BODY, Exchange
 from webcrawl.model.records import FileRecord, UrlRecord
+from webcrawl.model.rendered import RENDERED_TYPE
 from webcrawl.model.url_meta import Capture, Location
 from webcrawl.operate.reading import LARGEST_BODY, Ranges, locator_for, may_give_text, read_capture
 from webcrawl.operate.subjects import as_time, find_reply, find_typed
@@ -56,7 +57,7 @@ class StoredPage:
 
         body, content_type = self.body, Exchange(self.url, self.status, self.headers).content_type
         if self.rendered:
-            body, content_type = self.rendered, "text/html; charset=utf-8"
+            body, content_type = self.rendered, RENDERED_TYPE
         found_type = media_type(content_type, body)
         return extract(self.url, body, content_type, found_type, Needs(links=False))
 

@@ -46,9 +46,10 @@ class Salvage:
         moved = {}
         for group in self._captures(old):
             if (span := group.span).offset in offsets:
-                at = Location(name, file.length + span.offset - group.start, span.length)
-                moved[span.offset] = at
-                index.append(group.line_at(at).encode())
+                offset = file.length + span.offset - group.start
+                moved[span.offset] = Location(name, offset, span.length)
+                for line in group.index_lines(name, file.length):
+                    index.append(line.encode())
                 part = Ranges(self._locator, old, group.start, group.end - group.start)
                 while piece := part.read(_COPIED_BYTES):
                     file.append(piece, records=0)
@@ -59,7 +60,8 @@ class Salvage:
         """Write a WARC file's index anew, under the same name."""
         index = self._new(index_path_name(file.name), file.writer)
         for group in self._captures(file):
-            index.append(group.line_at(Location(Path(file.name).name, *group.span)).encode())
+            for line in group.index_lines(Path(file.name).name, group.start):
+                index.append(line.encode())
 
     def documents_of(self, shard: FileRecord) -> Iterator[dict[str, Any]]:
         with suppress(*_UNREADABLE), self._locator.open(shard) as stream:

@@ -13,6 +13,7 @@ from webcrawl.extract.wanted import Use
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import UrlRecord
+from webcrawl.model.rendered import Conversion
 from webcrawl.options import Options
 from webcrawl.policy.optouts import opt_out_signals
 from webcrawl.policy.robots import product_token
@@ -30,7 +31,7 @@ class ParsedPage:
     response: Exchange
     use: Use
     content: Page
-    rendered: bytes | None  # its HTML after its scripts ran
+    rendered: Conversion | None
     entry: ContentEntry  # for the content-seen index; it has no text unless the text is kept
     text_hash: str
     opt_outs: tuple[str, ...]

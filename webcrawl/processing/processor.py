@@ -27,6 +27,7 @@ from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Kind, UrlRecord
+from webcrawl.model.rendered import Conversion
 from webcrawl.model.signs import Judgement
 from webcrawl.policy.directives import robots_directives
 from webcrawl.policy.judging import forward_of, judge, short_words
@@ -109,16 +110,18 @@ class Processor:
 
     async def _extract(
         self, request: CrawlRequest, record: UrlRecord, response: Exchange, use: Use
-    ) -> tuple[Page, bytes | None, Judgement | None]:
+    ) -> tuple[Page, Conversion | None, Judgement | None]:
         """The content, the HTML that it came from if a browser made it, and any judgement."""
         options, is_style = self._crawl.options, request.media_type == "text/css"
         if use is Use.ASSET and not is_style:
             return Page(), None, None
         keeps_text = options.text and use is Use.PAGE
+        has_assets = options.assets and (use is Use.PAGE or is_style)
+        takes_images = any(accepted.startswith(("image/", "*/")) for accepted in options.accept)
         needs = Needs(
             text=keeps_text or request.host.patterns.wants_sample(request.url),
-            images=any(accepted.startswith(("image/", "*/")) for accepted in options.accept),
-            assets=options.assets and (use is Use.PAGE or is_style),
+            images=takes_images and not has_assets,  # as assets, no budget or rule drops them
+            assets=has_assets,
             routes=options.render != "never",
             signs=short_words(bool(record.meta.chain)),
         )

@@ -15,16 +15,15 @@ from webcrawl.frontier.frontier import Frontier
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
 from webcrawl.model.records import UrlId
+from webcrawl.model.rendered import RENDERED_TYPE, Conversion
 from webcrawl.policy.rendering import is_worth_rendering, note_render
 from webcrawl.policy.urls import resolve, resolve_with_route, url_id
 from webcrawl.processing.subresources import Subresources
 from webcrawl.render.cache import Cache
 from webcrawl.render.messages import Answer, Ask, Rendered, RenderFailed, RenderStopped
-from webcrawl.render.shells import needs_scripts, shown_chars
+from webcrawl.render.shells import has_modules, needs_scripts, shown_chars
 
 logger = logging.getLogger(__name__)
-
-RENDERED_TYPE = "text/html; charset=utf-8"
 
 # These two spare most pages a second parse.
 _SURELY_FULL_CHARS = 4000  # of main text
@@ -56,7 +55,7 @@ class Rendering:
 
     async def render(
         self, request: CrawlRequest, response: Exchange, plain: Page, extract: _Extract
-    ) -> tuple[Page, bytes | None]:
+    ) -> tuple[Page, Conversion | None]:
         """The page after its scripts, with its HTML; or `plain` and None, if that failed."""
         archived: dict[UrlId, Ask] = {}
         try:
@@ -79,7 +78,13 @@ class Rendering:
         self._note(request, "", has_paid=has_paid)
         # A script may add an opt-out or a nofollow, but can't take one back.
         metas, marks = plain.metas + shown.metas, plain.marks | shown.marks
-        return replace(shown, links=links, assets=assets, metas=metas, marks=marks), html
+        page = replace(shown, links=links, assets=assets, metas=metas, marks=marks)
+        if not self._crawl.options.assets:
+            return page, Conversion(html)
+        # As it is installed, pywb can't run modules, so a page that they build would be blank.
+        is_built = after > 2 * before and "#" not in request.url
+        shows_html = is_built and has_modules(request.body, response.content_type)
+        return page, Conversion(html, "html" if shows_html else "scripts")
 
     async def _in_browser(
         self, request: CrawlRequest, response: Exchange, archived: dict[UrlId, Ask]

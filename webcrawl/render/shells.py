@@ -25,6 +25,10 @@ def needs_scripts(body: bytes, content_type: str | None) -> bool:
     return any(_chars(place) < _PLACEHOLDER_CHARS for place in document.select(MOUNT_POINTS)[:20])
 
 
+def has_modules(body: bytes, content_type: str | None) -> bool:
+    return parse_html(body, content_type).select_one("script[type=module i]") is not None
+
+
 def shown_chars(body: bytes, content_type: str | None) -> int:
     return _strip_and_count(parse_html(body, content_type))
 

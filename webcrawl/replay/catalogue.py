@@ -10,6 +10,7 @@ from webcrawl.model.records import FileRecord
 from webcrawl.operate.reading import committed_files, locator_for
 from webcrawl.policy.urls import host_of
 
+CONVERSION = "warc/conversion"  # in place of a media type
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE captures (
@@ -55,5 +56,6 @@ class Catalogue:
             url, host = fields["url"], host_of(fields["url"])
             if not self.crawl.steering.blocks(url, host):
                 place = fields["filename"], int(fields["offset"]), line.key, line.timestamp
-                about = url, host, fields["mime"], int(fields["status"]), fields["digest"]
+                mime = CONVERSION if "rendered" in fields else fields["mime"]
+                about = url, host, mime, int(fields["status"]), fields["digest"]
                 yield *place, *about, None if line.replays_blank else line.encode()

@@ -7,7 +7,7 @@ from typing import Any
 from webcrawl.archive.export_file import export_file
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model import CrawlError
-from webcrawl.replay.catalogue import Catalogue
+from webcrawl.replay.catalogue import CONVERSION, Catalogue
 from webcrawl.replay.selection import Limits, choose
 from webcrawl.replay.wacz import WaczWriter
 
@@ -19,7 +19,8 @@ def export_archive(crawl: Crawl, target: Path, file_format: str, limits: Limits)
     report: dict[str, Any] = {"file": str(target), "format": file_format}
     with export_file(crawl.out, target) as file, closing(Catalogue(crawl)) as catalogue:
         choose(catalogue, limits)
-        [report["captures"]] = catalogue.db.execute(f"SELECT count(*) {_REPLAYED}").fetchone()
+        count = f"SELECT count(*) {_REPLAYED} AND mime != ?"
+        [report["captures"]] = catalogue.db.execute(count, [CONVERSION]).fetchone()
         if not report["captures"]:
             within = " within those sites and dates" if any(limits) else ""
             raise CrawlError(f"nothing to export: the archive holds no capture{within}")

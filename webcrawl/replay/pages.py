@@ -10,12 +10,13 @@ from webcrawl.extract.media import HTML_TYPES
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Flag, UrlRecord
 from webcrawl.policy.urls import document_id, is_under, site_of
-from webcrawl.replay.catalogue import Catalogue
+from webcrawl.replay.catalogue import CONVERSION, Catalogue
 
 _PAGE_TYPES = (*HTML_TYPES, "application/pdf")
-_NEWEST = """
+_NEWEST = f"""
     SELECT timestamp, digest FROM captures
-    WHERE key = ? AND url = ? AND chosen AND status < 300 ORDER BY timestamp DESC"""
+    WHERE key = ? AND url = ? AND chosen AND status < 300 AND mime != '{CONVERSION}'
+    ORDER BY timestamp DESC"""
 
 
 def list_pages(catalogue: Catalogue, sites: tuple[str, ...]) -> Iterator[dict[str, str]]:

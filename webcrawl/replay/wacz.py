@@ -1,5 +1,6 @@
 """Writes a WACZ 1.1.1 file: a ZIP of WARC files, their index, a list of pages and a manifest."""
 
+import struct
 import time
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
@@ -16,12 +17,12 @@ from webcrawl.archive.members import Damage, Readable, Span
 from webcrawl.archive.warc import iso_date, warcinfo_record
 from webcrawl.crawl.warcinfo import about_crawl
 from webcrawl.model.records import FileRecord
-from webcrawl.model.url_meta import Location
 from webcrawl.policy.urls import without_route
 from webcrawl.replay.catalogue import Catalogue
 from webcrawl.replay.pages import list_pages
 
 _PAGES_HEADER = {"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}
+_TIME_FIELD = 0x5455
 _PIECE_BYTES = 1 << 20
 
 
@@ -71,8 +72,7 @@ class WaczWriter:
                 if not (group.span.offset in chosen if group.capture else not start):
                     continue
                 if group.capture:
-                    offset = length + group.span.offset - group.start
-                    line = group.line_at(Location(name, offset, group.span.length))
+                    line = group.index_lines(name, length)[0]  # ReplayWeb.page runs any script
                     line.fields["url"] = without_route(line.fields["url"])  # as a browser asks
                     if not line.replays_blank:
                         self._db.execute("INSERT INTO lines VALUES (?)", [line.encode()])
@@ -94,6 +94,8 @@ class WaczWriter:
         """Returns the entry's digest."""
         digest, entry = sha256(), ZipInfo(path, time.gmtime()[:6])
         entry.external_attr = 0o644 << 16
+        # The time in UTC, as an extra field. ReplayWeb.page misplaces a ZIP64 entry that has none.
+        entry.extra = struct.pack("<HHBI", _TIME_FIELD, 5, 1, int(time.time()))
         with self._zip.open(entry, "w", force_zip64=True) as file:
             for piece in pieces:
                 digest.update(piece)
