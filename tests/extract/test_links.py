@@ -107,7 +107,7 @@ def test_assets_are_what_a_replay_needs():
         "<link rel='Alternate StyleSheet' href=1><link rel='shortcut icon' href=2>"
         "<link rel=preload as=font href=3><link rel=canonical href=no><script src=4></script>"
         "<style>@import '5'; p{b:url(6)}</style><body background=7><img src=8 srcset='9 2x'>"
-        "<video poster=10 src=no></video><a href=page style='b:url(11)'></a>"
+        "<video poster=10></video><a href=page style='b:url(11)'></a>"
         "<svg><use href='#own'/><image xlink:href=12 /></svg>"
     )
     document = parse_html(markup.encode(), None)
@@ -115,6 +115,37 @@ def test_assets_are_what_a_replay_needs():
     page = page_links(document, FOLDER, images=False, assets=True)
     assert (names(page.links), names(page.assets)) == (["page"], [str(n) for n in range(1, 13)])
     assert document.html == before
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("<img src='data:,' data-src=a.png data-srcset='b.png 1x, c.png 2x'>", "b.png c.png a.png"),
+        ("<img data-lazy-src=a.png><img data-original='a?w=3'>", "a.png a?w=3"),
+        ("<picture><source data-srcset=a.webp></picture>", "a.webp"),
+        ("<video src=a poster=b><source src=c><track src=d></video>", "a b c d"),
+        ("<video data-src=a.mp4 data-poster=b.jpg></video><audio src=c></audio>", "a.mp4 b.jpg c"),
+        ("<object data=a.pdf></object><embed src=b.svg>", "a.pdf b.svg"),
+        ("<div data-bg='url(a.jpg)'></div><li data-src=b.jpg>", "a.jpg b.jpg"),
+        (rf"<script>s = {{'u': '{FOLDER}a.js?v=1'}}</script>".replace("r/", r"r\/"), "a.js?v=1"),
+        ("<div data-src=next.html></div><a data-src='#box' data-original='A title.'></a>", ""),
+        ("<img data-src='{{ image.url }}' data-lazy=true><script>x = 'a.js' + y</script>", ""),
+    ],
+)
+def test_lazy_and_media_attributes_name_assets(markup, expected):
+    page = page_links(parse_html(markup.encode(), None), FOLDER, images=False, assets=True)
+    assert sorted(names(page.assets)) == sorted(expected.split())
+
+
+def test_a_hash_route_is_part_of_a_link_only_if_asked_for():
+    markup = "<a href='#/a b'></a><a href='x#!/c#top'></a><a href='#top'></a><a href='y#/'></a>"
+    document = parse_html(markup.encode(), None)
+
+    def links(**wanted):
+        return names(page_links(document, FOLDER, images=False, assets=False, **wanted).links)
+
+    assert links(routes=True) == ["#/a%20b", "x#!/c", "", "y"]
+    assert links() == ["", "x", "y"]
 
 
 def test_links_are_capped_above_what_real_pages_need(monkeypatch):

@@ -3,7 +3,7 @@ import pytest
 from tests.support.web import prose
 from webcrawl.model.host_state import RenderStats
 from webcrawl.policy.rendering import is_worth_rendering, note_render
-from webcrawl.render.shells import needs_scripts
+from webcrawl.render.shells import scripted_kind
 
 MENU = "<nav>" + "<a href=/>Products and services</a>" * 20 + "</nav>"
 SCRIPT = "<script src=/app.js></script>"
@@ -25,7 +25,7 @@ SCRIPT = "<script src=/app.js></script>"
     ],
 )
 def test_a_shell_has_a_script_and_nothing_to_read(body, expected):
-    assert needs_scripts(body.encode(), "text/html; charset=utf-8") is expected
+    assert (scripted_kind(body.encode(), "text/html; charset=utf-8") == "shell") is expected
 
 
 def renders_among(shells, pays):

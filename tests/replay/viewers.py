@@ -118,7 +118,8 @@ class Pywb(Viewer):
 
 class ReplayWebPage(Viewer):
     def address_of(self, url):
-        return f"{self.origin}/?source={self.origin}/site.wacz#{urlencode({'view': 'pages', 'url': url})}"
+        place = urlencode({"view": "pages", "url": url})
+        return f"{self.origin}/?source={self.origin}/site.wacz#{place}"
 
     def frame(self):
         return self.page.frame_locator("iframe[name=___wb_replay_top_frame]")

@@ -38,6 +38,10 @@ _RELATIONS = frozenset(
 _SAMPLE_CHARS = 200
 _HAS_BACKGROUND = ("body", "table", "td", "th")
 _MEDIA_FILE = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp|mp[34]|webm|ogg)\b", re.IGNORECASE)
+# A script that loads another often holds its whole URL, perhaps escaped as in JSON.
+_CODE_IN_SCRIPT = re.compile(
+    r"""["']((?:https?:)?\\?/\\?/[\w.:/\\@~%-]{1,300}\.(?:m?js|css)(?:\?[\w.=&%-]{0,200}\w)?)["']"""
+)
 _URL_LIKE = re.compile(r"[^{}<>\[#]*[./?][^{}<>]*")  # not a template, a selector or a switch
 
 
@@ -51,6 +55,9 @@ def asset_references(document: Document, room: int) -> Iterator[str | None]:
             yield from image_references(element)
         elif tag == "style":
             yield from css_references(element.text)
+        elif tag == "script" and element.attr("src") is None:
+            yield from (url.replace("\\/", "/") for url in _CODE_IN_SCRIPT.findall(element.text))
+            yield from lazy_references(element)
         elif tag in _ATTRIBUTES:
             yield from lazy_references(element)
         elif tag != "link":  # elsewhere those attributes may hold anything, or name a page

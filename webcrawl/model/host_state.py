@@ -114,6 +114,8 @@ class HostStats(Struct, omit_defaults=True):
     evidence: tuple[float, float] = (0.0, 0.0)  # changes and seconds; see policy/revisit.py
     validators: ValidatorStats = field(default_factory=ValidatorStats, name="trust")
     render: RenderStats = field(default_factory=RenderStats)
+    render_lists: RenderStats = field(default_factory=RenderStats)  # full pages with "load more"
+    render_samples: RenderStats = field(default_factory=RenderStats)  # run only for their assets
     replies: ReplyStats = field(default_factory=ReplyStats)
     variants: VariantStats = field(default_factory=VariantStats)
     barren_sitemaps: int = 0  # in a row that listed no page

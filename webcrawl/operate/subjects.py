@@ -46,7 +46,7 @@ def find_typed(crawl: Crawl, text: str) -> UrlRecord | None:
 def find_reply(store: Store, url: str) -> UrlRecord | None:
     """The URL's record, or else that of the reply that was archived for it as a prerequisite."""
     record = find_url(store, url)
-    if record and record.reason is not Reason.PREREQUISITE:
+    if record and (record.meta.captures or record.reason is not Reason.ASSET):
         return record
     return next(iter(store.find_urls([prerequisite_id(url)]).values()), record)
 

@@ -136,8 +136,8 @@ class Processor:
         is_exempt = self.judge.is_exempt(record, response)
         if not is_exempt and (forward := forward_of(reply_to(record, response, content.signs))):
             self._frontier.redirect(request, response, forward)
-        elif self._rendering.is_wanted(request, response, content):
-            content, rendered = await self._rendering.render(request, response, content, extract)
+        elif use is not Use.ASSET:
+            content, rendered = await self._rendering.apply(request, response, content, extract)
             if rendered:
                 judgement = None if is_exempt else judge(reply_to(record, response, content.signs))
                 is_empty = judgement and judgement.reason is Reason.NEEDS_RENDERING

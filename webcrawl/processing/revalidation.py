@@ -30,7 +30,7 @@ class Revalidation:
         meta, visits, crawl = record.meta, record.meta.visits, self.transaction.crawl
         if not (visits and visits.validators) or record.is_spider_request:
             return Check.FULL
-        if visits.gone or meta.unconditional or meta.opt_outs or meta.render:
+        if visits.gone or meta.unconditional or meta.opt_outs or meta.render or meta.uses:
             return Check.FULL
         if visits.reason is Reason.TEXT_OFF and crawl.options.text and not meta.document:
             return Check.FULL

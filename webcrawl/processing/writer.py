@@ -52,9 +52,7 @@ class PageWriter:
         self._enqueue_links(page)
         if page.use is Use.PAGE:
             self._count(page, document)
-        if self._was_archived_by_the_browser(page):
-            reason = Reason.PREREQUISITE
-        elif page.use is not Use.LINKS:
+        if page.use is not Use.LINKS and not self._was_archived_by_the_browser(page):
             self._archive(page, self._note_visit(page, reason), document)
         self.content_seen.release(page.request)
         meta.cookies = meta.chain = ()  # these served only to get the page

@@ -1,5 +1,7 @@
 """Which pages `render=auto` sends to the browser: empty shells, and lists that scripts extend."""
 
+from typing import Literal
+
 import turbohtml
 
 from webcrawl.extract.html import parse_html
@@ -11,14 +13,17 @@ _PLACEHOLDER_CHARS = 40
 _FRAME_CHARS = 2500  # of the menus and footer around an empty mount point
 
 
-def needs_scripts(body: bytes, content_type: str | None) -> bool:
-    """Whether it has a script, and next to no text, an empty mount point or a "load more"."""
+def scripted_kind(body: bytes, content_type: str | None) -> Literal["shell", "list"] | None:
+    """A shell has next to no text, or an empty mount point. A list has a "load more"."""
     document = parse_html(body, content_type)
     types = (script.attr("type") or "" for script in document.select("script"))
     if not any(SCRIPT_TYPE.fullmatch(kind[:100]) for kind in types):
-        return False
-    if offers_more(document):
-        return True
+        return None
+    is_list = offers_more(document)
+    return "shell" if _is_shell(document) else "list" if is_list else None
+
+
+def _is_shell(document: turbohtml.Document) -> bool:
     chars = _strip_and_count(document)
     if chars < _BARE_CHARS or chars > _FRAME_CHARS:
         return chars < _BARE_CHARS

@@ -86,7 +86,7 @@ class _Selection:
             content_type = rendered.fields["Content-Type"]
             page = extract(url, rendered.block, content_type, "text/html", _ASSETS)
             yield from map(sort_key, page.assets)
-        if rendered and record and record.meta.uses:
+        if record and record.meta.uses:
             sql = "SELECT key FROM captures WHERE file = ? AND offset = ?"
             for used in store.find_urls(record.meta.uses).values():
                 for at in used.meta.captures[-1:]:
