@@ -24,6 +24,8 @@ SAYS = {
     },
     State.DONE: {
         "saved": "text is in the corpus",
+        "prerequisite": "a rendered page asked for it",
+        "scroll_limit": "max_scrolls",
         "no_text": "no main text",
         "same_body": "a copy of https://example.org/first",
         "same_text": "the same text as https://example.org/first",

@@ -13,12 +13,19 @@ import pytest
 from tests.replay import viewers
 from tests.replay.test_backups import film
 from tests.replay.viewers import python_tool, run, static_server
+from tests.support.replies import canonical
 from tests.support.servers import require
 from tests.support.web import html, new_host, prose
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
 
 TOPICS = 40
+# A child starts with its parent's peak memory, so a small process stands between.
+MEASURE = """
+import pathlib, resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+pathlib.Path("peak").write_text(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
+"""
 FIGURE = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><circle r="9" fill="{}"/></svg>'
 
 
@@ -63,6 +70,8 @@ def test_a_hash_routed_vue_site_replays_whole(browser, crawl, tmp_path):
     (source / "node_modules").symlink_to(viewers.node_modules())
     run(source / "node_modules/.bin/vite", "build", cwd=source)
     root = source / "dist"
+    shell = (root / "index.html").read_text()  # every route names the root as its canonical URL
+    (root / "index.html").write_text(shell.replace("<title>", canonical("/") + "<title>"))
     for folder in ("topics", "figures"):
         (root / folder).mkdir()
     (root / "figures/paper.svg").write_text(FIGURE.format("#f4f0e0"))
@@ -112,12 +121,10 @@ def test_a_film_of_2_gb_passes_every_command_in_under_400_mb(tmp_path):
         file.writelines(os.urandom(1 << 20) for _ in range(2048))
 
     def peak_mb(*words, stdout=subprocess.DEVNULL):
-        command = [sys.executable, "-m", "webcrawl", *words]
-        process = subprocess.Popen(command, cwd=tmp_path, stdout=stdout)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        assert process.returncode == 0
-        print(words[0], usage.ru_maxrss // 1024, "MB")
-        return usage.ru_maxrss / 1024
+        command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "webcrawl", *words]
+        subprocess.run(command, cwd=tmp_path, stdout=stdout, check=True)
+        print(words[0], peak := int((tmp_path / "peak").read_text()) * 1024 // 10**6, "MB")
+        return peak
 
     try:
         with static_server(root, tmp_path / "live", new_host()) as origin:

@@ -93,8 +93,7 @@ class Viewer:
     def open(self, url, words):
         """Show the newest capture, and wait until it has these words. Returns its frame."""
         self.page.goto("about:blank")
-        self.page.goto(self.address_of(url))
-        frame = self.frame()
+        frame = self.load(url)
         frame.get_by_text(words).first.wait_for(timeout=30_000)
         self.page.wait_for_load_state("networkidle")
         return frame
@@ -109,19 +108,18 @@ class Viewer:
 
 
 class Pywb(Viewer):
-    def address_of(self, url):
-        return f"{self.origin}/site/{url}"
-
-    def frame(self):
-        return self.page.frame_locator("#replay_iframe")
+    def load(self, url):
+        self.page.goto(f"{self.origin}/site/{url}")
+        frame = self.page.frame_locator("#replay_iframe")
+        if "#" in url and self.page.evaluate("typeof WabacReplay") != "undefined":
+            frame.locator(f'a[href$="#{url.partition("#")[2]}"]').first.click()  # it drops a hash
+        return frame
 
 
 class ReplayWebPage(Viewer):
-    def address_of(self, url):
+    def load(self, url):
         place = urlencode({"view": "pages", "url": url})
-        return f"{self.origin}/?source={self.origin}/site.wacz#{place}"
-
-    def frame(self):
+        self.page.goto(f"{self.origin}/?source={self.origin}/site.wacz#{place}")
         return self.page.frame_locator("iframe[name=___wb_replay_top_frame]")
 
 
