@@ -15,7 +15,7 @@ from tests.replay.test_backups import film
 from tests.replay.viewers import python_tool, run, static_server
 from tests.support.replies import canonical
 from tests.support.servers import require
-from tests.support.web import html, new_host, prose
+from tests.support.web import Reply, html, new_host, prose
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
 
@@ -110,6 +110,30 @@ def test_awkward_urls_and_revisits_replay_after_a_recrawl(browser, crawl, tmp_pa
     assert " 304 " in (tmp_path / "live/access.log").read_text()
     words_by_url = {origin + path: prose(path) for path in ["/", *paths]}
     words_by_url[f"{origin}/copy.html"] = prose(paths[2])
+    assert_replays(browser, crawl, words_by_url, runs_modules=False)
+
+
+def test_each_post_to_one_url_replays_its_own_reply(browser, crawl, web):
+    bodies = {
+        "json": "JSON.stringify({query: '{ post(id: $id) { a, b } }', variables: {id, tags: []}})",
+        "form": "new URLSearchParams({action: 'more & more', id})",
+        "text": "`page ${id}`",
+    }
+    site, words_by_url = web.site(), {}
+    site.serve("/api", lambda hit: Reply(prose(hit.body), content_type="text/plain"))
+    for kind, body in bodies.items():
+        headers = {"Content-Type": "application/json"} if kind == "json" else {}
+        sending = f"fetch('/api', {{method: 'POST', headers: {headers}, body: {body}}})"
+        for number in range(3):
+            script = f"const id = {number}; {sending}.then(r => r.text()).then(t => app.append(t))"
+            page = Reply(f"<p id=app></p><script>{script}</script>")
+            words_by_url[site.serve(f"/{kind}/{number}", page)] = None
+
+    output = crawl(*words_by_url, preset="backup", render="auto").output
+    site.stop()
+
+    words_by_url |= {document["url"]: document["text"] for document in output.documents()}
+    assert len(set(words_by_url.values()) - {None}) == 9
     assert_replays(browser, crawl, words_by_url, runs_modules=False)
 
 

@@ -16,7 +16,7 @@ from urllib.parse import quote_from_bytes, unquote_plus, unquote_to_bytes, urlen
 _WWW = re.compile(r"^www\d*\.")
 _NEEDS_NO_RESPELLING = re.compile(r"[!\"$&-~]*")
 _UNESCAPED = bytes(range(0x21, 0x7F)).translate(None, b"#%")
-_MAX_BODY_CHARS = 4096
+MAX_BODY_CHARS = 4096
 # Session ids, which leave the key. Each pattern's groups are what stays.
 _IN_PATH = [
     re.compile(rf"(.*/){session}/([^?]+\.aspx.*)")
@@ -73,7 +73,7 @@ def body_as_query(body: bytes, content_type: str) -> str:
         query = "" if content_type.startswith("application/json") else None
     if query is None:
         query = f"__wb_post_data={b64encode(body).decode()}" if body else ""
-    return query[:_MAX_BODY_CHARS]
+    return query[:MAX_BODY_CHARS]
 
 
 def _path_key(path: str) -> str:

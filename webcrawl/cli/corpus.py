@@ -124,7 +124,7 @@ def run_reextract(parser: Parser) -> int:
 def _target_and_format(given: str, asked: str | None) -> tuple[Path, str]:
     target = Path(given)
     if given.endswith("/") or target.is_dir():
-        target /= f"corpus.{asked or 'parquet'}"
+        target /= f"{'site' if asked in REPLAY_FORMATS else 'corpus'}.{asked or 'parquet'}"
     elif given == "-" or (target.exists() and not target.is_file()):
         raise CrawlError(f"cannot export to {given}: an export is a file, with a card beside it")
     by_name = next((name for name in _FORMATS if target.name.lower().endswith(f".{name}")), None)

@@ -16,10 +16,11 @@ def about_crawl(crawl: Crawl, sites: Collection[str] = ()) -> Iterator[Field]:
     """With `sites`, only the seeds under those domains are named."""
     options = crawl.options
     yield "http-header-user-agent", options.user_agent_header
-    for name in _SCOPE_OPTIONS:
+    seeds = (s for s in crawl.store.urls(seeds_only=True) if not sites or is_under(s.host, sites))
+    named = [("seed", seed.url) for seed in islice(seeds, _MAX_SEEDS)]
+    for name in _SCOPE_OPTIONS if named else ():  # the add-on has neither seeds nor a scope
         if (value := getattr(options, name)) is not None:
             yield name.replace("_", "-"), as_written(value)
-    seeds = (s for s in crawl.store.urls(seeds_only=True) if not sites or is_under(s.host, sites))
-    yield from (("seed", seed.url) for seed in islice(seeds, _MAX_SEEDS))
+    yield from named
     if next(seeds, None):
         yield "more-seeds", "yes"

@@ -11,7 +11,14 @@ from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 from webcrawl.options import Options, values
 from webcrawl.policy.scope import origin_prefix
-from webcrawl.policy.urls import host_of, origin_of, prerequisite_id, resolve, resolve_with_route
+from webcrawl.policy.urls import (
+    host_of,
+    origin_of,
+    prerequisite_id,
+    resolve,
+    resolve_with_route,
+    route_in,
+)
 from webcrawl.report.effective_status import find_url
 from webcrawl.store.protocol import Store
 
@@ -98,7 +105,7 @@ def as_pattern(text: str) -> str:
     is_url = address and address["rest"] and (_SCHEME.match(text) or "." in address["host"])
     if not is_url:
         return checked_pattern(text)
-    return r"^\w+://" + re.escape(spellings(text)[0].partition("://")[2])
+    return r"^\w+://" + re.escape(spellings(text)[0].partition("://")[2] + route_in(text))
 
 
 def checked_pattern(text: str) -> str:

@@ -129,7 +129,7 @@ class Rendering:
         change = bool(limit) - bool(meta.scroll_limit)
         self._transaction.batch.stats["scroll_limits"] += change
         stats.scroll_limits += change
-        stats.last_scroll_limit = f"{request.url} at {limit}" if limit else stats.last_scroll_limit
+        stats.last_scroll_limit = f"{request.url}: {limit}" if limit else stats.last_scroll_limit
         meta.scroll_limit = limit
 
     def _note(

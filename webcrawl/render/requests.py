@@ -15,7 +15,7 @@ from playwright.async_api import CDPSession
 from webcrawl.render.messages import Answer, Ask, Fetch
 
 MAX_REQUESTS = 100
-REQUESTS_PER_SCROLL = 20  # more, for each step that makes the page grow
+REQUESTS_PER_SCROLL = 50  # more, for each step that makes the page grow
 
 _AT_ONCE = 6
 _MAX_DESTINATIONS = 10
@@ -46,6 +46,7 @@ class Requests:
         self._allowed = MAX_REQUESTS
         self.assets: dict[str, None] = {}  # in the order of asking
         self.count = 0  # of those passed to `fetch`
+        self.is_over_limit = False
         self.waiting = 0
         self.wire_seconds = 0.0
         self.destinations: list[str] = []
@@ -90,6 +91,7 @@ class Requests:
             return self._navigate(event)
         ask = _ask_for(event)
         is_sent = ask is not None and self.count < self._allowed
+        self.is_over_limit |= ask is not None and not is_sent
         is_asset = is_sent or event["resourceType"] in (*_CODE, *_EMBEDDED)
         if is_asset and event["request"]["method"] == "GET" and len(self.assets) < _MAX_ASSETS:
             self.assets[event["request"]["url"]] = None

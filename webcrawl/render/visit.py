@@ -71,13 +71,16 @@ class Visit:
     async def _scroll(self, scrolling: Scrolling) -> str | None:
         """What ended it, unless that was the end of the page."""
         steps, seconds = self._options.max_scrolls, self._options.scroll_timeout
+        was_over_limit = self._requests.is_over_limit
         try:
             await self._within(seconds, scrolling.run(steps))
         except TimeoutError:
             return f"scroll_timeout={seconds:g}"
         except RenderFailed as failure:
             return str(failure)
-        return f"max_scrolls={steps}" if scrolling.is_cut else None
+        if scrolling.is_cut:
+            return f"max_scrolls={steps}"
+        return "too many requests" if self._requests.is_over_limit and not was_over_limit else None
 
     async def _within(self, seconds: float, work: Coroutine[Any, Any, T]) -> T:
         """Raises TimeoutError past the deadline. A request counts only its time on the wire."""

@@ -12,7 +12,9 @@ from zipfile import ZipFile, ZipInfo
 import orjson
 
 from webcrawl import __version__
-from webcrawl.archive.groups import capture_groups
+from webcrawl.archive.cdxj import IndexLine
+from webcrawl.archive.groups import CaptureGroup, capture_groups
+from webcrawl.archive.keys import MAX_BODY_CHARS
 from webcrawl.archive.members import Damage, Readable, Span
 from webcrawl.archive.warc import iso_date, warcinfo_record
 from webcrawl.crawl.warcinfo import about_crawl
@@ -72,8 +74,7 @@ class WaczWriter:
                 if not (group.span.offset in chosen if group.capture else not start):
                     continue
                 if group.capture:
-                    line = group.index_lines(name, length)[0]  # ReplayWeb.page runs any script
-                    line.fields["url"] = without_route(line.fields["url"])  # as a browser asks
+                    line = _index_line(group, name, length)
                     if not line.replays_blank:
                         self._db.execute("INSERT INTO lines VALUES (?)", [line.encode()])
                 spans.append(Span(group.start, group.end - group.start))
@@ -105,6 +106,17 @@ class WaczWriter:
             {"name": name, "path": path, "hash": spelt, "bytes": entry.file_size}
         )
         return spelt
+
+
+def _index_line(group: CaptureGroup, file_name: str, start: int) -> IndexLine:
+    """ReplayWeb.page goes by a line's fields, and not its key. It needs no conversion."""
+    line = group.index_lines(file_name, start)[0]
+    line.fields["url"] = without_route(line.fields["url"])
+    if group.request and "requestBody" in line.fields:
+        head, _, body = group.request.block.partition(b"\r\n\r\n")
+        if b"application/x-www-form-urlencoded" in head.lower():  # pywb undoes a form's escapes
+            line.fields["requestBody"] = body[:MAX_BODY_CHARS].decode(errors="replace")
+    return line
 
 
 def _copied(stream: Readable, spans: list[Span]) -> Iterator[bytes]:
