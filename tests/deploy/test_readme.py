@@ -197,10 +197,10 @@ def test_the_backup_recipe(reader, tmp_path):
     printed = reader.run_all(commands(section(RECIPES, "A site backup")))
 
     output = Output(tmp_path / "backup")
-    bodies = sorted(record.url for record in output.records("response"))
-    assert bodies == [*pages_of(site), site.url("/report.pdf"), site.url("/site.css")]
+    bodies = sorted(record.url for record in output.records("response") if record.status == 200)
+    assert bodies == [*pages_of(site), *map(site.url, ["/report.pdf", "/robots.txt", "/site.css"])]
     assert set(pages_of(site)) <= {record.url for record in output.records("revisit")}
-    assert output.documents() == []
+    assert "site.wacz, listing" in printed["export"]
     assert site.url("/private/") in printed["list"]
     assert re.search(r"robots +4 ", printed["sites"])
     assert site.url("/a") in printed["changes"]
