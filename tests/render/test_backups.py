@@ -6,7 +6,7 @@ from functools import partial
 
 from tests.operate.conftest import new_store, store  # noqa: F401
 from tests.render.support import needs_chromium
-from tests.render.test_crawls import SHELL, javascript
+from tests.render.test_crawls import APP, SHELL, javascript, single_page_app
 from tests.render.test_scrolling import ENDLESS
 from tests.replay.test_backups import image
 from tests.support.faults import die_at
@@ -73,6 +73,22 @@ def test_a_route_as_a_seed_says_that_it_needs_rendering_and_survives_a_redirect(
     assert run.output.fate(site.url("/docs#/one")) == "refused needs_rendering"
     output = crawl(render="auto", render_timeout=90).output
     assert output.kept() == [site.url("/docs/"), site.url("/docs/#/one")]
+
+
+@needs_chromium
+def test_a_recrawl_of_shells_is_no_ban_and_archives_only_the_reply_that_changed(web, crawl):
+    site = web.site()
+    links = {"/": ["/a", "/b", "/c", "/d"]} | {f"/{name}": [] for name in [*"abcd", "new"]}
+    single_page_app(site, links, site.serve("/app.js", javascript(APP)))
+    crawl(site.url("/"), preset="backup", render="auto", render_timeout=90)
+    links["/a"].append("/new")
+
+    run = crawl(recrawl="once")
+
+    assert "0 found a change, and 5 none" in run.log and "1 site: 1 complete" in run.log
+    archived = Counter(run.output.paths())
+    assert (archived["/new"], archived["/app.js"], archived["/api"]) == (1, 1, 7)
+    crawl.command("verify").succeeds()
 
 
 @needs_chromium

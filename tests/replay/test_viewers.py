@@ -117,7 +117,7 @@ def test_each_post_to_one_url_replays_its_own_reply(browser, crawl, web):
     bodies = {
         "json": "JSON.stringify({query: '{ post(id: $id) { a, b } }', variables: {id, tags: []}})",
         "form": "new URLSearchParams({action: 'more & more', id})",
-        "text": "`page ${id}`",
+        "text": "JSON.stringify({page: id, word: 'é'})",
     }
     site, words_by_url = web.site(), {}
     site.serve("/api", lambda hit: Reply(prose(hit.body), content_type="text/plain"))

@@ -158,6 +158,7 @@ class UrlMeta(Struct, omit_defaults=True, gc=False):
     is_utility: bool = False  # it is closed to us, and is only an account page or the like
     opt_outs: tuple[str, ...] = ()
     render: str | None = None  # "rendered", or why rendering failed
+    has_plain_text: bool = False  # it was rendered, but had much of its text without that
     scroll_limit: str | None = None  # what stopped its scrolling short of the end
     uses: tuple[tuple[str, int], ...] = ()  # the ids of the URLs that it asked the browser for
     referrer_policy: str | None = None  # its own, if stricter than a browser's
@@ -168,6 +169,10 @@ class UrlMeta(Struct, omit_defaults=True, gc=False):
     adopted: str | None = None  # where this seed has moved to
     robots_for: str | None = field(default=None, name="rules_of")  # an origin
     is_escaped: bool = field(default=False, name="escaped")  # the URL held lone surrogates
+
+    @property
+    def is_shell(self) -> bool:
+        return self.render == "rendered" and not self.has_plain_text
 
     def has_just_archived(self, status: int, digest: str) -> bool:
         return any((c.status, c.digest) == (status, digest) for c in self.captures[-1:])

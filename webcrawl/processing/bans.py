@@ -21,6 +21,7 @@ from webcrawl.policy.scope import is_front_page
 from webcrawl.policy.suspicion import REFUSAL
 from webcrawl.policy.urls import origin_of
 from webcrawl.processing.controls import Controls
+from webcrawl.report.effective_status import find_url
 
 
 def health_for(request: CrawlRequest) -> Health:
@@ -83,7 +84,8 @@ class Bans:
             if health.is_banned or host.parked is Reason.LOGIN_WALL:
                 await refusals.ban(request, Judgement(host.parked or Reason.CHALLENGED, what))
             return
-        if not (witness := self._witness(request, gist)):
+        witness = self._witness(request, gist)
+        if not witness or (gist != REFUSAL and self._is_shell(witness)):
             return
         if not (reason := await self._refusal_of(request, witness, gist)):
             if health.is_banned:  # the ban may have ended only just now
@@ -126,6 +128,11 @@ class Bans:
         known = (record.url for record in host.urls if record.meta.document)
         url = suspicion.witness_for(host.stats.replies, request.url, gist) or next(known, None)
         return url if url and self.controls.may_ask(host, url) else None
+
+    def _is_shell(self, url: str) -> bool:
+        """Such a page was always one short text, so it can't show that a host has closed."""
+        record = find_url(self.controls.crawl.store, url)
+        return record is not None and record.meta.is_shell
 
     async def _entrance_readmits(self, request: CrawlRequest, witness: str, gist: int) -> bool:
         """The cookie that the site's front page gave may only have run out."""

@@ -65,9 +65,8 @@ class Rendering:
             return None
         score = stats.render if kind == "shell" else stats.render_lists
         # A page that was rendered once would seem changed if it now were not.
-        return (
-            score if request.record.meta.render == "rendered" or is_worth_rendering(score) else None
-        )
+        was_rendered = request.record.meta.render == "rendered"
+        return score if was_rendered or is_worth_rendering(score) else None
 
     async def _with_assets_of_scripts(
         self, request: CrawlRequest, response: Exchange, plain: Page
@@ -94,6 +93,8 @@ class Rendering:
         extract: _Extract,
         score: RenderStats,
     ) -> tuple[Page, Conversion | None]:
+        assert request.record
+        meta = request.record.meta
         try:
             browsed = await self._browsing.browse(request, response)
             html, destinations, _, limit = browsed.rendered
@@ -113,13 +114,14 @@ class Rendering:
             self._note(request, score, "its scripts emptied the page", has_paid=has_paid)
             return replace(plain, links=links, assets=assets), None
         self._note(request, score, "", has_paid=has_paid)
+        meta.has_plain_text = before > 0 and after <= 2 * before
         # A script may add an opt-out or a nofollow, but can't take one back.
         metas, marks = plain.metas + shown.metas, plain.marks | shown.marks
         page = replace(shown, links=links, assets=assets, metas=metas, marks=marks)
         if not self._crawl.options.assets:
             return page, Conversion(html)
         # As it is installed, pywb can't run modules, so a page that they build would be blank.
-        is_built = after > 2 * before and "#" not in request.url
+        is_built = meta.is_shell and "#" not in request.url
         shows_html = is_built and has_modules(request.body, response.content_type)
         return page, Conversion(html, "html" if shows_html else "scripts")
 
