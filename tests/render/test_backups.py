@@ -92,6 +92,21 @@ def test_a_recrawl_of_shells_is_no_ban_and_archives_only_the_reply_that_changed(
 
 
 @needs_chromium
+def test_a_shell_that_any_url_gives_is_a_soft_404_only_if_its_scripts_add_nothing(web, crawl):
+    site, texts = web.site(), {path: prose(path) for path in ("/", "/a", "/b")}
+    links = "".join(f"<a href={path}>link</a>" for path in ("/a", "/b", "/none"))
+    script = f"const text = {texts}[location.pathname]; if (text) view.innerHTML = text + '{links}'"
+    site.serve("/app.js", javascript(script))
+    notice = "This is the handbook of the harbour, for all who work or stay there."
+    site.fallback = Reply(f"<p id=view>{notice}</p><script src=/app.js></script>")
+
+    output = crawl(site.url("/"), render="auto", render_timeout=90).output
+
+    assert output.kept() == [*map(site.url, texts)]
+    assert output.fate(site.url("/none")) == "dead soft_404"
+
+
+@needs_chromium
 def test_an_endless_list_is_reported_with_its_remedy(web, crawl):
     site = web.site()
     seed = site.page("/", text=prose(1) + ENDLESS)

@@ -42,7 +42,7 @@ _LIFTED_BY = {
     "allow_pages": list(NOT_THE_PAGE),
     "cookies": [Reason.LOGIN_WALL, Reason.CONSENT_WALL],
     "host_headers": [Reason.LOGIN_WALL, Reason.CONSENT_WALL],
-    "render": [Reason.NEEDS_RENDERING, Reason.VARIANT],
+    "render": [Reason.NEEDS_RENDERING, Reason.SOFT_404, Reason.VARIANT],
     "allow_networks": [Reason.PRIVATE_ADDRESS],
     "accept": [Reason.UNWANTED_TYPE, Reason.LINKS_ONLY, Reason.VARIANT],
     "max_size": [Reason.TOO_LARGE],

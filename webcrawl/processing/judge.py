@@ -30,7 +30,7 @@ from webcrawl.processing.bans import Bans, health_for, note_reply
 from webcrawl.processing.controls import Controls
 
 _ONLY_A_CHECK = Judgement(Reason.CHALLENGED, "every URL gives one bare page, with a new token")
-_FOR_ANY_URL = Judgement(Reason.SOFT_404, "its host gives the same for a URL that can't exist")
+FOR_ANY_URL = Judgement(Reason.SOFT_404, "its host gives the same for a URL that can't exist")
 
 
 def reply_to(record: UrlRecord, response: Exchange, signs: Signs | None) -> Reply:
@@ -159,7 +159,7 @@ class Judge:
         if request.has_outcome or not is_for_any_url:
             return shell
         if not may_be_front:
-            return _FOR_ANY_URL
+            return FOR_ANY_URL
         has_token = signs.digest != replies.no_page_digest
         return (
             _ONLY_A_CHECK if has_token and signs.has_script and suspicion.is_bare(signs) else None

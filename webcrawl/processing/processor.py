@@ -38,7 +38,7 @@ from webcrawl.processing.content_seen import ContentSeen
 from webcrawl.processing.controls import Controls
 from webcrawl.processing.extraction import Extraction
 from webcrawl.processing.following import mark_as_nofollow
-from webcrawl.processing.judge import Judge, reply_to
+from webcrawl.processing.judge import FOR_ANY_URL, Judge, reply_to
 from webcrawl.processing.landing import adopt_if_landing_page
 from webcrawl.processing.page import ParsedPage, opt_outs_of
 from webcrawl.processing.rendering import Rendering
@@ -131,20 +131,23 @@ class Processor:
             content.refresh, content.links = target, [*content.links, target]
         # The plain page is judged first, so the browser never runs a challenge.
         judgement = await self.judge.examine(request, content)
-        if request.has_outcome or (judgement and judgement.reason is not Reason.NEEDS_RENDERING):
+        # An application's shell is also what its host gives for any URL.
+        may_be_shell = judgement is FOR_ANY_URL and content.signs and content.signs.has_script
+        is_final = judgement and judgement.reason is not Reason.NEEDS_RENDERING and not may_be_shell
+        if request.has_outcome or is_final or use is Use.ASSET:
             return content, None, judgement
         is_exempt = self.judge.is_exempt(record, response)
         if not is_exempt and (forward := forward_of(reply_to(record, response, content.signs))):
             self._frontier.redirect(request, response, forward)
-        elif use is not Use.ASSET:
-            content, rendered = await self._rendering.apply(request, response, content, extract)
-            if rendered:
-                judgement = None if is_exempt else judge(reply_to(record, response, content.signs))
-                is_empty = judgement and judgement.reason is Reason.NEEDS_RENDERING
-                if is_empty and not record.meta.document:  # then that is all there is to the page
-                    judgement = None
-                return content, rendered, judgement
-        return content, None, judgement
+            return content, None, judgement
+        shown, rendered = await self._rendering.apply(request, response, content, extract)
+        if not rendered or (may_be_shell and shown.text == content.text):
+            return shown, None, judgement
+        judgement = None if is_exempt else judge(reply_to(record, response, shown.signs))
+        is_empty = judgement and judgement.reason is Reason.NEEDS_RENDERING
+        if is_empty and not record.meta.document:  # then that is all there is to the page
+            judgement = None
+        return shown, rendered, judgement
 
 
 async def _payload_digest(response: Exchange) -> str:
