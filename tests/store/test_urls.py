@@ -19,7 +19,7 @@ from tests.store.making import (
 )
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Kind, UrlRecord
-from webcrawl.model.url_meta import UrlMeta
+from webcrawl.model.url_meta import Capture, UrlMeta
 from webcrawl.store.protocol import Batch, Refill, Revision
 
 
@@ -51,6 +51,7 @@ def test_a_url_keeps_its_first_discovery(store):
 
 
 SEED = link("a.org/", Reason.SEED, seed=True, priority=1)
+ARCHIVED = UrlMeta(captures=(Capture("a.warc.gz", 0, 9, "2026-01-01T00:00:00Z", 404, "sha1:A"),))
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,8 @@ SEED = link("a.org/", Reason.SEED, seed=True, priority=1)
         (SEED, replace(SEED, priority=4), "kept"),
         (refused("a.org/", Reason.ROBOTS), SEED, "flagged"),
         (done(link("a.org/")), SEED, "flagged"),
+        (replace(refused("a.org/", Reason.VARIANT), meta=ARCHIVED), link("a.org/"), "kept"),
+        (link("a.org/", Reason.REVISIT, meta=ARCHIVED), SEED, "flagged"),
     ],
 )
 def test_what_a_later_link_does_to_a_seen_url(store, old, new, expected):

@@ -52,7 +52,7 @@ class Batch:
     revisions: list[Revision] = field(default_factory=list)
     # A link is added if its URL is unseen. If seen, a queued link replaces a LIFTABLE refusal,
     # and a seed replaces any URL that is queued or was refused as a trap, and flags any other.
-    # A link that is `in_sitemap` flags any URL.
+    # A URL with captures is never replaced, as they'd be lost. `in_sitemap` flags any URL.
     links: list[UrlRecord] = field(default_factory=list)
     hosts: list[HostRecord] = field(default_factory=list)
     unparked: dict[str, Reason] = field(default_factory=dict)  # hosts, if parked for that reason

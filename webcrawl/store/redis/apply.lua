@@ -18,7 +18,7 @@ local function add_link(host, key, stored, text)
   local is_new_seed = link.is_seed and not old.is_seed
   local replaces = (old.state == REFUSED and LIFTABLE[old.reason])
     or (is_new_seed and (old.state == QUEUED or old.reason == 'trap'))
-  if replaces and link.state == QUEUED then
+  if replaces and link.state == QUEUED and not string.find(stored, '"captures":', 1, true) then
     put_url(host, old, link)
   elseif is_new_seed then
     local flagged = parse_url(key, stored)

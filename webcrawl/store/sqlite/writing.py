@@ -32,7 +32,7 @@ _REVIVE_LINK = f"""
     {_UPDATE_URL} AND (
         state = 'refused' AND reason IN ({_LIFTABLE})
         OR ?9 AND NOT seed AND (state = 'queued' OR reason = 'trap')
-    )
+    ) AND NOT instr(coalesce(facts, ''), '"captures":')
 """
 _LINE_UP = f"""
     UPDATE hosts SET
