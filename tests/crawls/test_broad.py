@@ -40,6 +40,7 @@ def test_a_crowded_address_takes_no_places_and_finishes_the_sites_it_begins(
     assert run.status is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server", ["sqlite", "redis_server"], indirect=True)
 def test_every_site_on_a_wait_list_is_crawled_once_after_a_kill_and_by_two_workers(
     web, crawl, dns, server

@@ -33,6 +33,7 @@ COMMIT_STEPS = [
 ]
 
 
+@pytest.mark.slow
 def test_twenty_kills_at_random_instants_lose_and_double_nothing(web, crawl):
     trees = [tree(web.site(), 100) for _ in range(20)]
     seeds, urls = [urls[0] for urls in trees], [url for urls in trees for url in urls]

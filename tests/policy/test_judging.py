@@ -191,6 +191,7 @@ def test_a_page_that_looks_like_one_is_a_page(html, how, text):
     assert judge(reply_of(html, **how, text=text)) is None
 
 
+@pytest.mark.slow
 def test_few_real_pages_are_judged_not_to_be_pages():
     if pages_file() is None:
         pytest.skip(NO_DATA)
