@@ -112,7 +112,7 @@ class Reason(StrEnum):
     NEEDS_LOGIN = "needs_login", "the seed's credentials were not given again"
 
 
-# Refusals that other options or seeds can lift. A later link to the URL replaces them.
+# Refusals that other options or seeds can lift. A later link replaces one that has no captures.
 LIFTABLE = frozenset(
     {
         Reason.OUT_OF_SCOPE,
