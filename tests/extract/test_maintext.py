@@ -29,7 +29,8 @@ TEMPLATES = {
 
 
 def text_of(html, **style):
-    return main_text(turbohtml.parse(html), TextStyle(**style)).text
+    found = main_text(turbohtml.parse(html), TextStyle(**style))
+    return found.markdown or found.text
 
 
 def paragraphs(count, language="English"):

@@ -20,8 +20,7 @@ def new_document(
     return {
         "id": document_id(record.url),
         "url": record.url,
-        "text": page.text,
-        **page.about,
+        **page.fields,
         "site": site_of(record.host),
         "depth": record.depth,
         "fetched_at": fetched_at,

@@ -102,13 +102,14 @@ def _export_text(
 
 def run_reextract(parser: Parser) -> int:
     parser.add_argument("--alt-text", action="store_true", help="Keep images' alt text")
-    parser.add_argument("--markdown", action="store_true", help="Write the text as Markdown")
+    meaning = "Write the text as Markdown (default: as the crawl does)"
+    parser.add_argument("--markdown", dest="as_markdown", action="store_true", help=meaning)
     parser.add_workers(default="auto")
     arguments = parse_common(parser, "reextract --markdown")
 
     workers = worker_count(arguments.workers)
-    style = TextStyle(alt_text=arguments.alt_text, markdown=arguments.markdown)
     with found_crawl(arguments) as crawl:
+        style = TextStyle(arguments.alt_text, arguments.as_markdown or crawl.options.markdown)
         counts = reextract(crawl, style, workers)
     lines = [f"Made {counted(counts['remade'], 'document')} again, and {counts['added']:,} new."]
     remarks = {

@@ -62,7 +62,7 @@ def _remade(crawl: Crawl, survey: Survey, rereader: Rereader, switch: Batch) -> 
             survey.note_unread(reading)
             yield old
         elif reading.page.text:
-            yield old | {"text": reading.page.text} | reading.page.about
+            yield old | reading.page.fields
         elif record := find_url(crawl.store, old["url"]):  # such as one with only alt text
             switch.revisions += _without_text(record, Location(**old["warc"]))
 

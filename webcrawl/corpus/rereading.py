@@ -30,7 +30,7 @@ class Reading(NamedTuple):
     """What extraction makes of an archived response today."""
 
     page: Page  # in the style asked for
-    entry: ContentEntry  # of the plain text, which is what a crawl compares
+    entry: ContentEntry  # of the text without alt text, which is what a crawl compares
     is_truncated: bool
 
 
@@ -78,7 +78,7 @@ def _reread(locator: FileLocator, style: TextStyle, source: Source) -> Reading |
         return extract(capture.url, body, content_type, media_type, Needs(links=False, style=style))
 
     page = read(style)
-    plain = read(TextStyle()) if source.wants_entry and style != TextStyle() else page
+    plain = read(TextStyle()) if source.wants_entry and style.alt_text else page
     entry = ContentEntry.of(capture.url, fields["WARC-Payload-Digest"], plain)
     entry = entry._replace(date=fields["WARC-Date"], record_id=fields["WARC-Record-ID"])
     return Reading(page, entry, bool(exchange.cut))

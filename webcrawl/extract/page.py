@@ -53,12 +53,18 @@ class Page:
     metas: list[tuple[str, str]] = field(default_factory=list)
     was_read_for_text: bool = False
     is_partial: bool = False  # the body passed a limit, and only its start was read
-    text: str = ""
+    text: str = ""  # plain, which is what pages are compared and rated by
+    markdown: str = ""  # the same text, if that style was asked for
     about: dict[str, Any] = field(default_factory=dict)  # the document's fields that describe it
     signature: str = ""  # hexadecimal; empty if the text is too short to compare
     bands: list[int] = field(default_factory=list)
     sample: str = ""  # of its shingles, to compare it with its twins
     signs: Signs | None = None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The fields of its document that extraction decides."""
+        return {"text": self.markdown or self.text, **self.about}
 
     @property
     def is_listing(self) -> bool:
@@ -70,7 +76,10 @@ def extract(url: str, body: bytes, content_type: str | None, media_type: str, ne
     """`content_type` is the header as sent, and `media_type` what the body proved to be."""
     Hook.EXTRACTING.reach(body)
     extractor = EXTRACTORS.get(media_type)
-    return extractor(url, body, content_type, needs) if extractor else Page()
+    page = extractor(url, body, content_type, needs) if extractor else Page()
+    if page.text:
+        page.about["media_type"] = media_type
+    return page
 
 
 def _from_html(url: str, body: bytes, content_type: str | None, needs: Needs) -> Page:
@@ -132,13 +141,14 @@ EXTRACTORS: dict[str, Callable[[str, bytes, str | None, Needs], Page]] = {
 def _describe(page: Page, main: MainText, facts: Facts) -> None:
     if not main.text:
         return
-    language, confidence = identify_language(main.text)
+    language, confidence, script = identify_language(main.text)
     quality = quality_signals(main.text, main.link_density)
-    page.text = main.text
+    page.text, page.markdown = main.text, main.markdown
     page.about = {
         "title": facts.title,
         "language": language,
         "language_confidence": confidence,
+        "script": script,
         "canonical_url": facts.canonical_url,
         "published": facts.published,
         "license": facts.license,

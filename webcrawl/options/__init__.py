@@ -115,6 +115,7 @@ class Options:
     )
     all_replies: bool = _option(v.switch, "off", "Also archive errors, robots.txt and sitemaps")
     text: bool = _option(v.switch, "on", "Extract text; off only downloads and archives")
+    markdown: bool = _option(v.switch, "off", "Write the text as Markdown")
     opt_outs: str = _option(
         v.one_of("honour", "record"),
         "honour",

@@ -20,6 +20,7 @@ from webcrawl.crawl.network import Network
 from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.extract.duplicates import ContentEntry
+from webcrawl.extract.maintext import TextStyle
 from webcrawl.extract.page import Needs, Page
 from webcrawl.extract.wanted import Use, use_of
 from webcrawl.frontier.frontier import Frontier
@@ -123,6 +124,7 @@ class Processor:
             images=takes_images and not has_assets,  # as assets, no budget or rule drops them
             assets=has_assets,
             routes=options.render != "never",
+            style=TextStyle(markdown=options.markdown),
             signs=short_words(bool(record.meta.chain)),
         )
         extract = partial(self._extraction.run, request.host, record, record.url, needs)

@@ -30,6 +30,7 @@ class MainText:
     text: str
     link_density: float
     is_partial: bool = False  # the page passed the limit on blocks
+    markdown: str = ""  # on request
 
 
 def main_text(document: Document, style: TextStyle = TextStyle()) -> MainText:
@@ -45,6 +46,9 @@ def main_text(document: Document, style: TextStyle = TextStyle()) -> MainText:
         return MainText("", 0.0, outline.is_partial)
     layout = Layout(outline)
     chosen = choose(layout, rate_blocks(layout, trained_networks()))
-    write = render.as_markdown if style.markdown else render.as_plain_text
-    text = write([outline.blocks[index] for index in chosen])
-    return MainText(text, layout.link_density(chosen), outline.is_partial)
+    blocks = [outline.blocks[index] for index in chosen]
+    text, markdown = (
+        render.as_plain_text(blocks),
+        render.as_markdown(blocks) if style.markdown else "",
+    )
+    return MainText(text, layout.link_density(chosen), outline.is_partial, markdown)

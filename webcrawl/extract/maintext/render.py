@@ -40,6 +40,7 @@ def as_plain_text(blocks: Iterable[Block]) -> str:
     parts = []
     previous = ""
     for text, _, tag, prefix in blocks:
+        prefix = prefix.replace("> ", "")
         run = "list" if prefix else tag
         parts.append("\n" if run == previous and run in ("list", "tr") else "\n\n")
         parts.append(_prefixed(text, prefix) if prefix else text)
