@@ -8,7 +8,8 @@ from statistics import mean
 import trafilatura
 import turbohtml
 
-from benchmarks.corpus import Page, f1, labelled_pages
+from benchmarks.corpus import Page, f1, labelled_pages, snippet_f1, snippet_pages
+from webcrawl.extract.declarations import Declarations
 from webcrawl.extract.facts import declared_facts
 from webcrawl.extract.language import identify_language
 from webcrawl.extract.maintext import main_text
@@ -36,8 +37,9 @@ def print_stage_times(pages: list[Page]) -> None:
 
     for page in pages:
         document = turbohtml.parse(page.html, positions=False)
-        timed(declared_facts, document, page.url)
-        found = main_text(document)
+        declared = timed(Declarations, document)
+        timed(declared_facts, declared, page.url)
+        found = main_text(document, declared=declared)
         timed(identify_language, found.text)
         timed(quality_signals, found.text, found.link_density)
         timed(sketch, found.text)
@@ -47,9 +49,10 @@ def print_stage_times(pages: list[Page]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--half", choices=["reported", "tuning"], default="reported")
-    half = parser.parse_args().half
-    pages = [page for page in labelled_pages() if page.half == half]
+    parser.add_argument("--tuning", action="store_true", help="score the pages that trained it")
+    is_held_out = not parser.parse_args().tuning
+    pages = [page for page in labelled_pages(with_more=True) if page.is_held_out == is_held_out]
+    snippets = [page for page in snippet_pages() if page.is_held_out == is_held_out]
     scores = defaultdict(lambda: defaultdict(list))
     seconds = dict.fromkeys(EXTRACTORS, 0.0)
     for extract in EXTRACTORS.values():
@@ -62,11 +65,13 @@ def main() -> None:
             seconds[name] += time.process_time() - start
             for group in (page.type, "all"):
                 scores[group][name].append(f1(text, page.main_text))
-    print(f"| F1, {half} half | Pages | {' | '.join(EXTRACTORS)} |")
+    print(f"| F1 | Pages | {' | '.join(EXTRACTORS)} |")
     print("| --- " * (len(EXTRACTORS) + 2) + "|")
     for group, by_name in sorted(scores.items()):
         cells = " | ".join(f"{mean(values):.3f}" for values in by_name.values())
         print(f"| {group} | {len(by_name['webcrawl'])} | {cells} |")
+    on_snippets = (snippet_f1((e(p.html), p) for p in snippets) for e in EXTRACTORS.values())
+    print(f"| snippets | {len(snippets)} | {' | '.join(f'{f:.3f}' for f in on_snippets)} |")
     times = " | ".join(f"{total / len(pages) * 1000:.1f}" for total in seconds.values())
     print(f"| CPU ms a page, with the parse | | {times} |")
     print(f"\ntrafilatura takes {seconds['trafilatura'] / seconds['webcrawl']:.1f} times the CPU")

@@ -20,6 +20,7 @@ from benchmarks.made_up_web import address, reply, serving
 from benchmarks.webs import Web, made_up, real
 from webcrawl.archive import cdxj, warc
 from webcrawl.archive.documents import document_line
+from webcrawl.extract.declarations import Declarations
 from webcrawl.extract.facts import declared_facts
 from webcrawl.extract.html import parse_html
 from webcrawl.extract.language import identify_language
@@ -67,7 +68,7 @@ def page_stages(web: Web) -> dict[str, list[float]]:
             trees,
             lambda tree, url=url: (
                 page_links(tree, url, images=False, assets=False),
-                declared_facts(tree, url),
+                declared_facts(Declarations(tree), url),
             ),
             lambda tree: [link.attr("href") for link in tree.iter_elements("a")],
         )

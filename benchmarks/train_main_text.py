@@ -1,4 +1,4 @@
-"""Train the main-text networks on the tuning half: python -m benchmarks.train_main_text."""
+"""Train the main-text networks on the tuning pages: python -m benchmarks.train_main_text."""
 
 import argparse
 import json
@@ -6,33 +6,55 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
+from urllib.parse import urlsplit
+from zlib import crc32
 
 import numpy as np
 import turbohtml
 
-from benchmarks.corpus import Page, f1, labelled_pages, words
+from benchmarks.corpus import (
+    Page,
+    SnippetPage,
+    f1,
+    labelled_pages,
+    one_line,
+    snippet_f1,
+    snippet_pages,
+    words,
+)
 from webcrawl.extract import maintext
-from webcrawl.extract.maintext.features import Floats, Layout, Matrix
+from webcrawl.extract.declarations import Declarations
+from webcrawl.extract.maintext.claims import Claims
+from webcrawl.extract.maintext.features import Layout, Matrix
 from webcrawl.extract.maintext.network import Network, rate_blocks
-from webcrawl.extract.maintext.outline import Block, Outline
+from webcrawl.extract.maintext.outline import Block
+from webcrawl.extract.maintext.regions import Floats
+from webcrawl.extract.maintext.render import as_plain_text
 from webcrawl.extract.maintext.selection import choose
 from webcrawl.extract.maintext.visible import visible_outline
 
-UNITS, STEPS, BATCH = 16, 2000, 512
-LEARNING_RATE, DECAY, DROPOUT = 0.01, 2e-3, 0.25
-FOLDS = 5
+UNITS, STEPS, BATCH = 16, 1500, 512
+LEARNING_RATE, DECAY, DROPOUT = 0.01, 2e-3, 0.3
+WANTED_WEIGHT, UNWANTED_WEIGHT, NAMELESS_WEIGHT = 0.1, 0.15, 0.2  # a whole page weighs about 1
+FOLDS = 4
 SHINGLE = 4
 
 
 @dataclass(frozen=True)
 class Example:
-    page: Page
-    outline: Outline
+    page: Page | SnippetPage
+    blocks: list[Block]
     layout: Layout
     features: Matrix
     labels: Floats
     weights: Floats
     is_original: bool
+
+    @property
+    def fold(self) -> int:
+        """By site, since two pages of one site have much in common."""
+        host = urlsplit(self.page.url or "").hostname or self.page.id
+        return crc32(host.removeprefix("www.").encode()) % FOLDS
 
 
 def block_labels(blocks: list[Block], expected: str) -> Floats:
@@ -64,25 +86,40 @@ def block_labels(blocks: list[Block], expected: str) -> Floats:
     return labels
 
 
-def examples_of(page: Page) -> list[Example]:
+def snippet_labels(blocks: list[Block], layout: Layout, page: SnippetPage) -> tuple[Floats, Floats]:
+    """Labels and weights. Only the blocks that hold a snippet have any weight."""
+    texts = [one_line(as_plain_text([block])) for block in blocks]
+    labels, weights = np.zeros((2, len(blocks)))
+    for snippet in page.unwanted:
+        places = [place for place, text in enumerate(texts) if snippet in text]
+        weights[places] = UNWANTED_WEIGHT / max(len(places), 1) ** 0.5
+    for snippet in page.wanted:
+        if places := [place for place, text in enumerate(texts) if snippet in text]:
+            best = max(places, key=layout.unlinked.__getitem__)
+            labels[best], weights[best] = 1, WANTED_WEIGHT
+    return labels, weights
+
+
+def examples_of(page: Page | SnippetPage) -> list[Example]:
     """The page, and the page without its class names, since many sites have no telling ones."""
-    examples = []
-    for is_original in (True, False):
-        body = turbohtml.parse(page.html).find("body")
-        if not is_original:
-            for element in body.iter_elements():
-                element.attrs.pop("class", None)
-                element.attrs.pop("id", None)
-        outline = visible_outline(body)
-        if outline.blocks and page.main_text:
-            layout = Layout(outline)
-            labels = block_labels(outline.blocks, page.main_text)
-            size = layout.size + 20
-            weights = size / (size @ labels + 0.1 * size.sum() + 500) * (1 if is_original else 0.3)
-            examples.append(
-                Example(page, outline, layout, layout.features(), labels, weights, is_original)
-            )
-    return examples
+    document = turbohtml.parse(page.html)
+    claims, body = Claims.of(Declarations(document)), document.find("body")
+    if body is None or not (outline := visible_outline(body)).blocks:
+        return []
+    blocks, layout = outline.blocks, Layout(outline, claims)
+    if isinstance(page, SnippetPage):
+        labels, weights = snippet_labels(blocks, layout, page)
+    else:
+        labels, size = block_labels(blocks, page.main_text), layout.size
+        weights = 1.4 * size / (size @ labels + 0.4 * size.sum() + 500) * bool(page.main_text)
+    outline.regions = [(*region[:3], None, None) for region in outline.regions]
+    nameless = Layout(outline, claims)
+    return [
+        Example(page, blocks, layout, layout.features(), labels, weights, True),
+        Example(
+            page, blocks, nameless, nameless.features(), labels, weights * NAMELESS_WEIGHT, False
+        ),
+    ]
 
 
 def fit(features: list[Matrix], examples: list[Example]) -> Network:
@@ -123,16 +160,19 @@ def train(examples: list[Example]) -> tuple[Network, Network]:
     return first, fit(informed, examples)
 
 
-def cross_validate(pages: list[list[Example]]) -> None:
-    scores = defaultdict(list)
+def cross_validate(examples: list[Example]) -> None:
+    scores, snippets = defaultdict(list), []
     for fold in range(FOLDS):
-        networks = train([e for n, page in enumerate(pages) if n % FOLDS != fold for e in page])
-        for example in (e for page in pages[fold::FOLDS] for e in page):
-            belief = rate_blocks(example.layout, networks)
-            kept = choose(example.layout, belief)
-            text = "\n".join(example.outline.blocks[index][0] for index in kept)
-            for group in ("all", example.page.type) if example.is_original else ("no names",):
-                scores[group].append(f1(text, example.page.main_text))
+        networks = train([example for example in examples if example.fold != fold])
+        for example in (example for example in examples if example.fold == fold):
+            kept = choose(example.layout, rate_blocks(example.layout, networks))
+            text, page = as_plain_text([example.blocks[index] for index in kept]), example.page
+            if isinstance(page, Page):
+                for group in ("all", page.type) if example.is_original else ("no names",):
+                    scores[group].append(f1(text, page.main_text))
+            elif example.is_original:
+                snippets.append((text, page))
+    scores["snippets"] = [snippet_f1(snippets)]
     print(", ".join(f"{group} {mean(values):.3f}" for group, values in sorted(scores.items())))
 
 
@@ -151,11 +191,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cross-validate", action="store_true", help="print F1 and save nothing")
     arguments = parser.parse_args()
-    pages = [examples_of(page) for page in labelled_pages() if page.half == "tuning"]
+    pages = [*labelled_pages(with_more=True), *snippet_pages()]
+    examples = [example for page in pages if not page.is_held_out for example in examples_of(page)]
     if arguments.cross_validate:
-        cross_validate(pages)
+        cross_validate(examples)
     else:
-        save(train([example for page in pages for example in page]))
+        save(train(examples))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,14 @@
 import pytest
 import turbohtml
 
+from webcrawl.extract.declarations import Declarations
 from webcrawl.extract.facts import Facts, declared_facts
 
 BY = "https://creativecommons.org/licenses/by/4.0/"
 
 
 def facts_of(html):
-    return declared_facts(turbohtml.parse(html), "https://example.org/news/a")
+    return declared_facts(Declarations(turbohtml.parse(html)), "https://example.org/news/a")
 
 
 def linked_data(source):
@@ -85,5 +86,5 @@ def test_licence(html, license):
 def test_the_document_is_left_as_it_was_and_a_bad_url_is_borne():
     document = turbohtml.parse("<title>A</title><link rel=canonical href=b><p>c")
     before = document.html
-    assert declared_facts(document, "not a url \ud800") == Facts("A")
+    assert declared_facts(Declarations(document), "not a url \ud800") == Facts("A")
     assert document.html == before

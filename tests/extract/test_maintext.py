@@ -1,10 +1,11 @@
+import json
 import random
 from statistics import mean
 
 import pytest
 import turbohtml
 
-from benchmarks.corpus import NO_DATA, f1, labelled_pages, pages_file
+from benchmarks.corpus import NO_DATA, f1, labelled_pages, pages_file, snippet_f1, snippet_pages
 from webcrawl.extract.maintext import MainText, TextStyle, main_text
 
 SENTENCES = {
@@ -65,7 +66,6 @@ def test_the_same_text_comes_out_of_any_template(language, template, count):
         ("<pre><div>a</div><div>  b<br>c</div><button>Copy</button></pre>", "a\n  b\nc"),
         ("<pre><span class=linenos>1</span>  a</pre>", "  a"),
         ("<p><ruby>漢<rt>kan</rt></ruby>字</p>", "漢字"),
-        ("<p>so <math alttext='x^2'><mi>x</mi><mn>2</mn></math></p>", "so x^2"),
         ("<p>a<span hidden>b</span><i style='display: none'>c</i><script>d</script></p>", "a"),
         ("<div>a<nav>b</nav>c</div>", "a\nc"),
         ("<p>a\x1b[31mb</p>", "a[31mb"),
@@ -153,7 +153,8 @@ def test_absurd_numbers_add_little(span):
 
 def test_any_tag_soup_with_a_visible_word_gives_text():
     chance = random.Random(1)
-    tags = "p div li ol table tr td pre a b code h1 nav br button math blockquote aside".split()  # noqa: SIM905
+    tags = "p div li ol table tr td pre a b code h1 nav br button math blockquote aside"
+    tags = f"{tags} sup sub del q mfrac hr".split()
     pieces = [f"<{tag}>" for tag in tags] + [f"</{tag}>" for tag in tags] + ["x", " ", "\x01", "字"]
     for _ in range(300):
         html = "word " + "".join(chance.choices(pieces, k=chance.randrange(60)))
@@ -164,7 +165,96 @@ def test_any_tag_soup_with_a_visible_word_gives_text():
             assert 0 <= found.link_density <= 1
 
 
+COMMENTS = [
+    f"COMMENT {n}: " + "I saw the same in my town, and wrote to the council. " * 9
+    for n in range(20)
+]
+
+
+@pytest.mark.parametrize(
+    ("section", "comment"),
+    [
+        ("<section id=comments><h2>Comments</h2>{}</section>", "<div class=comment><p>{}</div>"),
+        ("<ol class=commentlist>{}</ol>", "<li id=comment-1><b>A reader</b><p>{}</li>"),
+        ("<div><h3>20 Responses to Flood</h3><div>{}</div></div>", "<div><i>Reader</i><p>{}</div>"),
+        ("<div class=comments-area>{}</div>", "<article><h4>A reader</h4><p>{}</article>"),
+        ("{}", "<div class=comment><b>A reader</b><p>{}</div>"),
+    ],
+)
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_a_short_article_is_found_above_long_comments(template, section, comment):
+    body, comments = paragraphs(1)[0], section.format("".join(map(comment.format, COMMENTS)))
+    page = TEMPLATES[template].format(f"<div><h1>Flood</h1><p>{body}</div>{comments}")
+    assert text_of(page) == f"Flood\n\n{body}"
+
+
+def test_a_chapter_about_comments_is_text():
+    chapter = "<section id=comments><h2>Comments</h2><p>{}<section id=block-comments><p>{}<p>{}"
+    assert all(
+        text.strip() in text_of(article() + chapter.format(*COMMENTS)) for text in COMMENTS[:3]
+    )
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "<h1>Flood</h1>",
+        '<script type=application/ld+json>{"@type": "DiscussionForumPosting"}</script>' + article(),
+    ],
+)
+def test_the_posts_of_a_forum_are_text_though_it_calls_them_comments(opening):
+    posts = "".join(f"<article class=comment><b>A member</b><p>{p}</article>" for p in COMMENTS)
+    text = text_of(f"<main>{opening}<div id=comments>{posts}</div></main>")
+    assert all(post.strip() in text for post in COMMENTS)
+
+
+def test_a_sidebar_among_paragraphs_is_a_note_with_its_code():
+    note = f"<div class=sidebar><p><b>TIP</b><p>{COMMENTS[0]}<pre>apt  show</pre></div>"
+    assert f"TIP\n\n{COMMENTS[0].strip()}\n\napt  show" in text_of(f"<div>{article(note)}</div>")
+
+
+def test_a_sidebar_beside_the_text_is_chrome():
+    sidebar = f"<div class=sidebar><h3>About</h3><p>{COMMENTS[0][:150]}<ul>{LINKS}</ul></div>"
+    assert "COMMENT" not in text_of(f"<div class=content>{article()}</div>{sidebar}")
+
+
+def test_an_introduction_above_the_body_is_kept():
+    lead = (
+        "A night of rain has closed the only crossing, and the village waits for the water to fall."
+    )
+    head = f"<header><h1>Flood</h1><p class=standfirst>{lead}</header>"
+    body = f"<div class=entry-content><p>{'<p>'.join(paragraphs(8))}</div>"
+    assert lead in text_of(TEMPLATES["landmarks"].format(f"<article>{head}{body}</article>"))
+
+
+@pytest.mark.parametrize("template", ["landmarks", "names"])
+def test_a_grid_of_products_is_text(template):
+    card = "<li class=product-card><a href=/p{0}><img src=p.png><h3>Oak table no. {0}</h3></a>"
+    cards = "".join(f"{card}<span class=price>£{{0}}9.00</span>".format(n) for n in range(24))
+    page = f"<h1>Tables</h1><p>Made to order in our workshop.<ul class=grid>{cards}</ul>"
+    text = text_of(TEMPLATES[template].format(page))
+    assert all(f"Oak table no. {n}" in text for n in range(24))
+    assert "CHROME" not in text
+
+
+def declaring(*bodies):
+    scripts = (json.dumps({"@type": "NewsArticle", "articleBody": body}) for body in bodies)
+    return "".join(f"<script type=application/ld+json>{script}</script>" for script in scripts)
+
+
+@pytest.mark.parametrize("form", ["{}\n", "<p>{}</p>"])
+def test_an_article_that_only_json_ld_holds_is_found(form):
+    page = declaring("".join(map(form.format, paragraphs(9)))) + "<h1>Flood</h1><div id=app></div>"
+    assert text_of(page) == "\n\n".join(["Flood", *paragraphs(9)])
+
+
+def test_json_ld_yields_to_the_article_as_shown_and_to_a_listing():
+    assert text_of(declaring(" ".join(paragraphs(7))) + article()) == text_of(article())
+    assert text_of(declaring(*COMMENTS) + "<h1>News</h1>") == "News"
+
+
 @pytest.mark.skipif(pages_file() is None, reason=NO_DATA)
 def test_real_pages_score_well():
-    pages = [page for page in labelled_pages() if page.half == "reported"]
+    pages = [page for page in labelled_pages() if page.is_held_out]
     assert mean(f1(text_of(page.html), page.main_text) for page in pages) > 0.84
+    assert snippet_f1((text_of(p.html), p) for p in snippet_pages() if p.is_held_out) > 0.92

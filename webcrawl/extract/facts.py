@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from itertools import islice
 
 from ada_url import join_url
-from turbohtml import Document, Namespace
+
+from webcrawl.extract.declarations import Declarations
 
 # Names of meta tags, the most trusted first.
 _PUBLISHED = (
@@ -35,7 +35,7 @@ _WORDED_DATE = re.compile(r"(?:(\d\d?) ([a-z]{3})[a-z.]*|([a-z]{3})[a-z.]* (\d\d
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONGEST_VALUE = 2000
-_MOST_DECLARATIONS, _MOST_TIMES = 5000, 20
+_MOST_TIMES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,59 +48,25 @@ class Facts:
     license: str | None = None
 
 
-def declared_facts(document: Document, url: str) -> Facts:
+def declared_facts(page: Declarations, url: str) -> Facts:
     """`published` is an ISO 8601 date; `license` is a URL or a name. Nothing is guessed."""
-    page = _Declarations(document)
     base = _absolute(page.links.get("base"), url) or url
     title = _one_line(page.title) or _one_line(page.meta.get("og:title"))
-    if not title and (heading := document.find("h1")) is not None:
+    if not title and (heading := page.document.find("h1")) is not None:
         title = _one_line(heading.text)
     return Facts(
         title,
         _absolute(page.links.get("canonical"), base) or _absolute(page.meta.get("og:url"), base),
-        next(filter(None, map(_iso_date, filter(None, _dates(page, document)))), None),
-        _license(page, document, base),
+        next(filter(None, map(_iso_date, filter(None, _dates(page)))), None),
+        _license(page, base),
     )
 
 
-class _Declarations:
-    """The first of each declaration, gathered in one pass over the tree."""
-
-    def __init__(self, document: Document) -> None:
-        self.title: str | None = None
-        self.meta: dict[str, str] = {}
-        self.links: dict[str, str] = {}
-        self._linked_data: list[str] = []
-        elements = document.iter_elements(("meta", "link", "script", "title", "base"))
-        for element in islice(elements, _MOST_DECLARATIONS):
-            tag = element.tag
-            if tag == "script":
-                if element.attr("type") == "application/ld+json":
-                    self._linked_data.append(element.text)
-            elif tag == "meta":
-                name = element.attr("property") or element.attr("name") or element.attr("itemprop")
-                if name and (content := element.attr("content")):
-                    self.meta.setdefault(name.lower(), content)
-            elif tag == "title":
-                if self.title is None and element.namespace is Namespace.HTML:
-                    self.title = element.text
-            elif href := element.attr("href"):
-                for relation in (element.attr("rel") or tag).lower().split():
-                    self.links.setdefault(relation, href)
-
-    def linked_data(self, key: str) -> str | None:
-        """A search is much cheaper than parsing JSON-LD, and survives its frequent mistakes."""
-        for source in self._linked_data:
-            if found := re.search(rf'"{key}"\s*:\s*"([^"]{{1,{_LONGEST_VALUE}}})"', source):
-                return found[1].replace("\\/", "/")
-        return None
-
-
-def _dates(page: _Declarations, document: Document) -> Iterator[str | None]:
+def _dates(page: Declarations) -> Iterator[str | None]:
     yield page.meta.get(_PUBLISHED[0])
-    yield page.linked_data("datePublished")
+    yield next(page.linked_data("datePublished"), None)
     yield from map(page.meta.get, _PUBLISHED[1:])
-    for time in document.find_all("time", limit=_MOST_TIMES):
+    for time in page.document.find_all("time", limit=_MOST_TIMES):
         if time.matches(_MARKS_PUBLICATION):
             yield time.attr("datetime") or time.text
 
@@ -119,14 +85,14 @@ def _iso_date(written: str) -> str | None:
     return None
 
 
-def _license(page: _Declarations, document: Document, base: str) -> str | None:
+def _license(page: Declarations, base: str) -> str | None:
     if declared := _absolute(page.links.get("license"), base):
         return declared
     if named := next(filter(None, map(page.meta.get, _LICENSE)), None):
         return _one_line(named) or None
-    link = document.select_one("a[rel~=license i][href]")
+    link = page.document.select_one("a[rel~=license i][href]")
     linked = None if link is None else _absolute(link.attr("href"), base)
-    return linked or _one_line(page.linked_data("license")) or None
+    return linked or _one_line(next(page.linked_data("license"), None)) or None
 
 
 def _absolute(reference: str | None, base: str) -> str | None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from turbohtml import Document
 
+from webcrawl.extract.declarations import Declarations
 from webcrawl.extract.facts import Facts, declared_facts
 from webcrawl.extract.ftp_listing import listing_links
 from webcrawl.extract.html import plain_text, tree_of
@@ -94,8 +95,9 @@ def _from_html(url: str, body: bytes, content_type: str | None, needs: Needs) ->
         if page.marks:
             page.links = list(dict.fromkeys([*page.links, *page.marks]))
     if needs.text:
-        facts = declared_facts(document, url)
-        main = main_text(document, needs.style)  # last, because it changes the tree
+        declared = Declarations(document)
+        facts = declared_facts(declared, url)
+        main = main_text(document, needs.style, declared)  # last, because it changes the tree
         page.is_partial |= main.is_partial
         _describe(page, main, facts)
     if needs.signs and _is_short(page, body, document, needs.signs):

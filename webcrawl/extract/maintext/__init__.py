@@ -4,20 +4,26 @@ The tree is flattened into blocks (`visible`, `outline`), each block is describe
 and rated (`network`), and the chosen ones (`selection`) are written out (`render`).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from turbohtml import Document
+import turbohtml
+from turbohtml import Document, Element
 
+from webcrawl.extract.declarations import Declarations
 from webcrawl.extract.maintext import render
+from webcrawl.extract.maintext.claims import Claims
 from webcrawl.extract.maintext.features import Layout
 from webcrawl.extract.maintext.network import rate_blocks, trained_networks
+from webcrawl.extract.maintext.outline import Block, Outline
 from webcrawl.extract.maintext.selection import choose
 from webcrawl.extract.maintext.visible import visible_outline
+
+_SHORTEST_DECLARED, _MOST_DECLARED_TAGS = 200, 20_000
 
 
 @dataclass(frozen=True, slots=True)
 class TextStyle:
-    """How main text is written: with images' alt text or not, as Markdown or plain."""
+    """How main text is written: with images' alt text or not, and as Markdown too or not."""
 
     alt_text: bool = False
     markdown: bool = False
@@ -33,22 +39,45 @@ class MainText:
     markdown: str = ""  # on request
 
 
-def main_text(document: Document, style: TextStyle = TextStyle()) -> MainText:
+def main_text(
+    document: Document, style: TextStyle = TextStyle(), declared: Declarations | None = None
+) -> MainText:
     """The text is empty only for a page that shows none. The document is changed."""
     if (body := document.find("body")) is None:
         return MainText("", 0.0)
+    claims = Claims.of(declared or Declarations(document))
+    outline = _outline(body, style)
+    blocks, link_density = outline.blocks, 0.0
+    if blocks:
+        if style.markdown:  # the same blocks are to be chosen for either form
+            outline.blocks = render.without_styles(blocks)
+        layout = Layout(outline, claims)
+        chosen = choose(layout, rate_blocks(layout, trained_networks()))
+        blocks, link_density = [blocks[index] for index in chosen], layout.link_density(chosen)
+    shown = _written(blocks, link_density, style)
+    if len(claims.article_body) > 2 * len(shown.text) + _SHORTEST_DECLARED:
+        title = [block for block in blocks if block[2] == "h1"][:1]
+        article = _written(title + _declared_blocks(claims.article_body, style), 0.0, style)
+        shown = article if len(article.text) > 2 * len(shown.text) else shown
+    return replace(shown, is_partial=True) if outline.is_partial else shown
+
+
+def _outline(body: Element, style: TextStyle) -> Outline:
     if style.alt_text:
         render.show_alt_text(body)
     if style.markdown:
         render.mark_inline_styles(body)
-    outline = visible_outline(body, "> " if style.markdown else "")
-    if not outline.blocks:
-        return MainText("", 0.0, outline.is_partial)
-    layout = Layout(outline)
-    chosen = choose(layout, rate_blocks(layout, trained_networks()))
-    blocks = [outline.blocks[index] for index in chosen]
-    text, markdown = (
-        render.as_plain_text(blocks),
-        render.as_markdown(blocks) if style.markdown else "",
-    )
-    return MainText(text, layout.link_density(chosen), outline.is_partial, markdown)
+    return visible_outline(body)
+
+
+def _declared_blocks(article: str, style: TextStyle) -> list[Block]:
+    """JSON-LD's `articleBody` is all that some pages have of their article until scripts run."""
+    if "</" not in article or article.count("<") > _MOST_DECLARED_TAGS:
+        article = "<p>" + article.replace("<", "&lt;").replace("\n", "<p>")
+    body = turbohtml.parse(article, allow_declarative_shadow_roots=False).find("body")
+    return [] if body is None else _outline(body, style).blocks
+
+
+def _written(blocks: list[Block], link_density: float, style: TextStyle) -> MainText:
+    markdown = render.as_markdown(blocks) if style.markdown else ""
+    return MainText(render.as_plain_text(blocks), link_density, markdown=markdown)

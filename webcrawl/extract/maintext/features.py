@@ -1,108 +1,98 @@
 """Numbers that describe each block of a page, for the networks that find the main text.
 
-No number depends on the words of a language, and lengths are weighted so that scripts compare.
+Lengths are in bytes of UTF-8, so that scripts compare.
 """
 
+from collections.abc import Sequence
 from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
+from webcrawl.extract.maintext.claims import Claims
+from webcrawl.extract.maintext.comments import reader_comments
 from webcrawl.extract.maintext.hints import GROUPS
-from webcrawl.extract.maintext.outline import Outline
+from webcrawl.extract.maintext.outline import FIRST_ROW, Outline
+from webcrawl.extract.maintext.regions import Flags, Floats, Regions
 
-Floats = NDArray[np.float64]
 Matrix = NDArray[np.float32]
 
 _KINDS = {"p": 1, "h1": 2, "h2": 3, "h3": 4, "h4": 4, "h5": 4, "h6": 4, "li": 5, "dt": 5}
-_KINDS |= {"dd": 5, "tr": 6, "pre": 7}
+_KINDS |= {"dd": 5, "tr": 6, FIRST_ROW: 6, "pre": 7}
 _KIND_ROWS = np.arange(1, 8)[:, None]
-_SENTENCE_ENDS = frozenset('.!?:"”»。！？：」।॥؟۔։።။។')
-_GROUP_BITS = np.arange(len(GROUPS))
+_ENDINGS = dict.fromkeys('.!?"”»。！？」।॥؟۔։።။។', 1) | dict.fromkeys(":：", 2)
+_ENDINGS |= dict.fromkeys("…]→›>", 3)  # a teaser trails off
 _CHROME_GROUPS = GROUPS.index("controls")
+_TRIMMINGS = [*map(GROUPS.index, ("controls", "byline", "caption", "reviews", "teaser"))]
 _LANDMARKS = [GROUPS.index("main tag"), GROUPS.index("article tag")]
 _PROSE_LENGTH = 80
 _SOME_PROSE = 300  # on a page with less, a banner may well hold most of it
-_GENERATIONS = 3
 
 
 class Layout:
     """The measurements of one outline. Feature matrices have a column for each block."""
 
-    def __init__(self, outline: Outline) -> None:
-        texts, linked, tags, _ = zip(*outline.blocks, strict=True)
+    def __init__(self, outline: Outline, claims: Claims) -> None:
+        texts, linked, tags, prefixes = zip(*outline.blocks, strict=True)
         self._count = count = len(texts)
-        characters = np.fromiter(map(len, texts), float, count)
+        self._texts, self._prefixes, self.claims = texts, prefixes, claims
+        self._regions = regions = Regions(outline)
         self.size: Floats = np.array(
             [len(t if t.isascii() else t.encode(errors="replace")) for t in texts], float
         )
+        characters = np.fromiter(map(len, texts), float, count)
         self.link_share: Floats = np.minimum(np.array(linked, float) / characters, 1)
+        self.unlinked = plain = self.size * (1 - self.link_share)
         self._kinds = np.fromiter(map(_KINDS.get, tags, repeat(0)), int, count) == _KIND_ROWS
         self.is_heading = self._kinds[1:4].any(axis=0)
         self.is_structured = self._kinds[0] | self._kinds[4:].any(axis=0)
         self.is_code = self._kinds[6]
         self.title = int(self._kinds[1].argmax())
-        self._sentence = np.array([text[-1] in _SENTENCE_ENDS for text in texts], float)
+        self._widgets = np.zeros((len(outline.widgets), count + 1))  # before each block
+        for row, places in zip(self._widgets, outline.widgets.values(), strict=True):
+            row[places] = 1
         first_seen: dict[str, int] = {}
         self._first = np.fromiter(map(first_seen.setdefault, texts, range(count)), int, count)
-        self._read_regions(outline)
-        self.unlinked = plain = self.size * (1 - self.link_share)
         self._repeat = self._first != np.arange(count)
-        prose = np.minimum(plain, 1500) * np.minimum(plain / _PROSE_LENGTH, 1) ** 2
-        self._prose = prose * ~self._repeat + 0.01
-        self._sums = self._region_sums(
-            np.array([self.size, self.size - plain, self._prose, np.ones(count)])
-        )
-        self._hinted = self._hint_features(self._sums[2] / (self._sums[2, 0] + _SOME_PROSE))
-        self.chrome_hint: Floats = self._hinted[:_CHROME_GROUPS].max(axis=0)
+
+        prose = np.minimum(plain, 1500) * np.minimum(plain / _PROSE_LENGTH, 1) ** 2 * ~self._repeat
+        regions.read_boxes_as_notes(prose)
+        self.is_comment = reader_comments(texts, self.is_heading, regions, prose)
+        self.is_comment &= not claims.kinds["thread"]
+        self._prose = np.where(self.is_comment, 0, prose) + 0.01
+        images, inputs, buttons, _ = self._widgets[:, :-1]
+        by_size = [self.size, self.size - plain, self._prose, self._kinds[0] * self.size]
+        by_count = [np.ones(count), images, np.maximum(inputs, buttons), self.is_heading]
+        self._sums = regions.sums(np.array([*by_size, *by_count]))
+        self._hinted = regions.hints_by_block(self._sums[2] / (self._sums[2, 0] + _SOME_PROSE))
+        self.is_chrome: Flags = self._hinted[:_CHROME_GROUPS].max(axis=0) >= 0.5
+        self.is_trimming: Flags = self._hinted[_TRIMMINGS].max(axis=0) >= 0.5
         self.in_landmark = np.maximum(*self._hinted[_LANDMARKS]) > 0.7
 
     def link_density(self, blocks: list[int]) -> float:
         return float(1 - self.unlinked[blocks].sum() / self.size[blocks].sum())
 
-    def share_of_region(self, chosen: NDArray[np.bool_]) -> Floats:
-        """For each block, how much of the nearest region around it is chosen."""
-        shares: Floats = self._region_sums((self.size * chosen)[None])[0] / self._sums[0]
-        return shares[self._ancestors[0]]
-
-    def body_of(self, chosen: NDArray[np.bool_], purity: float) -> NDArray[np.bool_]:
+    def body_of(self, chosen: Flags, purity: float) -> Flags:
         """The smallest region with nearly all that is chosen, if it holds little else."""
-        held = self._region_sums((self.size * chosen)[None])[0]
+        held = self._regions.sums((self.size * chosen)[None])[0]
         fits = (held > 0.9 * held[0]) & (held > purity * self._sums[0])
-        return self._inside_best(fits / self._sums[0]) > (0 if fits.any() else 1)
-
-    def _read_regions(self, outline: Outline) -> None:
-        """Find each block's nearest ancestors, counting wrappers of the same blocks once."""
-        spans = {(0, self._count): 0}
-        for start, end, hints in reversed(outline.regions):
-            spans[start, end] = spans.get((start, end), 0) | hints
-        owner = np.zeros(self._count, int)
-        parents = [0] * len(spans)
-        for index, (start, end) in enumerate(spans):
-            if end - start > 1:
-                parents[index] = owner[start]
-                owner[start:end] = index
-        self._starts, self._ends = np.array(list(zip(*spans, strict=True)))
-        self._hints = np.array(list(spans.values()))
-        parent = np.array(parents)
-        self._ancestors = [owner]
-        for _ in range(_GENERATIONS - 1):
-            self._ancestors.append(parent[self._ancestors[-1]])
+        return self._regions.inside_best(fits / self._sums[0]) > (0 if fits.any() else 1)
 
     def features(self) -> Matrix:
-        count, size, position = self._count, self.size, np.arange(self._count)
-        plain, again, prose, title = self.unlinked, self._repeat, self._prose, self.title
+        count, prose, title, regions = self._count, self._prose, self.title, self._regions
+        endings = np.array([_ENDINGS.get(text[-1], 0) for text in self._texts])
+        is_sentence, wordiness = (endings == 1) | (endings == 2), np.minimum(self.unlinked / 160, 1)
+        own = np.array([np.log(self.size) / 4, self.link_share, is_sentence, wordiness])
         all_prose = prose.sum()
-        length = np.log(size) / 4
-        own = np.array([length, self.link_share, self._sentence, np.minimum(plain / 160, 1)])
-        region_size, region_links, region_prose, region_blocks = self._sums
+        region_size, region_links, region_prose, _, region_blocks = self._sums[:5]
         share = region_prose / all_prose
-        regions = np.array(
+        of_regions = np.array(
             [
-                region_links / region_size,
-                region_prose / region_size,
                 share,
                 np.log(region_blocks) / 4,
+                *self._sums[1:3] / region_size,
+                self._sums[3] / region_size,
+                *self._sums[5:] / region_blocks,
             ]
         )
         before = (prose.cumsum() - prose) / all_prose
@@ -110,20 +100,28 @@ class Layout:
             own,
             self._kinds,
             *_neighbours(own, 1),
-            *(regions.take(ancestor, 1) for ancestor in self._ancestors),
+            *(of_regions.take(ancestor, 1) for ancestor in regions.ancestors[:2]),
+            of_regions[:4].take(regions.ancestors[2], 1),
             self._hinted,
+            self._widgets[:, :-1],
+            self._widgets[:, 1:],
+            _claim_features(self._texts, self.claims),
             [
-                again,
+                endings == 2,
+                endings == 3,
+                np.fromiter(map(bool, self._prefixes), bool, count),
+                self.is_comment,
+                self._repeat,
                 np.bincount(self._first)[self._first] > 1,
                 before,
                 before < 0.02,
                 before + prose / all_prose > 0.98,
-                position < title,
+                np.arange(count) < title,
                 np.maximum(before[title] - before, 0),
                 np.full(count, np.log(all_prose + 100) / 4 - 2),
-                self._inside_best(region_prose - 0.6 * region_size),
-                self._inside_best(region_prose - region_links - 0.15 * region_size),
-                self._inside_best((share > 0.6) / region_size),
+                regions.inside_best(region_prose - 0.6 * region_size),
+                regions.inside_best(region_prose - region_links - 0.15 * region_size),
+                regions.inside_best((share > 0.6) / region_size),
             ],
         ]
         return np.concatenate(rows, dtype=np.float32)
@@ -132,7 +130,7 @@ class Layout:
         """How a first opinion of all blocks rates the surroundings of each."""
         weight = np.sqrt(self.size)
         believed = belief * self.size
-        sums = self._region_sums(np.array([belief * weight, weight, believed, self.size]))
+        sums = self._regions.sums(np.array([belief * weight, weight, believed, self.size]))
         mean = sums[0] / sums[1]
         total = believed.sum() + 1e-6
         before = (believed.cumsum() - believed) / total
@@ -141,42 +139,27 @@ class Layout:
             belief,
             *_neighbours(belief, 1),
             *_neighbours(belief, 2),
-            *(mean[ancestor] for ancestor in self._ancestors),
+            *(mean[ancestor] for ancestor in self._regions.ancestors),
             np.minimum(before * 10, 1),
             np.minimum(after * 10, 1),
-            self._inside_best(2 * sums[2] - sums[3]),
+            self._regions.inside_best(2 * sums[2] - sums[3]),
             np.full(self._count, np.log(total + 100) / 4 - 2),
         ]
         return np.array(rows, np.float32)
 
-    def _region_sums(self, values: Floats) -> Floats:
-        running = np.zeros((len(values), self._count + 1))
-        values.cumsum(axis=1, out=running[:, 1:])
-        sums: Floats = np.subtract(running.take(self._ends, 1), running.take(self._starts, 1))
-        return sums
 
-    def _inside_best(self, worth: Floats) -> Floats:
-        best = worth.argmax()
-        inside = np.zeros(self._count)
-        inside[self._starts[best] : self._ends[best]] = 1
-        return inside
-
-    def _hint_features(self, share: Floats) -> Floats:
-        """Each group's hints on a block's ancestors.
-
-        A name on a region that holds nearly all the prose, as `has-sidebar` on a wrapper, says
-        little. A group that marks content counts for more, the more prose it holds.
-        """
-        region, group = np.nonzero(self._hints[:, None] >> _GROUP_BITS & 1)
-        marks_content = group >= GROUPS.index("prose")
-        strength = np.where(marks_content, share[region] ** 0.5, 1 - share[region] ** 2)
-        strength[(region == 0) & ~marks_content] = 0
-        width = self._count + 1
-        cells = len(GROUPS) * width
-        steps = np.bincount(group * width + self._starts[region], strength, cells)
-        steps -= np.bincount(group * width + self._ends[region], strength, cells)
-        hinted: Floats = np.minimum(steps.cumsum().reshape(-1, width)[:, :-1], 1.0)
-        return hinted
+def _claim_features(texts: Sequence[str], claims: Claims) -> Floats:
+    """Which blocks are the declared headline and summary, which follow them, and the page's kind."""
+    headline, summary = claims.headline, claims.summary_start
+    shortest = max(len(headline) / 3, 8)
+    rows = np.zeros((4 + len(claims.kinds), len(texts)))
+    rows[0] = [len(text) > shortest and text[:60] in headline for text in texts]
+    if len(summary) > 20:
+        rows[1] = [summary in text for text in texts]
+    follows = np.maximum.accumulate(rows[:2], axis=1)
+    rows[2:4] = np.where(follows[:, -1:], follows, 0.5)
+    rows[4:] = [[is_so] for is_so in claims.kinds.values()]
+    return rows
 
 
 def _neighbours(values: Floats, distance: int) -> tuple[Floats, Floats]:

@@ -2,33 +2,41 @@
 
 import re
 
+from webcrawl.extract.maintext.styles import ByAttribute
+
 # Words that authors use in names, in groups. The model has learnt what each group is worth.
 _NAME_WORDS = {
-    "menu": "nav navbar navigation menu menus submenu megamenu dropdown breadcrumb breadcrumbs "
-    "crumbs pagination pager paging toolbar topbar skip toc sitemap subnav sidenav navheader "
-    "navfooter prev previous next",
-    "header": "header masthead banner",
-    "footer": "footer copyright colophon legal disclaimer disclosure foot",
-    "aside": "aside sidebar side rail complementary sphinxsidebar secondary",
-    "related": "related recommended recommendations recommendation popular trending recent latest "
-    "similar suggested more also upsell upsells recirc",
-    "overlay": "cookie cookies consent gdpr modal popup dialog alertdialog overlay drawer tooltip "
-    "popover offcanvas flyout cart minicart login signin",
-    "promotion": "ad ads advert advertisement sponsor sponsored promo newsletter subscribe "
-    "subscription signup cta share sharing social follow feedback",
-    "controls": "form search filter filters facet facets sort btn button buttons actions controls "
-    "label fieldset select",
-    "byline": "author bio byline meta date tags tag category categories signature caption "
-    "figcaption credit",
-    "comments": "comment comments respond disqus reviews review testimonial testimonials",
+    "menu": "nav navi navbar navigation menu menus submenu megamenu dropdown breadcrumb crumbs "
+    "pagination pager paging toolbar topbar skip toc sitemap subnav sidenav navheader navfooter "
+    "prev previous next",
+    "header": "header masthead banner kopf",
+    "footer": "footer copyright colophon legal disclaimer disclosure foot impressum fuss",
+    "aside": "aside sidebar side rail complementary secondary marginal",
+    "related": "related recommend popular trending recent latest similar suggested more also "
+    "upsell crosssell recirc yarpp outbrain taboola readmore mehr verwandt",
+    "overlay": "cookie consent gdpr modal popup dialog alertdialog overlay drawer tooltip popover "
+    "offcanvas flyout cart minicart login signin",
+    "promotion": "ad ads advert sponsor promo promotion newsletter subscri signup cta share shares "
+    "sharing sharedaddy shariff social follow feedback donat werbung anzeige paywall",
+    "comments": "comment respond disqus kommentar comentario pingback trackback",
+    "controls": "form search filter facet facets sort btn button actions controls label fieldset "
+    "select print",
+    "byline": "author autor bio byline meta metadata postmeta date datum time timestamp published "
+    "posted tags tag category categories signature",
+    "caption": "caption credit credits image img photo picture figure bild foto gallery",
+    "reviews": "review testimonial rating",
+    "widget": "widget textwidget box",
     "teaser": "card cards teaser carousel slider swiper slide tile excerpt thumbnail",
-    "thread": "message reply replies answer answers thread topic forum postbody question",
+    "lead": "intro introduction lead lede standfirst subtitle subhead dek abstract summary "
+    "vorspann chapo",
+    "thread": "message reply replies answer thread topic forum postbody question discussion",
     "prose": "entry post story prose markdown richtext rich rte wysiwyg description articlebody "
-    "blog docs document documentation",
-    "content": "content body text",
-    "product": "product products price",
+    "blog docs document documentation bodytext",
+    "content": "content body text inhalt",
+    "product": "product price",
+    "listing": "grid results listing collection items",
     "folded": "faq faqs accordion tab tabs tabpanel details collapse",
-    "article": "article",
+    "article": "article artikel",
     "main": "main",
 }
 _TAGS = {
@@ -38,7 +46,7 @@ _TAGS = {
     "aside": "aside",
     "overlay": "dialog",
     "controls": "form fieldset",
-    "byline": "figcaption",
+    "caption": "figcaption",
     "folded": "details",
     "article tag": "article",
     "main tag": "main",
@@ -46,9 +54,10 @@ _TAGS = {
     "list": "ul ol",
 }
 GROUPS = tuple(dict.fromkeys([*_NAME_WORDS, *_TAGS]))
-_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}")
+# After a space, a name such as `tag-cookies` or `has-sidebar` says nothing of what the element is.
+_WORD = re.compile(r"([A-Z]?[a-z]{2,}|[A-Z]{3,})| (?:tag|category|author|has|no|with)-\S+")
 _LONGEST_NAMES = 120
-_MOST_REMEMBERED = 40_000
+_SHORTEST_STEM = 6  # a word this long also counts inside another, as in `commentlist`
 
 
 def _bits_by_word(groups: dict[str, str]) -> dict[str, int]:
@@ -57,28 +66,24 @@ def _bits_by_word(groups: dict[str, str]) -> dict[str, int]:
 
 TAG_HINTS = _bits_by_word(_TAGS)
 _WORD_HINTS = _bits_by_word(_NAME_WORDS)
+_STEMS = re.compile(
+    "(?!commentary)(?:" + "|".join(w for w in _WORD_HINTS if len(w) >= _SHORTEST_STEM) + ")"
+)
 
 
-class _NameHints(dict[str, int]):
-    """For a class or id attribute, the groups that it mentions, as a bit mask.
-
-    Attributes and the single names in them are cached. A dict answers without a Python call.
-    """
-
-    def __missing__(self, names: str) -> int:
-        if len(names) > _LONGEST_NAMES:
-            return self[names[:_LONGEST_NAMES]]
-        hints, several = 0, names.split()
-        if len(several) > 1:
-            for name in several:
-                hints |= self[name]
-        else:
-            for word in _WORD.findall(names):
-                hints |= _WORD_HINTS.get(word.lower(), 0)
-        if len(self) > _MOST_REMEMBERED:
-            self.clear()
-        self[names] = hints
-        return hints
+def _hints_of_word(word: str) -> int:
+    word = word.lower()
+    stems = [word] if word in _WORD_HINTS else _STEMS.findall(word)
+    return sum({_WORD_HINTS[stem] for stem in stems})
 
 
-NAME_HINTS = _NameHints()
+def _hints_of_names(names: str) -> int:
+    """For a class or id attribute, the groups that it mentions, as a bit mask."""
+    hints = 0
+    for word in _WORD.findall(names, 0, _LONGEST_NAMES):
+        hints |= _HINTS_OF_WORD[word]
+    return hints
+
+
+_HINTS_OF_WORD = ByAttribute(_hints_of_word)
+NAME_HINTS = ByAttribute(_hints_of_names)

@@ -1,12 +1,21 @@
-"""Assemble the text within one block of a page: a paragraph, a code listing or a formula."""
+"""Assemble the text within one block of a page: a paragraph or a code listing."""
 
 import re
 
 from turbohtml import Element, Node, Text
 
+# Inline markup travels through the outline as control characters, which no output keeps.
 BREAK = "\x00"  # the parser lets no NUL into text
+STRONG, EMPHASIS, CODE, STRUCK = "\x01\x02\x03\x04"  # each stands on both sides
+POWER, INDEX, NOTE, END = "\x0e\x0f\x10\x11"  # END closes the other three
+AFTER_LANGUAGE = "\x05"  # a listing may start with its language's name
+
 _SPACES = re.compile("   *")
 _BLANK_LINES = re.compile("\n\n\n+")
+_LANGUAGE = re.compile(
+    r"(?:^|\s)(?:lang(?:uage)?-|highlight-(?:source-)?|brush: ?|sourceCode |src-)([\w+#]{1,20})"
+)
+_NO_LANGUAGE = ("default", "none", "text", "plaintext", "plain", "undefined")
 
 
 def joined(parts: list[str]) -> str:
@@ -21,14 +30,27 @@ def joined(parts: list[str]) -> str:
 
 def code_text(pre: Element) -> str:
     """Preformatted text with its indentation, whether newlines or elements end its lines."""
-    pre.remove("button,.linenos,.lineno,.line-number")
+    pre.remove("button,noscript,.line-number")
     for line_break in pre.find_all("br"):
         line_break.append(Text("\n"))
-    for line in reversed(pre.find_all(["div", "p", "li", "tr"], limit=20_000)):
+    for line in reversed(pre.find_all(["div", "p", "li", "tr", "x-line"], limit=20_000)):
         ends = (_last_within(line), line.next_sibling)
         if not any(isinstance(end, Text) and "\n" in end.data for end in ends):
             line.append(Text("\n"))
-    return pre.text.rstrip().lstrip("\n")
+    code = pre.text.rstrip().lstrip("\n")
+    return f"{name}{AFTER_LANGUAGE}{code}" if code and (name := _language_of(pre)) else code
+
+
+def _language_of(pre: Element) -> str:
+    """Highlighters name it on the listing, just inside it or on a wrapper."""
+    wrapper = pre.parent
+    for element in (pre.find("code"), pre, wrapper, wrapper and wrapper.parent):
+        if isinstance(element, Element):
+            declared = element.attr("data-language") or element.attr("data-lang")
+            names = f"lang-{declared}" if declared else element.attr("class") or ""
+            if (found := _LANGUAGE.search(names)) and found[1].lower() not in _NO_LANGUAGE:
+                return found[1].lower()
+    return ""
 
 
 def _last_within(node: Node) -> Node:
@@ -36,9 +58,3 @@ def _last_within(node: Node) -> Node:
         if isinstance(node, Element) and len(node):
             node = node[-1]
     return node
-
-
-def formula_text(math: Element) -> str:
-    """MathML's TeX source where the page gives it, since bare symbols lose their layout."""
-    source = math.find("annotation")
-    return " ".join((math.attr("alttext") or (math if source is None else source).text).split())

@@ -7,7 +7,11 @@ from importlib import resources
 
 import numpy as np
 
-from webcrawl.extract.maintext.features import Floats, Layout, Matrix
+from webcrawl.extract.maintext.features import Layout, Matrix
+from webcrawl.extract.maintext.regions import Floats
+
+_BLOCKS = 100  # at a time
+_FIRST_SHARE = 0.3  # the second network alone is too sure of itself on forums and listings
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,8 +22,9 @@ class Network:
     output: Matrix
 
     def rate(self, features: Matrix) -> Floats:
-        # einsum keeps clear of BLAS, whose threads would spin on the other workers' cores.
-        units = np.einsum("uf,fb->ub", self.hidden[:, :-1], features) + self.hidden[:, -1:]
+        # For a larger product BLAS starts threads, which would spin on the other workers' cores.
+        parts = (features[:, at : at + _BLOCKS] for at in range(0, features.shape[1], _BLOCKS))
+        units = np.hstack([self.hidden[:, :-1] @ part for part in parts]) + self.hidden[:, -1:]
         logits = np.einsum("u,ub->b", self.output[:-1], np.maximum(units, 0)) + self.output[-1]
         belief: Floats = 0.5 + 0.5 * np.tanh(logits / 2, dtype=float)
         return belief
@@ -29,7 +34,9 @@ def rate_blocks(layout: Layout, networks: tuple[Network, ...]) -> Floats:
     """For each block, the belief from 0 to 1 that it is main text."""
     first, second = networks
     features = layout.features()
-    return second.rate(np.concatenate([features, layout.context(first.rate(features))]))
+    opinion = first.rate(features)
+    revised = second.rate(np.concatenate([features, layout.context(opinion)]))
+    return _FIRST_SHARE * opinion + (1 - _FIRST_SHARE) * revised
 
 
 @cache

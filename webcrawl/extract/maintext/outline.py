@@ -3,56 +3,55 @@
 This walk is most of the cost of extraction, so blocks and regions are plain tuples.
 """
 
+import re
 from contextlib import suppress
 from itertools import islice
 
 from turbohtml import Element, Text
 
-from webcrawl.extract.maintext.hints import NAME_HINTS, TAG_HINTS
-from webcrawl.extract.maintext.inline import BREAK, code_text, formula_text, joined
+from webcrawl.extract.maintext.inline import BREAK, END, NOTE, code_text, joined
+from webcrawl.extract.maintext.numbering import Columns, item_label, item_number
 
 Block = tuple[str, int, str, str]  # text, characters in links, tag, list or quote prefix
-Region = tuple[int, int, int]  # first block, one past the last, hints
+Region = tuple[int, int, str, str | None, str | None]  # first block, one past last, tag, class, id
 
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
-CELL_GAP = "\t"
+FIRST_ROW = "thead"
+ROWS = (FIRST_ROW, "tr")
+CELL_GAP, QUOTE_MARK = "\t", "> "
+WIDGETS = ("img", "input", "button", "hr")
 _MAX_BLOCKS, _MAX_BRANCHES = 100_000, 300_000  # the rest of a larger page is not read
 _MAX_DEPTH = 560  # past the parser's own limit, and within Python's stack
 _MAX_INDENT = 24
-_MAX_COLSPAN, _MAX_COLUMNS = 20, 500
+_MAX_COLUMNS = 500
 _LONGEST_SPLIT_CELL = 400
 _LONGEST_BUTTON = 24
 _UNSEEN = "".join(map(chr, range(33))) + "\x7f\xa0\u200b\u200c\u200d\u2060\ufeff"
+_WORD_JOINT = re.compile(r"(?:[a-z]{4}|.*\d)\|[A-Z][a-z]{2}|[a-z]{4}\|[$€£\d].*")
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "\u200b", "\uf0c1"))
 
-_BLOCK, _NESTED, _LINK, _BREAK, _CODE, _ROW, _BUTTON, _FORMULA, _SET_ASIDE = range(9)
-_BLOCK_TAGS = (
-    "address article aside body caption center dd details dialog div dl dt fieldset figcaption "
-    "figure footer form header hgroup hr legend main menu nav noscript ol p section summary table "
-    "tbody td tfoot th thead ul"
+_BLOCK, _NESTED, _LINK, _WIDGET, _BREAK, _LINE, _CODE, _ROW, _BUTTON, _SET_ASIDE = range(10)
+_PLAIN_BLOCKS = (
+    "address article aside body caption center dd details dialog dir div dl dt fieldset figcaption "
+    "figure footer form header hgroup legend main menu nav noscript ol p search section summary "
+    "table tbody td tfoot th thead ul"
 )
-_ROLES = dict.fromkeys([*_BLOCK_TAGS.split(), *HEADINGS], _BLOCK) | {
-    "li": _NESTED,
-    "blockquote": _NESTED,
-    "a": _LINK,
-    "br": _BREAK,
-    "pre": _CODE,
-    "xmp": _CODE,
-    "tr": _ROW,
-    "button": _BUTTON,
-    "math": _FORMULA,
-}
+BLOCK_TAGS = frozenset([*_PLAIN_BLOCKS.split(), *HEADINGS, "li", "blockquote", "pre", "tr"])
+_ROLES = dict.fromkeys(BLOCK_TAGS, _BLOCK) | dict.fromkeys(WIDGETS, _WIDGET)
+_ROLES |= dict.fromkeys(("pre", "xmp", "listing", "plaintext"), _CODE)
+_ROLES |= {"li": _NESTED, "blockquote": _NESTED, "a": _LINK, "br": _BREAK, "x-line": _LINE}
+_ROLES |= {"tr": _ROW, "button": _BUTTON}
 
 
 class Outline:
     """Blocks in reading order; regions with inner ones before those around them."""
 
-    def __init__(self, root: Element, skipped: frozenset[str], quote_mark: str = "") -> None:
+    def __init__(self, root: Element, skipped: frozenset[str]) -> None:
         self.blocks: list[Block] = []
         self.regions: list[Region] = []
+        self.widgets: dict[str, list[int]] = {tag: [] for tag in WIDGETS}  # by the next block
         self.skipped_any = self.is_partial = False
         self._roles = _ROLES | dict.fromkeys(skipped, _SET_ASIDE)
-        self._quote_mark = quote_mark
         self._parts: list[str] = []
         self._linked = self._branches = 0
         self._link_end = ""  # to part a link from one straight before it
@@ -72,7 +71,7 @@ class Outline:
         if depth > _MAX_DEPTH:
             parts.append(" ".join(parent.strings))
             return
-        number = 0
+        number = columns = None
         for node in parent:
             if type(node) is Text:
                 text = node.data
@@ -86,80 +85,103 @@ class Outline:
             tag = node.tag
             role = roles.get(tag)
             if role is None:
-                if len(node):
+                start, children = len(parts), len(node)
+                if children == 1 and type(only := node[0]) is Text and not in_link:
+                    if start or not only.data.isspace():
+                        parts.append(only.data)
+                elif children:
                     self._walk(node, within, in_link, depth + 1)
+                if start and len(parts) > start and _are_two_words(parts[start - 1], parts[start]):
+                    parts[start] = " " + parts[start]
             elif role <= _NESTED:
                 if parts:
                     self._end_block(within)
                 start = len(blocks)
                 if role == _NESTED:
                     indent = self._indent
-                    number += 1
-                    self._nest(tag, parent, number)
-                if len(node) == 1 and type(only := node[0]) is Text and not in_link:
+                    number = self._nest(node, parent, number)
+                children = len(node)
+                if children == 1 and type(only := node[0]) is Text and not in_link:
                     parts.append(only.data)
-                else:
+                elif children:
                     self._walk(node, tag, in_link, depth + 1)
                 if parts:
                     self._end_block(tag)
                 if role == _NESTED:
                     self._prefix = self._indent = indent
-                end = len(blocks)
-                if end > start:
-                    hints = TAG_HINTS.get(tag, 0)
-                    if names := node.attr("class"):
-                        hints |= NAME_HINTS[names]
-                    if (name := node.attr("id")) and not _is_slug(name, tag, names):
-                        hints |= NAME_HINTS[name]
-                    if hints or end - start > 1:
-                        self.regions.append((start, end, hints))
+                if (end := len(blocks)) > start:
+                    self.regions.append((start, end, tag, node.attr("class"), node.attr("id")))
             elif role == _LINK:
                 if parts and parts[-1] is self._link_end:
                     parts.append(" ")
-                start = len(parts)
-                if len(node) == 1 and type(only := node[0]) is Text and node.attr("href"):
-                    parts.append(text := only.data)
+                start, href = len(parts), node.attr("href")
+                if len(node) == 1 and type(only := node[0]) is Text and href:
+                    text = only.data
+                    if start and href[0] == "#" and text.isdecimal() and _is_fused(parts[-1]):
+                        text = f"{NOTE}{text}{END}"  # a style sheet raises it
+                    parts.append(text)
                     self._linked += len(text.strip())
                 else:
-                    self._walk(node, within, in_link or node.attr("href") is not None, depth + 1)
+                    self._walk(node, within, in_link or href is not None, depth + 1)
                 if len(parts) == start + 1 and parts[-1] in _PERMALINK_SIGNS:
                     parts.pop()
                 elif len(parts) > start:
                     self._link_end = parts[-1]
+            elif role == _WIDGET:
+                if tag == "hr":
+                    self._end_block(within)
+                self.widgets[tag].append(len(blocks))
+                if len(node):  # alt text
+                    parts.append(node.text)
             elif role == _BREAK:
                 if parts:
                     parts.append(BREAK)
+            elif role == _LINE:
+                self._end_line()
+                self._walk(node, within, in_link, depth + 1)
+                self._end_line()
             elif role == _ROW:
-                self._read_row(node, in_link, depth + 2)
+                columns = columns or Columns()
+                self._read_row(node, columns, in_link, depth + 2)
             elif role == _CODE:
                 self._end_block(within)
                 parts.append(code_text(node))
                 self._end_block("pre")
-            elif role == _FORMULA:
-                parts.append(formula_text(node))
             elif role == _SET_ASIDE:
                 self.skipped_any = True
                 if parts and tag != "noscript":  # a block parts the words around it
                     parts.append(BREAK)
             elif within in HEADINGS or _is_caption(node):
                 self._walk(node, within, in_link, depth + 1)
+            else:
+                self.widgets[tag].append(len(blocks))
 
-    def _nest(self, tag: str, parent: Element, number: int) -> None:
+    def _nest(self, item: Element, parent: Element, number: int | None) -> int | None:
+        """Indent what is in a quotation or a list's item. Returns the item's number."""
         if len(self._indent) > _MAX_INDENT:
-            return
-        if tag == "blockquote":
-            self._prefix += self._quote_mark
-            self._indent += self._quote_mark
-            return
+            return number
+        if item.tag == "blockquote":
+            self._prefix += QUOTE_MARK
+            self._indent += QUOTE_MARK
+            return number
         marker = "- "
         if parent.tag == "ol":
-            marker = f"{_number(parent, 'start') + number - 1}. "
+            number = item_number(item, parent, number)
+            marker = f"{item_label(number, parent.attr('type'))}. "
         self._prefix = self._indent + marker
         self._indent += " " * len(marker)
+        return number
+
+    def _end_line(self) -> None:
+        parts = self._parts
+        while parts and parts[-1].isspace():
+            parts.pop()
+        if parts and parts[-1] != BREAK:
+            parts.append(BREAK)
 
     def _end_block(self, tag: str) -> None:
         parts = self._parts
-        text = parts[0] if len(parts) == 1 else joined(parts)
+        text = parts[0] if len(parts) == 1 and BREAK not in parts[0] else joined(parts)
         parts.clear()
         if tag != "pre":
             text = text.strip()
@@ -170,7 +192,7 @@ class Outline:
                 raise _Full
         self._linked = 0
 
-    def _read_row(self, row: Element, in_link: bool, depth: int) -> None:
+    def _read_row(self, row: Element, columns: Columns, in_link: bool, depth: int) -> None:
         """A row of data becomes one block. A row that lays out the page keeps its cells' blocks."""
         self._end_block("div")
         blocks = self.blocks
@@ -178,22 +200,25 @@ class Outline:
         cells: list[str] = []
         is_data = True
         for cell in row:
-            if type(cell) is not Element or self._roles.get(cell.tag) != _BLOCK:
+            if type(cell) is not Element or self._roles.get(cell.tag) == _SET_ASIDE:
                 continue
             first = len(blocks)
             self._walk(cell, "td", in_link, depth)
             self._end_block("td")
-            inner = blocks[first:]
-            if len(inner) > 1:
-                names = f"{cell.attr('class', '')} {cell.attr('id', '')}"
-                self.regions.append((first, len(blocks), NAME_HINTS[names]))
+            if inner := blocks[first:]:
+                self.regions.append((first, len(blocks), "td", cell.attr("class"), cell.attr("id")))
             if is_data := is_data and len(cells) < _MAX_COLUMNS and _is_datum(inner):
-                cells.append(" ".join([block[0] for block in inner]).replace("\n", " "))
-                cells += [""] * (min(_number(cell, "colspan"), _MAX_COLSPAN) - 1)
+                text = " ".join([block[0] for block in inner]).replace("\n", " ")
+                columns.place(cells, cell, text)
         if is_data and len(blocks) > start and len(cells) > 1:
             linked = sum([block[1] for block in blocks[start:]])
-            blocks[start:] = [(CELL_GAP.join(cells), linked, "tr", blocks[start][3])]
+            tag = "tr" if columns.rows or _follows_rows(row) else FIRST_ROW
+            blocks[start:] = [(CELL_GAP.join(cells), linked, tag, blocks[start][3])]
             del self.regions[regions:]
+            for places in self.widgets.values():
+                while places and places[-1] > start:
+                    places.pop()
+        columns.rows += 1
 
 
 class _Full(Exception):
@@ -205,23 +230,31 @@ def _is_datum(blocks: list[Block]) -> bool:
         return False
     for text, _, tag, _ in blocks:
         is_split = len(blocks) > 1 or "\n" in text
-        if tag in ("pre", "tr") or (is_split and len(text) > _LONGEST_SPLIT_CELL):
+        if tag == "pre" or tag in ROWS or (is_split and len(text) > _LONGEST_SPLIT_CELL):
             return False
     return True
 
 
-def _is_slug(name: str, tag: str, classes: str | None) -> bool:
-    """Whether an id repeats a heading, as `cookie-objects` does, and so tells only the topic."""
-    is_section = classes == "section" or (tag == "section" and not classes)
-    return tag in HEADINGS or tag == "dt" or (is_section and "-" in name)
+def _follows_rows(row: Element) -> bool:
+    """Whether a row that is first in its group has an earlier group in its table."""
+    earlier = islice(row.parent.previous_siblings, 4) if row.parent else ()
+    return any(
+        isinstance(group, Element)
+        and (group.tag in ("thead", "tbody") or group.attr("role") == "rowgroup")
+        for group in earlier
+    )
+
+
+def _are_two_words(before: str, after: str) -> bool:
+    """Whether a style sheet surely parts two elements that the markup runs together."""
+    return before[-1:] != " " and bool(_WORD_JOINT.fullmatch(f"{before[-4:]}|{after[:3]}"))
+
+
+def _is_fused(before: str) -> bool:
+    return before[-1:].isalnum() or before.endswith((".", ",", ")"))
 
 
 def _is_caption(button: Element) -> bool:
     """Whether a button names something, as the question of a folded answer does."""
     label = "".join(islice(button.strings, 20)).strip()
     return len(label) > _LONGEST_BUTTON or label.endswith(("?", "？"))
-
-
-def _number(element: Element, attribute: str) -> int:
-    value = element.attr(attribute) or ""
-    return int(value) if value.isdecimal() and len(value) < 10 else 1

@@ -1,51 +1,122 @@
 """The part of a page that a reader sees, as an outline."""
 
-from turbohtml import Element
+import re
+
+from turbohtml import Element, Text
 from turbohtml.clean import collapse_whitespace_node
 
-from webcrawl.extract.maintext.outline import Outline
+from webcrawl.extract.maintext.inline import BREAK
+from webcrawl.extract.maintext.notation import spell_out, strike
+from webcrawl.extract.maintext.outline import BLOCK_TAGS, Outline
+from webcrawl.extract.maintext.styles import Effect, styled_elements
 
 _NEVER_TEXT = (
     "script,style,template,svg,iframe,select,textarea,datalist,video,audio,canvas,noembed,"
-    "noframes,title,rt,rp"
+    "noframes,title,rt,rp,meter,progress,td.gutter"
 )
-# Labels for screen readers, and the line numbers beside code.
-_ASIDES = ".sr-only,.visually-hidden,.screen-reader-text,td.linenos,td.gutter"
-_INVISIBLE = '[hidden],[aria-hidden=true],[style*="display:none"],[style*="display: none"]'
 _CHROME_ROLES = ("navigation", "contentinfo", "dialog", "alertdialog", "menu", "menubar", "search")
-_TAG_OF_ROLE = {"main": "main", "complementary": "aside", "banner": "header"}
+_TAG_OF_ROLE = {"main": "main", "complementary": "aside", "banner": "header", "row": "tr"}
 _TAG_OF_ROLE |= dict.fromkeys(_CHROME_ROLES, "nav")
+_TAG_OF_ROLE |= dict.fromkeys(("cell", "gridcell", "columnheader", "rowheader"), "td")
 _HIDDEN = "noscript"
 _CHROME = frozenset(("nav", "footer", "dialog", _HIDDEN))
+_IN_CHROME = "nav *,footer *"
+_UNFOLDERS = "[aria-controls],[data-toggle=collapse],[data-bs-toggle=collapse]"
+_TARGETS = ("aria-controls", "data-bs-target", "data-target", "href")
+_INDENTED = re.compile(r"\S *\n+(?:  |\t)")
 _SHORTEST_PROSE = 60
 _LITTLE, _PLENTY = 250, 850
 
 
-def visible_outline(body: Element, quote_mark: str = "") -> Outline:
+def visible_outline(body: Element) -> Outline:
     """Leaves out declared chrome and hidden elements, unless the page's content is in them."""
-    collapse_whitespace_node(body.remove(f"{_NEVER_TEXT},{_ASIDES}"))
-    _retag(body)
-    outline = Outline(body, _CHROME, quote_mark)
+    spell_out(body)
+    _retag(body.remove(_NEVER_TEXT))
+    _apply_styles(body, f":not({_IN_CHROME})")  # the rest is seldom read, and is a third of a page
+    collapse_whitespace_node(body)
+    outline = Outline(body, _CHROME)
     if not outline.skipped_any or _has_prose(outline, _LITTLE):
         return outline
     # Content for readers without scripts, an unclosed <nav>, or a page that scripts unveil.
-    everything = Outline(body, frozenset(), quote_mark)
+    _apply_styles(body, f":is({_IN_CHROME})")
+    everything = Outline(body, frozenset())
     if _has_prose(everything, _PLENTY) and not _stands_alone(outline):
         return everything
-    return outline if outline.blocks else Outline(body, frozenset((_HIDDEN,)), quote_mark)
+    return outline if outline.blocks else Outline(body, frozenset((_HIDDEN,)))
 
 
 def _retag(body: Element) -> None:
     """Give elements the tag that their attributes amount to, so that the walk reads only tags."""
     for element in body.select("[role]"):
         tag = _TAG_OF_ROLE.get(element.attr("role") or "")
-        if tag == "nav" or (tag and element.tag == "div"):
+        if (
+            tag == "nav"
+            or (tag and element.tag == "div")
+            or (tag == "td" and element.tag == "span")
+        ):
             element.tag = tag
     for note in body.select("aside[role=note],aside[class*=footnote]"):
         note.tag = "div"
-    for element in body.select(_INVISIBLE):
-        if not _is_only_folded(element):
+
+
+def _apply_styles(body: Element, where: str) -> None:
+    """`where` is a selector for the elements to look at."""
+    hidden = body.select(f"[hidden]{where},[aria-hidden=true]:not(:empty){where}")
+    for element, effect in styled_elements(body, where):
+        if effect is Effect.HIDDEN:
+            hidden.append(element)
+        else:
+            _apply(effect, element)
+    buttons = _buttons_by_panel(body) if hidden else {}
+    for element in hidden:
+        if (button := buttons.get(element.attr("id") or "")) is not None:
+            if button.tag == "button" and not button.closest("h1,h2,h3,h4,h5,h6"):
+                button.tag = "summary"
+        elif not _is_only_folded(element):
             element.tag = _HIDDEN
+
+
+def _apply(effect: Effect, element: Element) -> None:
+    if effect is Effect.PARTS_CHILDREN:
+        for child in element.children[1:]:
+            if type(child) is Text or (type(child) is Element and child.tag not in BLOCK_TAGS):
+                child.insert_before(Text(" "))
+    elif effect is Effect.OWN_LINE:
+        if element.tag not in BLOCK_TAGS and len(element):
+            element.wrap(Element("x-line"))
+    elif effect is Effect.DECORATION:
+        element.clear()
+    elif effect is Effect.STRUCK:
+        strike(element)
+    elif element.tag in ("div", "p", "code", "span") and not element.closest("pre"):
+        _keep_lines(element, is_code=effect is Effect.PREFORMATTED)
+
+
+def _keep_lines(element: Element, *, is_code: bool) -> None:
+    """Editors and chat programs keep the lines of prose too, so indentation tells it from code."""
+    texts = [node for node in element.descendants if type(node) is Text]
+    has_lines = any("\n" in text.data.strip() for text in texts)
+    if is_code and (element.tag in ("div", "code") or has_lines):
+        if has_lines or element.find(["br", "div"]) or "\n" in element.text.strip():
+            element.tag = "pre"
+    elif (
+        element.tag in ("div", "code") and not element.find("p") and _INDENTED.search(element.text)
+    ):
+        element.tag = "pre"
+    elif has_lines:
+        for text in texts:
+            if not text.data.isspace():
+                text.data = text.data.replace("\n", BREAK)
+
+
+def _buttons_by_panel(body: Element) -> dict[str, Element]:
+    """By the id of the element that each unfolds, unless it pops up a menu or a dialog."""
+    return {
+        name.removeprefix("#"): button
+        for button in body.select(_UNFOLDERS)
+        if button.attr("aria-haspopup") in (None, "false")
+        for name in next(filter(None, map(button.attr, _TARGETS)), "").split()
+    }
 
 
 def _is_only_folded(element: Element) -> bool:
