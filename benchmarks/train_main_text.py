@@ -35,7 +35,8 @@ from webcrawl.extract.maintext.visible import visible_outline
 
 UNITS, STEPS, BATCH = 16, 1500, 512
 LEARNING_RATE, DECAY, DROPOUT = 0.01, 2e-3, 0.3
-WANTED_WEIGHT, UNWANTED_WEIGHT, NAMELESS_WEIGHT = 0.1, 0.15, 0.2  # a whole page weighs about 1
+WANTED_WEIGHT, UNWANTED_WEIGHT, NAMELESS_WEIGHT = 0.2, 0.3, 0.2  # a whole page weighs about 1
+TYPE_WEIGHTS = {"product": 3}  # few pages are of this type, and it is the hardest
 FOLDS = 4
 SHINGLE = 4
 
@@ -111,7 +112,8 @@ def examples_of(page: Page | SnippetPage) -> list[Example]:
         labels, weights = snippet_labels(blocks, layout, page)
     else:
         labels, size = block_labels(blocks, page.main_text), layout.size
-        weights = 1.4 * size / (size @ labels + 0.4 * size.sum() + 500) * bool(page.main_text)
+        weights = 1.4 * size / (size @ labels + 0.4 * size.sum() + 500)
+        weights *= TYPE_WEIGHTS.get(page.type, 1) * bool(page.main_text)
     outline.regions = [(*region[:3], None, None) for region in outline.regions]
     nameless = Layout(outline, claims)
     return [

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from webcrawl.extract.maintext.claims import Claims
 from webcrawl.extract.maintext.comments import reader_comments
-from webcrawl.extract.maintext.hints import GROUPS
+from webcrawl.extract.maintext.hints import GROUPS, SECTION_KINDS
 from webcrawl.extract.maintext.outline import FIRST_ROW, Outline
 from webcrawl.extract.maintext.regions import Flags, Floats, Regions
 
@@ -106,6 +106,7 @@ class Layout:
             self._widgets[:, :-1],
             self._widgets[:, 1:],
             _claim_features(self._texts, self.claims),
+            _section_features(self._texts, self.is_heading),
             [
                 endings == 2,
                 endings == 3,
@@ -160,6 +161,13 @@ def _claim_features(texts: Sequence[str], claims: Claims) -> Floats:
     rows[2:4] = np.where(follows[:, -1:], follows, 0.5)
     rows[4:] = [[is_so] for is_so in claims.kinds.values()]
     return rows
+
+
+def _section_features(texts: Sequence[str], is_heading: Flags) -> Flags:
+    """Which of SECTION_KINDS the last heading is of."""
+    headings = ["", *[texts[place][:60].lower() for place in np.flatnonzero(is_heading).tolist()]]
+    kinds = np.array([[*map(bool, map(kind.search, headings))] for kind in SECTION_KINDS])
+    return kinds.take(is_heading.cumsum(), 1)
 
 
 def _neighbours(values: Floats, distance: int) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""What an element's tag, class and id suggest about whether it holds main text."""
+"""What an element's tag, class, id or heading suggest about whether it holds main text."""
 
 import re
 
@@ -53,6 +53,21 @@ _TAGS = {
     "table": "table",
     "list": "ul ol",
 }
+# Headings of sections that are seldom main text: other pages, reviews, and calls to act.
+SECTION_KINDS = (
+    re.compile(
+        "^(?:related|similar|you m(?:ay|ight)|more (?:from|on|in|like|stories|articles|products)"
+        "|recommended|also |read (?:more|also|next)|popular|trending|latest|recent|explore|shop "
+        "|customers (?:also|who)|frequently bought|people also|discover|ähnliche|mehr (?:zu|aus|von)"
+        "|weitere|auch interessant|das könnte|lesen sie|zum (?:thema|weiterlesen)|à lire|lire aussi"
+        "|sur le même|te puede|lee también|leggi anche|czytaj|zobacz)"
+    ),
+    re.compile("review|rating|stars|testimonial|bewertung"),
+    re.compile(
+        "share|subscri|newsletter|sign up|log ?in|follow us|advertis|comment|the author|cart"
+        "|shipping|delivery|teilen|abonn|anzeige|werbung|kommentar|den autor|partage|compart"
+    ),
+)
 GROUPS = tuple(dict.fromkeys([*_NAME_WORDS, *_TAGS]))
 # After a space, a name such as `tag-cookies` or `has-sidebar` says nothing of what the element is.
 _WORD = re.compile(r"([A-Z]?[a-z]{2,}|[A-Z]{3,})| (?:tag|category|author|has|no|with)-\S+")

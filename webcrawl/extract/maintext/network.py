@@ -11,7 +11,7 @@ from webcrawl.extract.maintext.features import Layout, Matrix
 from webcrawl.extract.maintext.regions import Floats
 
 _BLOCKS = 100  # at a time
-_FIRST_SHARE = 0.3  # the second network alone is too sure of itself on forums and listings
+_FIRST_SHARE = 0.15  # the second network alone is too sure of itself on forums and listings
 
 
 @dataclass(frozen=True, slots=True)

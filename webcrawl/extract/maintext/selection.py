@@ -9,7 +9,7 @@ from webcrawl.extract.maintext.regions import Flags, Floats
 _THRESHOLD, _PRODUCT_THRESHOLD = 0.5, 0.65
 _STRAY_CHROME = 0.005
 _SHORT_PAGE, _SENTENCE = 800, 100
-_SURE, _PURE = 0.75, 0.9
+_LIKELY, _SURE, _PURE = 0.3, 0.75, 0.9
 
 
 def choose(layout: Layout, belief: Floats) -> list[int]:
@@ -21,7 +21,7 @@ def choose(layout: Layout, belief: Floats) -> list[int]:
     unmarked = ~(layout.is_chrome | layout.is_comment)
     plain = unmarked & (layout.link_share < 0.5)
     if layout.unlinked.sum() < _SHORT_PAGE:
-        is_sure = (belief > _THRESHOLD) & (layout.unlinked > _SENTENCE)
+        is_sure = kept & (belief > _LIKELY) & (layout.unlinked > _SENTENCE)
         kept = _by_markup(layout, unmarked, plain, kept | (belief > _SURE)) | is_sure
     plain &= ~layout.is_trimming
     kept |= unmarked & layout.is_code
