@@ -14,7 +14,7 @@ from webcrawl.extract.facts import declared_facts
 from webcrawl.extract.language import identify_language
 from webcrawl.extract.maintext import main_text
 from webcrawl.extract.quality import quality_signals
-from webcrawl.extract.similarity import sketch
+from webcrawl.extract.similarity import shingles_of, sketch_of
 
 WARM_UP = "<html><body><article><p>" + "Both extractors load their data first. " * 20
 EXTRACTORS = {
@@ -41,8 +41,9 @@ def print_stage_times(pages: list[Page]) -> None:
         timed(declared_facts, declared, page.url)
         found = main_text(document, declared=declared)
         timed(identify_language, found.text)
-        timed(quality_signals, found.text, found.link_density)
-        timed(sketch, found.text)
+        shingles = timed(shingles_of, found.text)
+        timed(quality_signals, found.text, found.link_density, shingles)
+        timed(sketch_of, shingles)
     for name, total in seconds.items():
         print(f"{name}: {total / len(pages) * 1000:.2f} ms a page")
 

@@ -27,7 +27,7 @@ from webcrawl.extract.language import identify_language
 from webcrawl.extract.links import page_links
 from webcrawl.extract.maintext import main_text
 from webcrawl.extract.quality import quality_signals
-from webcrawl.extract.similarity import sketch
+from webcrawl.extract.similarity import shingles_of, sketch_of
 from webcrawl.model.http import Exchange
 from webcrawl.model.url_meta import Location
 
@@ -84,7 +84,7 @@ def page_stages(web: Web) -> dict[str, list[float]]:
         compare(
             "Quality and near-duplicates",
             texts,
-            lambda text: (quality_signals(text, 0), sketch(text)),
+            lambda text: (quality_signals(text, 0, found := shingles_of(text)), sketch_of(found)),
             str.split,
         )
         compare(

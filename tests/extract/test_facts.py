@@ -76,7 +76,13 @@ def test_publication_date(html, day):
         (f"<footer><a rel='noopener license' href={BY}>CC</a></footer>", BY),
         ("<meta name=dcterms.license content='CC BY 4.0'>", "CC BY 4.0"),
         (linked_data('{"license": "' + BY.replace("/", "\\/") + '"}'), BY),
+        (f"<div id=site-footer>© Us, <a href={BY}>some rights reserved</a></div>", BY),
+        (f"<p>Text and images are licensed under <a href={BY}>CC BY</a>.", BY),
+        (f"<aside><a href={BY}><img src=88x31.png></a></aside>", BY),
+        (f"<p>Alle Inhalte stehen unter einer <a href={BY}>freien Lizenz</a>.", BY),
         (f"<a href={BY}>a page about a licence</a>", None),
+        (f"<figure><figcaption>A heron, <a rel=license href={BY}>CC BY</a></figure>", None),
+        (f"<footer><p>Photo by a reader, licensed under <a href={BY}>CC BY</a></footer>", None),
     ],
 )
 def test_licence(html, license):

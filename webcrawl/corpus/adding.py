@@ -60,20 +60,22 @@ class NewDocuments:
 
     def run(self, rereader: Rereader) -> None:
         """The caller clears up after the writer, which seals its last shard."""
-        reasons = [Reason.TEXT_OFF]
-        reasons += [Reason.NO_TEXT] if rereader.style.alt_text else []
+        reasons = [Reason.TEXT_OFF, Reason.NO_TEXT, Reason.LARGE_PDF]
         reasons += [Reason.OPTED_OUT] if self._crawl.options.opt_outs == "record" else []
         reasons += [Reason.NOINDEX] if self._crawl.options.noindex == "ignore" else []
         pages = self._survey.pages(reasons, views=self._crawl.options.keeps_variant)
-        tasks = ((page, self._survey.source_of(page[1], wants_entry=True)) for page in pages)
+        tasks = (
+            (page, self._survey.source_of(page[1], wants_entry=True))
+            for page in pages
+            if not _was_dropped(page[0])
+        )
         try:
             for readings in batches(rereader.reread(tasks, self._beat), _PAGES_PER_COMMIT):
                 waiting = []
                 for (record, place), reading in readings:
                     if isinstance(reading, Unread):
                         self._survey.note_unread(reading)
-                    # One that had text, and yet has no document, was dropped by a pipeline.
-                    elif not (record.reason is Reason.NO_TEXT and reading.entry.text):
+                    elif reading.page.text or reading.page.without_text is not record.reason:
                         waiting.append(Candidate(record, place, reading))
                 while waiting:
                     waiting = self._commit(waiting)
@@ -115,7 +117,7 @@ class NewDocuments:
         if record.meta.is_noindex and self._crawl.options.noindex == "honour":
             return Reason.NOINDEX
         if not reading.page.text:
-            return Reason.NO_TEXT
+            return reading.page.without_text
         visits.text_hash, visits.quality = entry.text, reading.page.about["quality"]
         if match := self._match(entry, found):
             if match.original.url not in self._displaced and gives_way(self._crawl, match, entry):
@@ -152,3 +154,9 @@ class NewDocuments:
         if self._membership and time.monotonic() - self._last_beat > _BEAT_SECONDS:
             self._last_beat = time.monotonic()
             self._membership.beat(WorkerReport(full=True))
+
+
+def _was_dropped(record: UrlRecord) -> bool:
+    """A page that had text, and yet has no document, lost it to a pipeline."""
+    visits = record.meta.visits
+    return record.reason is Reason.NO_TEXT and bool(visits and visits.text_hash)

@@ -17,7 +17,7 @@ from webcrawl.corpus.selection import DROPS, Filters, Row, selected_rows
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.membership import clear_up
 from webcrawl.model import CrawlError
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import TEXTLESS, Reason, State
 from webcrawl.report.wording import counted
 
 _WITHOUT_TEXT = (
@@ -27,7 +27,7 @@ _WITHOUT_TEXT = (
     Reason.VIEW,
     Reason.NOINDEX,
     Reason.OPTED_OUT,
-    Reason.NO_TEXT,
+    *TEXTLESS,
     Reason.TEXT_OFF,
 )
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 
 from ada_url import join_url
+from turbohtml import Element
 
 from webcrawl.extract.declarations import Declarations
 
@@ -29,13 +31,26 @@ _PUBLISHED = (
     "date",
 )
 _LICENSE = ("dcterms.license", "dc.rights.license", "dc.license", "license")
+_LICENSE_LINKS = (
+    "a[href]:is([rel~=license i],[href*='//creativecommons.org/licenses/by'],"
+    "[href*='//www.creativecommons.org/licenses/by'],[href*='creativecommons.org/publicdomain/zero'])"
+)
+_CAPTION = "figcaption,[class*=caption i]"
+_NOTICE = "footer,[class*=foot i],[id*=foot i],[class*=licen i],[id*=licen i],[class*=copyright i]"
+_CREDIT = re.compile(r"\b(?:photo|foto|image|bild|picture|icon|music|flickr|wikimedia)", re.I)
+_ALL_CONTENT = re.compile(r"\b(?:content|text|site|article|inhalt|conten[ui]|artikel)", re.I)
+_STATEMENT = re.compile(
+    r"(?:licen[cs]ed|released|published|shared|available|distributed) under|lizenziert"
+    r"|(?:steh\w+|veröffentlicht).{0,60} unter|(?:sous|bajo|con|sob).{0,20} licen[czç]|^\W*CC[ -]BY",
+    re.IGNORECASE,
+)
 _MARKS_PUBLICATION = "[pubdate],[itemprop=datePublished],.published,.dt-published"
 _NUMERIC_DATE = re.compile(r"\s*(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d)(?!\d))", re.ASCII)
 _WORDED_DATE = re.compile(r"(?:(\d\d?) ([a-z]{3})[a-z.]*|([a-z]{3})[a-z.]* (\d\d?)\w*),? (\d{4})")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONGEST_VALUE = 2000
-_MOST_TIMES = 20
+_MOST_TIMES = _MOST_LICENSE_LINKS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +66,9 @@ class Facts:
 def declared_facts(page: Declarations, url: str) -> Facts:
     """`published` is an ISO 8601 date; `license` is a URL or a name. Nothing is guessed."""
     base = _absolute(page.links.get("base"), url) or url
-    title = _one_line(page.title) or _one_line(page.meta.get("og:title"))
+    title = one_line(page.title) or one_line(page.meta.get("og:title"))
     if not title and (heading := page.document.find("h1")) is not None:
-        title = _one_line(heading.text)
+        title = one_line(heading.text)
     return Facts(
         title,
         _absolute(page.links.get("canonical"), base) or _absolute(page.meta.get("og:url"), base),
@@ -89,10 +104,21 @@ def _license(page: Declarations, base: str) -> str | None:
     if declared := _absolute(page.links.get("license"), base):
         return declared
     if named := next(filter(None, map(page.meta.get, _LICENSE)), None):
-        return _one_line(named) or None
-    link = page.document.select_one("a[rel~=license i][href]")
-    linked = None if link is None else _absolute(link.attr("href"), base)
-    return linked or _one_line(next(page.linked_data("license"), None)) or None
+        return one_line(named) or None
+    links = page.document.select(_LICENSE_LINKS)[-_MOST_LICENSE_LINKS:]
+    references = (link.attr("href") for link in reversed(links) if _covers_page(link))
+    linked = next(filter(None, (_absolute(reference, base) for reference in references)), None)
+    return linked or one_line(next(page.linked_data("license"), None)) or None
+
+
+def _covers_page(link: Element) -> bool:
+    """Most links to a licence credit a picture, or only mention the licence."""
+    around = link.closest("p,li,div,td,footer,aside,section,body") or link
+    words = "".join(islice(around.strings, 40))
+    if link.closest(_CAPTION) or (_CREDIT.search(words) and not _ALL_CONTENT.search(words)):
+        return False
+    is_marked = link.matches("[rel~=license i],:has(img)") or link.closest(_NOTICE)
+    return bool(is_marked or _STATEMENT.search(words))
 
 
 def _absolute(reference: str | None, base: str) -> str | None:
@@ -103,5 +129,5 @@ def _absolute(reference: str | None, base: str) -> str | None:
     return None
 
 
-def _one_line(text: str | None) -> str:
+def one_line(text: str | None) -> str:
     return " ".join(_CONTROLS.sub(" ", (text or "").strip()[:_LONGEST_VALUE]).split())

@@ -102,7 +102,19 @@ def refresh_in(document: Document) -> str | None:
 def css_links(body: bytes, url: str) -> list[str]:
     """The URLs in a style sheet's `url()` and `@import`."""
     css = body.decode(encoding_of(pieces_of(body)), "replace")
-    return _urls(url, url, resolver(url), css_references(css))
+    return web_urls(url, css_references(css))
+
+
+def web_urls(url: str, references: Iterable[str | None]) -> list[str]:
+    """The references in a file that is not HTML, resolved."""
+    return _urls(url, url, resolver(url), references)
+
+
+def embedded_pdfs(document: Document, url: str) -> list[str]:
+    embeds = document.select(
+        ":is(embed,object):is([src*='.pdf' i],[data*='.pdf' i],[type$='/pdf'])"
+    )
+    return resolved_in(document, url, [each.attr("src") or each.attr("data") for each in embeds])
 
 
 def page_metas(document: Document) -> list[tuple[str, str]]:

@@ -5,6 +5,7 @@ import re
 from w3lib.encoding import http_content_type_encoding, read_bom, to_unicode
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+PDF = "application/pdf"
 FTP_LISTING = "text/x-ftp-listing"
 SNIFFED_BYTES = 1024
 
@@ -21,7 +22,7 @@ _RELIABLE = re.compile(
     r"|(?:msword|ogg|wasm|epub\+zip|java-archive|postscript|x-iso9660-image|x-msdownload)\Z)"
 )
 _SIGNATURES = {
-    "application/pdf": rb"(?:\xef\xbb\xbf)?\s*+%PDF-",
+    PDF: rb"(?:\xef\xbb\xbf)?\s*+%PDF-",
     "application/postscript": rb"%!PS-Adobe-",
     "image/jpeg": rb"\xff\xd8\xff",
     "image/png": rb"\x89PNG\r\n\x1a\n",

@@ -1,7 +1,8 @@
 """Extraction: a pure function from a response's bytes to a `Page`.
 
-`EXTRACTORS` chooses the function by media type. Each reads no clock, file or network, so the same
-bytes give the same page on every run and in any process. A new format is a new row in that table.
+`EXTRACTORS` chooses the function by media type. None reads a file or the network, so the same bytes
+give the same page on every run and in any process, unless a PDF passes its limit on time. A new
+format is a new row in that table.
 """
 
 from collections.abc import Callable
@@ -11,23 +12,33 @@ from typing import Any, NamedTuple
 from turbohtml import Document
 
 from webcrawl.extract.declarations import Declarations
-from webcrawl.extract.facts import Facts, declared_facts
+from webcrawl.extract.facts import Facts, declared_facts, one_line
 from webcrawl.extract.ftp_listing import listing_links
 from webcrawl.extract.html import plain_text, tree_of
 from webcrawl.extract.language import identify_language
-from webcrawl.extract.links import canonical_in, css_links, page_links, page_metas
+from webcrawl.extract.links import (
+    canonical_in,
+    css_links,
+    embedded_pdfs,
+    page_links,
+    page_metas,
+    web_urls,
+)
 from webcrawl.extract.maintext import MainText, TextStyle, main_text
-from webcrawl.extract.media import FTP_LISTING, HTML_TYPES
+from webcrawl.extract.media import FTP_LISTING, HTML_TYPES, PDF
+from webcrawl.extract.pool import memory_limit
 from webcrawl.extract.quality import quality_signals
 from webcrawl.extract.signs import is_short, signs_of
 from webcrawl.extract.similarity import sample_of, shingles_of, sketch_of
 from webcrawl.model.hooks import Hook
+from webcrawl.model.reasons import Reason
 from webcrawl.model.signs import Signs
 from webcrawl.model.url_meta import Mark
 from webcrawl.policy.judging import NOTICE_WORDS, SHORT_WORDS
 from webcrawl.policy.urls import resolve
 
 _MENU_LINKS = 10
+_PDF_MEMORY = 2 << 30
 
 
 class Needs(NamedTuple):
@@ -36,6 +47,7 @@ class Needs(NamedTuple):
     text: bool = True
     links: bool = True
     images: bool = False  # as links
+    pdfs: bool = False  # those that are embedded, as links
     assets: bool = False
     routes: bool = False  # links keep their hash routes
     style: TextStyle = TextStyle()
@@ -56,6 +68,7 @@ class Page:
     is_partial: bool = False  # the body passed a limit, and only its start was read
     text: str = ""  # plain, which is what pages are compared and rated by
     markdown: str = ""  # the same text, if that style was asked for
+    without_text: Reason = Reason.NO_TEXT  # why, if it has none
     about: dict[str, Any] = field(default_factory=dict)  # the document's fields that describe it
     signature: str = ""  # hexadecimal; empty if the text is too short to compare
     bands: list[int] = field(default_factory=list)
@@ -92,8 +105,8 @@ def _from_html(url: str, body: bytes, content_type: str | None, needs: Needs) ->
             document, url, images=needs.images, assets=needs.assets, routes=needs.routes
         )
         page.links, page.assets, page.refresh, page.marks = found
-        if page.marks:
-            page.links = list(dict.fromkeys([*page.links, *page.marks]))
+        if others := [*page.marks, *(embedded_pdfs(document, url) if needs.pdfs else ())]:
+            page.links = list(dict.fromkeys([*page.links, *others]))
     if needs.text:
         declared = Declarations(document)
         facts = declared_facts(declared, url)
@@ -123,6 +136,19 @@ def _from_text(url: str, body: bytes, content_type: str | None, needs: Needs) ->
     return page
 
 
+def _from_pdf(url: str, body: bytes, content_type: str | None, needs: Needs) -> Page:
+    from webcrawl.extract.pdf import read_pdf  # slow to import
+
+    with memory_limit(_PDF_MEMORY):
+        pdf = read_pdf(body, wants_text=needs.text)
+    page = Page(was_read_for_text=needs.text, is_partial=pdf.is_partial)
+    page.without_text = pdf.trouble or Reason.NO_TEXT
+    if needs.links:
+        page.links = web_urls(url, pdf.links)
+    _describe(page, MainText(pdf.text, 0.0), Facts(one_line(pdf.title)))
+    return page
+
+
 def _from_css(url: str, body: bytes, content_type: str | None, needs: Needs) -> Page:
     return Page(assets=css_links(body, url) if needs.assets else [])
 
@@ -135,6 +161,7 @@ EXTRACTORS: dict[str, Callable[[str, bytes, str | None, Needs], Page]] = {
     **dict.fromkeys(HTML_TYPES, _from_html),
     "text/plain": _from_text,
     "text/markdown": _from_text,
+    PDF: _from_pdf,
     "text/css": _from_css,
     FTP_LISTING: _from_ftp_listing,
 }
@@ -144,7 +171,8 @@ def _describe(page: Page, main: MainText, facts: Facts) -> None:
     if not main.text:
         return
     language, confidence, script = identify_language(main.text)
-    quality = quality_signals(main.text, main.link_density)
+    shingles = shingles_of(main.text)
+    quality = quality_signals(main.text, main.link_density, shingles)
     page.text, page.markdown = main.text, main.markdown
     page.about = {
         "title": facts.title,
@@ -159,7 +187,6 @@ def _describe(page: Page, main: MainText, facts: Facts) -> None:
         "repeated_lines": quality.repeated_lines,
         "quality": quality.score,
     }
-    shingles = shingles_of(main.text)
     page.sample = sample_of(shingles, facts.title)
     if found := sketch_of(shingles):
         page.signature, page.bands = found.signature.hex(), list(found.bands)

@@ -1,8 +1,8 @@
 """Running extraction in other processes, so that a page that crashes the parser costs only itself.
 
-A crawl sends heavy and suspect pages here, and `reextract` every page. Each process is a fresh
-interpreter on a pair of pipes. `multiprocessing` would either fork a threaded worker, with its
-locks and sockets, or import the user's script again.
+A crawl sends PDFs and heavy or suspect pages here, and `reextract` every page. Each process is a
+fresh interpreter on a pair of pipes. `multiprocessing` would either fork a threaded worker, with
+its locks and sockets, or import the user's script again.
 """
 
 import os
@@ -13,7 +13,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from subprocess import PIPE, Popen
 from threading import get_ident
@@ -30,6 +30,7 @@ _CHUNK_TASKS = 32
 _CHUNKS_PER_PROCESS = 3
 _TICK_SECONDS = 0.25
 _BROKEN_PIPE = (OSError, EOFError, pickle.UnpicklingError)
+_is_pool_process = False
 
 
 class Unreadable(Exception):
@@ -47,6 +48,19 @@ def run_here(task: Callable[[], T]) -> T:
         raise Unreadable(f"{type(error).__name__}: {error}") from error
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+@contextmanager
+def memory_limit(size: int) -> Iterator[None]:
+    """Holds only in a pool's process, which may die of it, and only where the system allows."""
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    if _is_pool_process:
+        with suppress(ValueError):  # a lower limit is in force
+            resource.setrlimit(resource.RLIMIT_DATA, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)
 
 
 class ExtractorPool:
@@ -135,6 +149,8 @@ def _end(process: Popen[bytes]) -> int:
 
 def serve() -> None:
     """The life of a pool's process. It ends with its parent, whose pipes then close."""
+    global _is_pool_process
+    _is_pool_process = True
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     results = os.dup(1)
     os.dup2(2, 1)  # a library's own output must not land among the results

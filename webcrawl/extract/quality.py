@@ -1,8 +1,16 @@
-"""Cheap signals of whether a page's main text is worth keeping in a corpus."""
+"""Cheap signals of whether a page's main text is worth keeping in a corpus.
 
+The score predicts the verdict of the filters that made FineWeb (Gopher's, C4's and its own), at a
+hundredth of their cost. Their tokeniser and stop words are left out, so that any script can pass.
+"""
+
+import math
 from dataclasses import dataclass
+from string import ascii_letters, digits
 
 import numpy as np
+
+from webcrawl.extract.similarity import Hashes, lengthen
 
 # Scripts written without spaces, and about how many characters make a word. Zero is punctuation.
 _UNSPACED = (
@@ -19,6 +27,27 @@ _WORDS_PER_CHARACTER = np.full(1024, -1.0)
 for _first, _end, _characters in _UNSPACED:
     _WORDS_PER_CHARACTER[_first // 64 : _end // 64] = _characters and 1 / _characters
 _FULL_LENGTH = 200
+_BEST_REJECT = 0.4  # the score of a full text of its own that the filters would surely reject
+# Each measure's limit, and how far from it the chance of passing rises from a half to 0.73.
+_LIMITS = {
+    "words": (50, 6.0),
+    "sentences": (4, 0.7),
+    "lettered tokens": (0.805, 0.012),
+    "repeated lines": (0.01, -0.0015),
+    "repeated phrases": (0.17, -0.025),
+    "ended lines": (0.12, 0.015),
+    "short lines": (0.67, -0.03),
+    "braces": (0.5, -0.2),
+    "links": (0.85, -0.04),
+}
+_SENTENCE_ENDS = tuple(".!?。！？।॥؟۔։።။។")
+_UNPUNCTUATED = ("\u0e00", "\u0fff")  # Thai, Lao and Tibetan end a sentence with a space
+_SPACE, _LETTER, _DIGIT, _SIGN = range(4)
+_KINDS = bytearray([_SPACE] * 33 + [_SIGN] * 95 + [_LETTER] * 128)  # by byte of UTF-8
+for _characters_of_kind, _kind in ((f"{ascii_letters}_'", _LETTER), (digits, _DIGIT)):
+    for _code in _characters_of_kind.encode():
+        _KINDS[_code] = _kind
+_TYPOGRAPHY = "“”–—•…"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +60,23 @@ class Quality:
     score: float
 
 
-def quality_signals(text: str, link_density: float) -> Quality:
-    """The score is 1 for a text of some length without links or repeats, and falls with each."""
-    words = count_words(text)
-    repeated = _repeated_share(text)
-    link_density = min(max(link_density, 0.0), 1.0)
-    score = min(words / _FULL_LENGTH, 1) ** 0.5 * (1 - link_density) * (1 - repeated)
+def quality_signals(text: str, link_density: float, shingles: Hashes) -> Quality:
+    """`shingles` are the text's, from `similarity.shingles_of`."""
+    words, lines = count_words(text), list(filter(None, map(str.strip, text.split("\n"))))
+    if not lines:
+        return Quality(0, 0, 0, 0)
+    repeated, link_density = _repeated_share(lines), min(max(link_density, 0.0), 1.0)
+    measures = _line_measures(lines) | {
+        "words": words,
+        "links": link_density,
+        "lettered tokens": _lettered_share(text, words),
+        "repeated phrases": _repeated_phrases(shingles, words),
+    }
+    margins = ((measures[name] - limit) / width for name, (limit, width) in _LIMITS.items())
+    chance = math.prod(0.5 + 0.5 * math.tanh(margin / 2) for margin in margins)
+    # The filters reject manuals and tables too, which the frontier must tell from stubs and spam.
+    substance = min(words / _FULL_LENGTH, 1) ** 0.5 * (1 - link_density) * (1 - repeated)
+    score = chance + (1 - chance) * _BEST_REJECT * substance
     return Quality(words, round(link_density, 3), round(repeated, 3), round(score, 3))
 
 
@@ -53,8 +93,57 @@ def count_words(text: str) -> int:
     return int(np.count_nonzero(in_word[1:] > in_word[:-1])) + round(estimated + 0.49)
 
 
-def _repeated_share(text: str) -> float:
+def _repeated_share(lines: list[str]) -> float:
     """The share of characters in lines that came before."""
-    lines = list(map(str.strip, text.split("\n")))
-    total = sum(map(len, lines))
-    return 1 - sum(map(len, set(lines))) / total if total else 0.0
+    return 1 - sum(map(len, set(lines))) / sum(map(len, lines))
+
+
+def _line_measures(lines: list[str]) -> dict[str, float]:
+    """Most are of the lines that C4 keeps, which have three words or more."""
+    kept = [line for line in lines if line.count(" ") > 1 or _is_wide(line, 12)] or lines
+    joined = "\n".join(kept)
+    ends = sum([line.endswith(_SENTENCE_ENDS) or _has_no_full_stop(line) for line in kept])
+    inner_ends = joined.count(". ")
+    if not joined.isascii():
+        inner_ends += sum(map(joined.count, _SENTENCE_ENDS[1:]))
+        inner_ends += sum([line.count(" ") for line in kept if _has_no_full_stop(line)])
+    return {
+        "sentences": len(kept) + inner_ends,
+        "repeated lines": _repeated_share(kept),
+        "ended lines": ends / len(kept),
+        "short lines": sum([len(line) <= 30 and not _is_wide(line, 30) for line in kept])
+        / len(kept),
+        "braces": "{" in joined,
+    }
+
+
+def _is_wide(line: str, size: int) -> bool:
+    """Whether a line in a script without spaces says as much as so many Latin letters."""
+    return not line.isascii() and len(line.encode(errors="replace")) > max(size, 2.3 * len(line))
+
+
+def _has_no_full_stop(line: str) -> bool:
+    return _UNPUNCTUATED[0] <= line[-1] <= _UNPUNCTUATED[1] and len(line) > 30
+
+
+def _lettered_share(text: str, words: int) -> float:
+    """The share of tokens that have a letter, where a number or a sign is a token too."""
+    for sign in _TYPOGRAPHY:
+        text = text.replace(sign, '"')
+    kinds = np.frombuffer(f" {text} ".encode(errors="replace").translate(_KINDS), np.uint8)
+    pairs = np.bincount(kinds[:-1] * 4 + kinds[1:], minlength=16).reshape(4, 4).tolist()
+    after_space, after_sign = pairs[_SPACE], pairs[_SIGN]
+    unspaced = max(words - sum(after_space[_LETTER:]), 0)
+    # A tokeniser splits at most signs within a word, as in `and/or`, but not at all.
+    lettered = after_space[_LETTER] + 0.8 * after_sign[_LETTER] + unspaced
+    signs = after_sign[_SPACE] + 0.6 * sum(after_sign[_LETTER:])
+    return float(lettered / max(lettered + after_space[_DIGIT] + signs, 1))
+
+
+def _repeated_phrases(shingles: Hashes, words: int) -> float:
+    """The share of the runs of about five words that came before."""
+    tokens_per_word = len(shingles) / max(words, 1)  # a token may be one character
+    for step in (1, 4, 8)[: 1 + (tokens_per_word > 1.3) + (tokens_per_word > 2.5)]:
+        shingles = lengthen(shingles, step)
+    runs = np.sort(shingles)
+    return int(np.count_nonzero(runs[1:] == runs[:-1])) / max(len(runs), 1)

@@ -4,7 +4,14 @@ import re
 from enum import Enum, auto
 
 from webcrawl.extract.compression import peek
-from webcrawl.extract.media import FTP_LISTING, HTML_TYPES, declared_type, is_reliable, media_type
+from webcrawl.extract.media import (
+    FTP_LISTING,
+    HTML_TYPES,
+    PDF,
+    declared_type,
+    is_reliable,
+    media_type,
+)
 from webcrawl.extract.page import EXTRACTORS
 from webcrawl.extract.sitemaps import MAX_SITEMAP_BYTES, looks_like_sitemap
 from webcrawl.model.http import Exchange
@@ -56,11 +63,12 @@ def use_of(record: UrlRecord, found_type: str, options: Options) -> Use:
 
 
 def is_only_archived(record: UrlRecord, head: Exchange, first_bytes: bytes) -> bool:
-    """Whether nothing will read the body, as with a film."""
+    """Whether the crawl will read nothing of a very large body, as with a film or a PDF."""
     if record.kind is Kind.SITEMAP or record.is_spider_request or head.status >= 300:
         return False
     start = peek(first_bytes, head.content_encoding)
-    return not (media_type(head.content_type, start) in EXTRACTORS or looks_like_sitemap(start))
+    found_type = media_type(head.content_type, start)
+    return found_type == PDF or not (found_type in EXTRACTORS or looks_like_sitemap(start))
 
 
 def wants_body(

@@ -41,6 +41,10 @@ class Reason(StrEnum):
     # How it was done.
     SAVED = "saved", "saved"
     NO_TEXT = "no_text", "archived, with no text to keep"
+    SCANNED_PDF = "scanned_pdf", "archived without text, as the PDF has only pictures of it"
+    ENCRYPTED_PDF = "encrypted_pdf", "archived without text, as the PDF needs a password"
+    DAMAGED_PDF = "damaged_pdf", "archived without text, as the PDF could not be read"
+    LARGE_PDF = "large_pdf", "archived without text, as the PDF is very large"
     SAME_BODY = "same_body", "archived as a copy of another page"
     SAME_TEXT = "same_text", "archived, with the same text as another page"
     NEAR_DUPLICATE = "near_duplicate", "archived, with nearly the same text as another page"
@@ -143,6 +147,14 @@ FAILURES = frozenset(
         Reason.RETRY_AFTER,
         Reason.CHALLENGED,
     }
+)
+# Why a page that is no copy of another has no text.
+TEXTLESS = (
+    Reason.NO_TEXT,
+    Reason.SCANNED_PDF,
+    Reason.ENCRYPTED_PDF,
+    Reason.DAMAGED_PDF,
+    Reason.LARGE_PDF,
 )
 # The judgements on a reply that is not the page; see policy/judging.py.
 NOT_THE_PAGE = (

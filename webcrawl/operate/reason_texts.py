@@ -31,6 +31,18 @@ TEXTS = {
     Reason.NO_TEXT: ReasonText(
         "It is in the archive. It gave no main text, or a pipeline dropped its document."
     ),
+    Reason.SCANNED_PDF: ReasonText(
+        "It is in the archive. Its pages are scans, or in fonts that name no characters, "
+        "so only OCR could read them."
+    ),
+    Reason.ENCRYPTED_PDF: ReasonText("It is in the archive. The PDF opens only with a password."),
+    Reason.DAMAGED_PDF: ReasonText(
+        "It is in the archive. The PDF is damaged or blank, or took too much time or memory."
+    ),
+    Reason.LARGE_PDF: ReasonText(
+        "It is in the archive. A crawl keeps so large a file out of memory, but "
+        "`webcrawl reextract` reads it."
+    ),
     Reason.SAME_BODY: ReasonText(
         "Its body is byte for byte that of another URL, so it is archived as a revisit record.",
         "a copy of {duplicate_of}",

@@ -18,7 +18,7 @@ LAST = PRIORITIES - 2  # of the queues for pages that may be good
 POOR = PRIORITIES - 1  # suspected traps too
 _REQUESTS = 4
 
-POOR_QUALITY = 0.25
+POOR_QUALITY = 0.1  # a stub or a list of links; a manual that a corpus would reject scores more
 GOOD_QUALITY = 0.7
 _WELL_LINKED = 3
 _FAIR_SAMPLE = 4  # the first pages of a good site are often little but links

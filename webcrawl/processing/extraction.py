@@ -6,6 +6,7 @@ The death of the worker alone never counts against a page.
 """
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,9 +14,11 @@ from webcrawl.archive.locks import WriterLock
 from webcrawl.crawl.membership import note_parsing
 from webcrawl.crawl.transaction import Abandoned
 from webcrawl.extract.html import is_heavy
+from webcrawl.extract.media import PDF
 from webcrawl.extract.page import EXTRACTORS, Needs, Page, extract
 from webcrawl.extract.pool import ExtractorPool, Unreadable, run_here
 from webcrawl.frontier.host_queue import HostQueue
+from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 
 
@@ -44,6 +47,8 @@ class Extraction:
         if media not in EXTRACTORS:
             return Page()
         task = partial(extract, url, body, content_type, media, needs)
+        if media == PDF:
+            return await self._read_pdf(task)
         # Between two pauses, waiting pages are extracted back to back, with the CPU's cache warm.
         await asyncio.sleep(0)
         stats, is_suspect = host.stats, record.meta.is_suspect
@@ -66,6 +71,15 @@ class Extraction:
         self._own_lock()
         if is_suspect and stats.breaks_parser == "maybe":
             stats.breaks_parser = None
+        return page
+
+    async def _read_pdf(self, task: Callable[[], Page]) -> Page:
+        """A PDF that breaks its reader is archived all the same."""
+        try:
+            page = await asyncio.wrap_future(self.pool.submit(task))
+        except Unreadable:
+            page = Page(without_text=Reason.DAMAGED_PDF)
+        self._own_lock()
         return page
 
     def _own_lock(self) -> WriterLock:

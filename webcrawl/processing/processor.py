@@ -21,6 +21,7 @@ from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.extract.maintext import TextStyle
+from webcrawl.extract.media import PDF
 from webcrawl.extract.page import Needs, Page
 from webcrawl.extract.wanted import Use, use_of
 from webcrawl.frontier.frontier import Frontier
@@ -116,12 +117,16 @@ class Processor:
         options, is_style = self._crawl.options, request.media_type == "text/css"
         if use is Use.ASSET and not is_style:
             return Page(), None, None
+        if response.large_body and request.media_type == PDF:
+            unread = Page(without_text=Reason.LARGE_PDF)
+            return unread, None, await self.judge.examine(request, unread)
         keeps_text = options.text and use is Use.PAGE
         has_assets = options.assets and (use is Use.PAGE or is_style)
         takes_images = any(accepted.startswith(("image/", "*/")) for accepted in options.accept)
         needs = Needs(
             text=keeps_text or request.host.patterns.wants_sample(request.url),
             images=takes_images and not has_assets,  # as assets, no budget or rule drops them
+            pdfs=options.accepts(PDF),
             assets=has_assets,
             routes=options.render != "never",
             style=TextStyle(markdown=options.markdown),

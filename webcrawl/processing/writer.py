@@ -121,7 +121,7 @@ class PageWriter:
             return Reason.SAVED
         if page.match:
             return page.match.reason
-        return Reason.NO_TEXT if self.transaction.crawl.options.text else Reason.TEXT_OFF
+        return page.content.without_text if self.transaction.crawl.options.text else Reason.TEXT_OFF
 
     def _was_archived_by_the_browser(self, page: ParsedPage) -> bool:
         """As a script is that both a rendered page and a plain one use."""

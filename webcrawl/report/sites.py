@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 
 from webcrawl.crawl.crawl import Crawl
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import TEXTLESS, Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.scope import ADOPTED_SITE_PAGES, PrefixSource, site_prefix
 from webcrawl.policy.urls import site_of
@@ -23,7 +23,7 @@ from webcrawl.report.wording import counted, with_detail
 from webcrawl.report.workers import living_workers
 
 _STEP = 1000
-_NO_TEXT = (Reason.OPTED_OUT, Reason.NOINDEX, Reason.NO_TEXT, Reason.SAME_BODY, Reason.SAME_TEXT)
+_NO_TEXT = (Reason.OPTED_OUT, Reason.NOINDEX, *TEXTLESS, Reason.SAME_BODY, Reason.SAME_TEXT)
 
 
 @dataclass(slots=True)
