@@ -13,7 +13,7 @@ import numpy as np
 import turbohtml
 
 from webcrawl.extract.maintext import main_text
-from webcrawl.extract.quality import quality_signals
+from webcrawl.extract.quality import count_words
 from webcrawl.extract.similarity import Sketch, is_near_duplicate, lengthen, sketch, token_hashes
 
 CJK = "\u3040-\u30ff\u4e00-\u9fff"
@@ -112,7 +112,7 @@ def main() -> None:
     chance = random.Random(0)
     groups: dict[str, list[int]] = {"spaced": [], "Chinese and Japanese": []}
     for number, text in enumerate(texts):
-        if quality_signals(text, 0).words >= FEWEST_WORDS:
+        if count_words(text) >= FEWEST_WORDS:
             is_cjk = len(re.findall(f"[{CJK}]", text)) > len(text) / 3
             groups["Chinese and Japanese" if is_cjk else "spaced"].append(number)
     copies = {

@@ -9,11 +9,13 @@ from msgspec.structs import replace
 
 from tests.support.crawls import Crawls, wait_until
 from tests.support.web import Reply, Web, html, prose
+from webcrawl.corpus.filters import license_names
 from webcrawl.corpus.formats import COLUMNS, as_row
 from webcrawl.policy.steering import BLOCKED_PATTERN
 from webcrawl.store.protocol import Batch, Revision
 
 GERMAN = "Der schnelle braune Fuchs springt über den faulen Hund, und niemand schaut ihm zu. " * 3
+BY_SA = "https://creativecommons.org/licenses/by-sa/3.0/de/"
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +25,7 @@ def corpus(tmp_path_factory):
         site, other = web.site(), web.site()
         site.page("/", "/german", "/short", "/refusing", "/copy", text=prose(1, 300))
         site.page("/copy", text=prose(1, 300))
-        site.page("/german", text=GERMAN)
+        site.page("/german", text=GERMAN, head=f"<link rel=license href={BY_SA}>")
         site.page("/short", text="This is all that there is to say.")
         site.page("/refusing", head="<meta name=robots content=noai>")
         crawls.output = crawls(site.url(), other.page("/other"), opt_outs="record").output
@@ -61,6 +63,11 @@ def test_an_empty_export_has_the_same_schema(corpus):
     ("flag", "paths", "reason"),
     [
         ("--language=DE,fr", {"german"}, "language"),
+        ("--min-confidence=0.9", {"", "german", "refusing", "other"}, "min_confidence"),
+        ("--script=hant,Cyrl", set(), "script"),
+        ("--script=Latn", {"", "german", "short", "refusing", "other"}, None),
+        ("--licence=CC BY-SA,cc0", {"german"}, "license"),
+        ("--license=cc-by", set(), "license"),
         ("--min-words=200", {""}, "min_words"),
         ("--max-words=10", {"short"}, "max_words"),
         ("--opt-outs=honour", {"", "german", "short", "other"}, "opt_out"),
@@ -71,7 +78,7 @@ def test_an_empty_export_has_the_same_schema(corpus):
 def test_a_filter_drops_and_counts(corpus, flag, paths, reason):
     exported, report = export(corpus, flag.format(corpus.other_site))
     assert exported == paths
-    assert report["dropped"] == {reason: 5 - len(paths)}
+    assert report["dropped"] == ({reason: 5 - len(paths)} if reason else {})
 
 
 def test_the_card_tells_what_was_kept_and_dropped(corpus):
@@ -95,6 +102,15 @@ def test_the_card_tells_what_was_kept_and_dropped(corpus):
         (["crawl/state/crawl.sqlite/a.jsonl"], "the crawl's own"),
         (["run0.out/a.jsonl"], "cannot write"),
         (["--language=english"], "two-letter"),
+        (["--language=zh-Hant"], "add --script"),
+        (["--script=Chinese"], "not one of Arab"),
+        (["--license=cc-by-4.0"], "not one of any, cc"),
+        (["gs://bucket/a.parquet"], "an s3:// URL"),
+        (["a.parquet", "--shard-size=1MB"], "needs a folder"),
+        (["a/", "--shard-size=500"], "such as 500MB"),
+        (["a/", "--shard-size=1MB", "--format=wacz"], "for an export of text"),
+        (["crawl/text/", "--shard-size=1MB"], "the crawl's own"),
+        (["-", "--format=wacz"], "one stream of text"),
         (["--min-quality=7"], "from 0 to 1"),
         (["--min-words=9", "--max-words=3"], "more than"),
         (["--since=yesterday"], "not a date"),
@@ -106,6 +122,25 @@ def test_bad_input_gives_one_line(corpus, words, message):
     assert run.status != 0
     [line] = run.log.splitlines()
     assert message in line
+
+
+@pytest.mark.parametrize(
+    ("declared", "name"),
+    [
+        ("http://creativecommons.org/licenses/by/4.0/deed.en", "cc-by"),
+        ("https://creativecommons.org/licenses/by-nc-nd/3.0/de/legalcode", "cc-by-nc-nd"),
+        ("https://creativecommons.org/licenses/by-nd-nc/1.0/", "cc-by-nc-nd"),
+        ("https://creativecommons.org/publicdomain/zero/1.0/", "cc0"),
+        ("CC-BY-SA-4.0", "cc-by-sa"),
+        ("Creative Commons Attribution-NonCommercial-ShareAlike", "cc-by-nc-sa"),
+    ],
+)
+def test_a_licence_is_known_by_its_url_or_name(declared, name):
+    assert license_names(declared) == {"any", "cc", name}
+
+
+def test_other_licences_are_only_declared():
+    assert (license_names("https://example.org/terms"), license_names(None)) == ({"any"}, set())
 
 
 def die_at_the_first_sync():
@@ -147,7 +182,7 @@ def test_superseded_and_blocked_pages_are_dropped(web, crawl):
     assert report["dropped"] == {"superseded": 1, "blocked": 1}
 
 
-def test_what_a_pipeline_did_to_a_document_does_not_change_the_schema():
+def test_a_pipeline_can_add_a_column_but_not_change_the_type_of_ours():
     row = as_row({"text": "t", "title": ["a"], "quality": 1, "extra": 2})
-    assert list(row) == list(COLUMNS)
+    assert list(row) == [*COLUMNS, "extra"]
     assert (row["text"], row["title"], row["quality"], row["opt_outs"]) == ("t", None, 1.0, [])

@@ -258,3 +258,12 @@ def test_a_page_that_kills_its_reader_costs_only_itself(web, crawl):
     assert run.status == 1
     assert "crashed or hung the parser" in run.log
     assert list(by_path(output)) == ["/", "/good"]
+
+
+def test_a_crawl_can_write_markdown_and_reextract_keeps_to_that(varied, crawl):
+    output = crawl(varied.url(), markdown="on", max_attempts=1).output
+    documents = output.documents()
+    assert "**Bold**\n\n## Part two" in by_path(output)["/rich"]["text"]
+    assert output.fate(varied.url("/near")) == "done near_duplicate"
+    reextract(crawl)
+    assert output.documents() == documents

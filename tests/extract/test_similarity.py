@@ -4,7 +4,8 @@ from itertools import combinations
 
 import pytest
 
-from webcrawl.extract.duplicates import ContentEntry
+from webcrawl.extract.duplicates import ContentEntry, closest_match
+from webcrawl.extract.page import Needs, extract
 from webcrawl.extract.similarity import (
     difference,
     is_near_duplicate,
@@ -106,3 +107,35 @@ def test_an_index_entry_of_format_1_is_written_back_as_it_was_stored():
     entry = ContentEntry.from_json(stored)
 
     assert entry.to_json() == stored and len(entry.fingerprints()) == 4
+
+
+def short_match(*pages, is_exempt=lambda url: False):
+    first, second = (
+        ContentEntry.of(url, "", extract(url, page.encode(), None, "text/html", Needs()))
+        for url, page in zip(("http://a.test/", "http://b.test/"), pages, strict=True)
+    )
+    match = closest_match(second, [first], is_exempt)
+    assert not match or set(first.fingerprints()) & set(second.fingerprints())
+    return match and match.reason
+
+
+SHORT = f"<p>{' '.join(words(1, 30))}.<p>{' '.join(words(2, 20))}."
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "reason"),
+    [
+        (f"<p>The handbook<h1>Tails</h1>{SHORT}", f"<p>Das Handbuch<h1>Tails</h1>{SHORT}", True),
+        (f"<p>A mirror of the handbook{SHORT}", SHORT, True),
+        (f"<h1>Tails</h1>{SHORT}<p>Served by a", f"<h1>Tails</h1>{SHORT}<p>Served by b", True),
+        (f"<h1>Oak table</h1>{SHORT}", f"<h1>Pine table</h1>{SHORT}", False),
+        (f"<title>Oak</title><p>Oak{SHORT}", f"<title>Pine</title><p>Pine{SHORT}", False),
+        (f"<p>Table<p>£90{SHORT}", f"<p>Table<p>£70{SHORT}", False),
+        (f"{SHORT}<p>{' '.join(words(3, 30))}", f"{SHORT}<p>{' '.join(words(4, 30))}", False),
+        ("<p>Ferry times<p>At nine", "<p>Ferry times<p>At ten", False),
+    ],
+    ids=range(8),
+)
+def test_short_texts_are_copies_only_if_a_banner_is_all_that_differs(first, second, reason):
+    assert short_match(first, second) == ("near_duplicate" if reason else None)
+    assert short_match(first, second, is_exempt=lambda url: True) is None

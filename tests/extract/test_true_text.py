@@ -57,17 +57,31 @@ OTHERS = [
     ("at <s>5</s>6, or <span style='text-decoration: line-through'>7</span> 8", "at 6, or 8"),
     ("he said <q>no</q>", "he said “no”"),
     ("<kbd>Ctrl</kbd><kbd>C</kbd>", "Ctrl C"),
-    ("<span style='display:block'>at nine</span><span class=d-block>tickets</span>", "at nine\ntickets"),
+    (
+        "<span style='display:block'>at nine</span><span class=d-block>tickets</span>",
+        "at nine\ntickets",
+    ),
     ("<span class=flex><b>12</b><b>34</b></span>", "12 34"),
-    ("<span>nine</span><span>Tickets</span> for <b>i</b><span>Phone</span>", "nine Tickets for iPhone"),
+    (
+        "<span>nine</span><span>Tickets</span> for <b>i</b><span>Phone</span>",
+        "nine Tickets for iPhone",
+    ),
     ("<i class=material-icons>home</i>go<progress>70%</progress>", "go"),
     ("a<b class=hidden>X</b><b class='x d-none'>X</b><b style='VISIBILITY : hidden'>X</b>", "a"),
-    ("<b class='hidden md:inline'>a</b><b class='md:hidden'>X</b> <b class='d-none d-lg-inline'>b</b>", "a b"),
-    ("<b class=overflow-hidden>a</b> <b class=hidden-xs>b</b> <b style='backface-visibility:hidden'>c</b>", "a b c"),
+    (
+        "<b class='hidden md:inline'>a</b><b class='md:hidden'>X</b> "
+        "<b class='d-none d-lg-inline'>b</b>",
+        "a b",
+    ),
+    (
+        "<b class=overflow-hidden>a</b> <b class=hidden-xs>b</b> "
+        "<b style='backface-visibility:hidden'>c</b>",
+        "a b c",
+    ),
     (f"<code>npm install {masked('left-pad@1.3.0')}</code>", "npm install left-pad@1.3.0"),
     ("to <span data-cfemail=zz>[email protected]</span> us", "to us"),
     ("<span style='white-space: pre-line'>one\ntwo</span>", "one\ntwo"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("html", "expected"), SCRIPTS + FORMULAS + OTHERS)
@@ -78,10 +92,19 @@ def test_a_paragraph_keeps_its_meaning(html, expected):
 @pytest.mark.parametrize(
     ("html", "expected"),
     [
-        ("<table><tr><td rowspan=2>a<td>b<td>c<tr><td>d<td>e<tr><td>f<td>g<td>h</table>", "a\tb\tc\n\td\te\nf\tg\th"),
-        ("<table><tr><td>a<td rowspan=0 colspan=2>b<td>c<tr><td>d<td>e</table>", "a\tb\t\tc\nd\t\t\te"),
+        (
+            "<table><tr><td rowspan=2>a<td>b<td>c<tr><td>d<td>e<tr><td>f<td>g<td>h</table>",
+            "a\tb\tc\n\td\te\nf\tg\th",
+        ),
+        (
+            "<table><tr><td>a<td rowspan=0 colspan=2>b<td>c<tr><td>d<td>e</table>",
+            "a\tb\t\tc\nd\t\t\te",
+        ),
         ("<table><tr><td>a<td>b</table><table><tr><td>c<td>d</table>", "a\tb\n\nc\td"),
-        ("<div role=table><div role=row><span role=cell>1</span><div role=cell>2</div></div></div>", "1\t2"),
+        (
+            "<div role=row><span role=cell>1</span><div role=cell>2</div></div>",
+            "1\t2",
+        ),
         ("<ol reversed><li>a<li>b</ol><ol><li value=7>c<li>d</ol>", "2. a\n1. b\n7. c\n8. d"),
         ("<ol type=a><li>x<li>y</ol><ol type=I start=4><li>z</ol>", "a. x\nb. y\nIV. z"),
         ("<div style='white-space: pre'>if a:\n    b</div>", "if a:\n    b"),
@@ -94,7 +117,7 @@ def test_a_paragraph_keeps_its_meaning(html, expected):
         ("<p>kept<div class=d-none><p>Thank you, your message was sent.</div>", "kept"),
         ("<del><p>one<p>two</p></del><p>three", "three"),
     ],
-)  # fmt: skip
+)
 def test_blocks_keep_their_meaning(html, expected):
     assert middle_of(html) == expected
 

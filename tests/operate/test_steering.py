@@ -44,6 +44,30 @@ def test_a_blocked_site_gets_no_request_even_after_a_restart(web, crawl, store, 
     assert "no block on" in operator.fails("unblock", site.host)
 
 
+def test_a_list_blocks_its_hosts_until_it_is_replaced_or_lifted(web, crawl, store, operator):
+    site, witness = web.site(), web.site()
+    crawl.start(*tree(site), *tree(witness), delay=0.05, store=store)
+    others = "".join(f"spam{n}.example\n" for n in range(70_000))  # more than one piece
+    (listed := crawl.folder / "spam.txt").write_text(f"{others}{site.host}\nnot a host\n")
+    goes_on(site)
+
+    said = operator("block", "spam.txt")
+
+    assert "70,001 hosts" in said and "Skipped 1 line" in said
+    assert is_left_alone(site, witness)
+    [kept, *_] = operator.rows("--reason", "blocked")
+    assert operator.json("explain", kept["url"])["remedy"] == f"webcrawl unblock {listed}"
+    assert str(listed) in operator("block")
+
+    listed.write_text(witness.host)
+    operator("block", listed)
+    assert is_left_alone(witness, site)
+    listed.unlink()
+    operator("unblock", "spam.txt")
+    goes_on(witness)
+    assert "blocklist not found" in operator.fails("block", "spam.txt")
+
+
 def test_pauses_options_and_patterns_reach_a_running_crawl(web, crawl, store, operator):
     site, witness = web.site(), web.site()
     seeds = tree(site, extra_links=lambda n: [f"/secret/{n}"]) + tree(witness)

@@ -27,7 +27,7 @@ from webcrawl.policy.urls import host_of
     ],
 )
 def test_a_block_covers_what_was_meant(typed, blocked, free):
-    steering = Steering(dict.fromkeys(block_names([typed], []), "today"))
+    steering = Steering(dict.fromkeys(block_names([typed], []), "today"), load_list=None)
 
     assert steering.blocks(blocked, host_of(blocked))
     assert not steering.blocks(free, host_of(free))

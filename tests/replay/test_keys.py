@@ -4,7 +4,7 @@ import pytest
 from surt import surt
 
 from tests.replay.urls import awkward_bodies, awkward_urls
-from tests.replay.viewers import python_tool, run
+from tests.support.tools import python_tool, run
 from webcrawl.archive.keys import body_as_query, request_key, sort_key
 
 PYWB_KEYS = """

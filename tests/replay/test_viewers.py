@@ -12,9 +12,10 @@ import pytest
 
 from tests.replay import viewers
 from tests.replay.test_backups import film
-from tests.replay.viewers import python_tool, run, static_server
+from tests.replay.viewers import static_server
 from tests.support.replies import canonical
 from tests.support.servers import require
+from tests.support.tools import python_tool, run
 from tests.support.web import Reply, html, new_host, prose
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]

@@ -1,47 +1,19 @@
 """Other people's replay tools. They are installed on first use, apart from the product."""
 
-import fcntl
 import shutil
-import subprocess
-import sys
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from urllib.parse import urlencode
 
 from tests.support.servers import free_port, require, running
+from tests.support.tools import installing, python_tool, run
 
-TOOLS = Path(sys.prefix, "replay-tools")
 HOST = "127.0.0.1"  # a service worker needs a secure origin, and browsers trust this one
 BROWSER_FLAGS = [f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}", "--no-proxy-server"]
 _NPM = ["vue@3", "vue-router@4", "vite@5"]
 
 
-def run(*command, **settings):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **settings)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-@contextmanager
-def _installing(name):
-    """Gives the tool's folder, and whether that has yet to be filled."""
-    (folder := TOOLS / name).mkdir(parents=True, exist_ok=True)
-    with (folder / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield folder, not (folder / "installed").exists()
-        (folder / "installed").touch()
-
-
-def python_tool(package, program):
-    with _installing(package) as (folder, is_new):
-        if is_new:
-            run(sys.executable, "-m", "venv", folder)
-            run(folder / "bin/pip", "install", "--quiet", package, "setuptools<81")
-    return folder / "bin" / program
-
-
 def node_modules():
-    with _installing("npm") as (folder, is_new):
+    with installing("npm") as (folder, is_new):
         if is_new:
             run(
                 require("npm"),
@@ -57,7 +29,7 @@ def node_modules():
 
 def replay_web_page_files():
     """Its package holds the built application, so its dependencies are not needed."""
-    with _installing("replaywebpage") as (folder, is_new):
+    with installing("replaywebpage") as (folder, is_new):
         if is_new:
             packed = run(require("npm"), "pack", "replaywebpage@2", cwd=folder).split()[-1]
             run("tar", "xzf", packed, cwd=folder)

@@ -171,3 +171,11 @@ def test_a_store_opened_again_is_the_same_crawl(connect):
     second = connect()
 
     assert (second.crawl_id, list(second.urls())) == (first.crawl_id, pages)
+
+
+def test_a_blob_is_kept_apart_from_the_values(store):
+    values = store.read_values()
+    store.write_blob("list", "é" * 500_000)
+    assert (store.read_blob("list"), store.read_values()) == ("é" * 500_000, values)
+    store.write_blob("list", "")
+    assert store.read_blob("list") == store.read_blob("other") == ""

@@ -14,7 +14,6 @@ import os
 import signal
 import sys
 import time
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +22,8 @@ from urllib.parse import urlsplit
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from webcrawl.corpus.selection import Filters, selected_rows
+from webcrawl.corpus.filters import Filters
+from webcrawl.corpus.selection import Selection
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.report.effective_status import EffectiveStatuses, find_url
 
@@ -93,8 +93,8 @@ class Output:
 
     def kept(self):
         """The URLs whose documents an export would take."""
-        with closing((crawl := self.open()).store):
-            return sorted(row["url"] for row in selected_rows(crawl, Filters(), Counter()))
+        with closing((crawl := self.open()).store), closing(Selection(crawl, Filters())) as taken:
+            return sorted(row["url"] for row in taken.rows())
 
     def open(self):
         return Crawl.find(

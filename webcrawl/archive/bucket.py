@@ -59,6 +59,24 @@ class Bucket:
             raise CrawlError(f"cannot upload {url}: the bucket's copy differs from the file")
         return url
 
+    def names(self, folder: str) -> list[str]:
+        """Of the objects under a folder of this destination, as `upload` takes them."""
+        bucket, prefix = _split(f"{self.url}/")
+        with _explained("list", self.url):
+            pages = _client().get_paginator("list_objects_v2")
+            found = pages.paginate(Bucket=bucket, Prefix=f"{prefix}{folder}/")
+            keys = [entry["Key"] for page in found for entry in page.get("Contents", [])]
+        return [key.removeprefix(prefix) for key in keys if not key.endswith("/")]
+
+    def copy(self, name: str, new_name: str) -> None:
+        bucket, prefix = _split(f"{self.url}/")
+        with _explained("write", f"{self.url}/{new_name}"):
+            _client().copy({"Bucket": bucket, "Key": prefix + name}, bucket, prefix + new_name)
+
+
+def is_bucket_url(text: str) -> bool:
+    return text.startswith(_SCHEME)
+
 
 def require_boto3() -> None:
     if find_spec("boto3") is None:

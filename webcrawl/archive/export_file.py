@@ -1,19 +1,48 @@
-"""The file that an export writes, which appears whole or not at all."""
+"""The file that an export writes. On a disk or in a bucket, it appears whole or not at all."""
 
 import fcntl
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from tempfile import NamedTemporaryFile, gettempdir
+from typing import BinaryIO, cast
 
+from webcrawl.archive.bucket import Bucket, delete_object, is_bucket_url
 from webcrawl.archive.files import FOLDERS, explained, sync_folder
 from webcrawl.model import CrawlError
 from webcrawl.store import state_folder
 
+STANDARD_OUTPUT = "-"
+
+
+def export_file(out: Path, target: str) -> AbstractContextManager[BinaryIO]:
+    """`out` is the crawl's folder, and `target` a path, an `s3://` URL or STANDARD_OUTPUT."""
+    if target == STANDARD_OUTPUT:
+        return nullcontext(sys.stdout.buffer)
+    return _bucket_file(target) if is_bucket_url(target) else _local_file(out, Path(target))
+
+
+def remove_export(target: str) -> None:
+    if is_bucket_url(target):
+        delete_object(target)
+    else:
+        Path(target).unlink(missing_ok=True)
+
 
 @contextmanager
-def export_file(out: Path, path: Path) -> Iterator[BinaryIO]:
+def _bucket_file(url: str) -> Iterator[BinaryIO]:
+    folder, _, name = url.rpartition("/")
+    bucket = Bucket(folder)
+    with explained(Path(gettempdir())), NamedTemporaryFile(prefix="webcrawl-export-") as draft:
+        yield cast(BinaryIO, draft)
+        draft.flush()
+        bucket.upload(Path(draft.name), name)
+
+
+@contextmanager
+def _local_file(out: Path, path: Path) -> Iterator[BinaryIO]:
     """The draft has a fixed name, so the next export clears up after one that was killed."""
     for folder in (state_folder(out), *(out / name for name in FOLDERS)):
         if path.resolve().is_relative_to(folder.resolve()):

@@ -1,28 +1,40 @@
 """The commands that make new files from a crawl: export and reextract."""
 
 import re
+import sys
 from argparse import ArgumentTypeError, Namespace
+from collections.abc import Collection
+from contextlib import redirect_stdout, suppress
 from datetime import time
 from pathlib import Path
 
+from webcrawl.archive.bucket import is_bucket_url
+from webcrawl.archive.export_file import STANDARD_OUTPUT
 from webcrawl.archive.warc import iso_date
 from webcrawl.cli.arguments import Parser, worker_count
 from webcrawl.cli.operating import found_crawl, parse_common, show
 from webcrawl.corpus.export import export
+from webcrawl.corpus.filters import DROPS, LICENSES, Filters
 from webcrawl.corpus.formats import WRITERS
 from webcrawl.corpus.reextraction import reextract
-from webcrawl.corpus.selection import DROPS, Filters
 from webcrawl.crawl.crawl import Crawl
+from webcrawl.extract.language import SCRIPTS
 from webcrawl.extract.maintext import TextStyle
 from webcrawl.model import CrawlError
 from webcrawl.operate.subjects import as_time, require_host
+from webcrawl.options import values
 from webcrawl.replay.export import REPLAY_FORMATS, export_archive
 from webcrawl.replay.selection import Limits
 from webcrawl.report.wording import counted
 
 _FORMATS = [*WRITERS, *REPLAY_FORMATS]
+_SMALLEST_SHARD = 1000
 _TEXT_FILTERS = {  # by their names among the arguments
+    "shard_size": "--shard-size",
     "language": "--language",
+    "min_confidence": "--min-confidence",
+    "script": "--script",
+    "license": "--license",
     "min_words": "--min-words",
     "max_words": "--max-words",
     "min_quality": "--min-quality",
@@ -32,9 +44,17 @@ _TEXT_FILTERS = {  # by their names among the arguments
 
 def run_export(parser: Parser) -> None:
     add = parser.add_argument
-    add("target", nargs="?", metavar="FILE", help="(default: OUT/export/corpus.parquet)")
-    add("--format", choices=_FORMATS, help="(default: by the ending of FILE)")
+    meaning = "a file, a folder, an s3:// URL, or - (default: OUT/export/corpus.parquet)"
+    add("target", nargs="?", metavar="TARGET", help=meaning)
+    add("--format", choices=_FORMATS, help="(default: by the ending of TARGET)")
+    add("--shard-size", type=_size, metavar="500MB", help="Write a folder of shards, by language")
     add("--language", type=_languages, action="extend", metavar="en,de", help="Only these")
+    add("--min-confidence", type=_score, metavar="X", help="Only languages this sure, 0 to 1")
+    add("--script", type=_scripts, action="extend", metavar="Hant,Latn", help="Only these")
+    meaning = "Only these; cc is any of Creative Commons, and any is any that is declared"
+    add(
+        "--license", "--licence", type=_licenses, action="extend", metavar="cc-by,cc0", help=meaning
+    )
     add("--site", action="append", default=[], metavar="a.org,b.org", help="With subdomains")
     add("--min-words", type=_count, metavar="N", help="Only texts at least this long")
     add("--max-words", type=_count, metavar="N", help="Only texts at most this long")
@@ -50,6 +70,7 @@ def run_export(parser: Parser) -> None:
     arguments = parse_common(
         parser,
         "export corpus.parquet --language en --min-words 50",
+        "export s3://bucket/corpus/ --shard-size 500MB",
         "export site.wacz --site example.org",
     )
 
@@ -58,13 +79,13 @@ def run_export(parser: Parser) -> None:
     until = arguments.until and iso_date(as_time(arguments.until, day_means=time.max))
     with found_crawl(arguments) as crawl:
         given = arguments.target or f"{Path(crawl.options.out, 'export')}/"
-        target, file_format = _target_and_format(given, arguments.format)
+        target, file_format = _target_and_format(given, arguments.format, arguments.shard_size)
         export_as = _export_archive if file_format in REPLAY_FORMATS else _export_text
         export_as(crawl, arguments, target, file_format, Limits(sites, since, until))
 
 
 def _export_archive(
-    crawl: Crawl, arguments: Namespace, target: Path, file_format: str, limits: Limits
+    crawl: Crawl, arguments: Namespace, target: str, file_format: str, limits: Limits
 ) -> None:
     for name, flag in _TEXT_FILTERS.items():
         if getattr(arguments, name) is not None:
@@ -75,7 +96,7 @@ def _export_archive(
 
 
 def _export_text(
-    crawl: Crawl, arguments: Namespace, target: Path, file_format: str, limits: Limits
+    crawl: Crawl, arguments: Namespace, target: str, file_format: str, limits: Limits
 ) -> None:
     if limits.until:
         raise CrawlError("--until is for a WACZ file or an index: only the newest text is exported")
@@ -86,18 +107,27 @@ def _export_text(
         opt_outs=arguments.refusals or crawl.options.opt_outs,
         site=limits.sites,
         language=tuple(arguments.language or ()),
+        min_confidence=arguments.min_confidence,
+        script=tuple(arguments.script or ()),
+        license=tuple(arguments.license or ()),
         since=limits.since,
         min_words=least,
         max_words=most,
         min_quality=arguments.min_quality,
     )
-    report = export(crawl, target, file_format, filters)
+    report = export(crawl, target, file_format, filters, arguments.shard_size)
     written = counted(report["documents"], "document")
-    lines = [f"Wrote {written} to {report['file']}, and a data card to {report['card']}."]
+    written += f" in {counted(report['shards'], 'shard')}" if arguments.shard_size else ""
+    lines = [f"Wrote {written} to {target}, and a data card to {report['card']}."]
+    if target == STANDARD_OUTPUT:
+        lines = [f"Wrote {written}."]
+    if copies := report["from_copies"]:
+        lines.append(f"  {copies:,} under a copy's URL, as the filters drop the first.")
     lines += [f"  {n:,} dropped. {DROPS[name]}." for name, n in report["dropped"].items()]
     if waiting := report["without_text"].get("text_off"):
         lines.append(f"Run `webcrawl reextract` for the text of {counted(waiting, 'more page')}.")
-    show(arguments, report, lines)
+    with redirect_stdout(sys.stderr if target == STANDARD_OUTPUT else sys.stdout):
+        show(arguments, report, lines)
 
 
 def run_reextract(parser: Parser) -> int:
@@ -122,13 +152,30 @@ def run_reextract(parser: Parser) -> int:
     return 1 if counts["unreadable"] else 0
 
 
-def _target_and_format(given: str, asked: str | None) -> tuple[Path, str]:
-    target = Path(given)
-    if given.endswith("/") or target.is_dir():
-        target /= f"{'site' if asked in REPLAY_FORMATS else 'corpus'}.{asked or 'parquet'}"
-    elif given == "-" or (target.exists() and not target.is_file()):
-        raise CrawlError(f"cannot export to {given}: an export is a file, with a card beside it")
-    by_name = next((name for name in _FORMATS if target.name.lower().endswith(f".{name}")), None)
+def _target_and_format(given: str, asked: str | None, shard_size: int | None) -> tuple[str, str]:
+    if given == STANDARD_OUTPUT:
+        if shard_size or asked in REPLAY_FORMATS:
+            raise CrawlError("standard output takes one stream of text: jsonl, jsonl.gz or parquet")
+        if asked not in (None, "jsonl") and sys.stdout.isatty():
+            raise CrawlError(f"{asked} is not for a terminal; send it to a file or a pipe")
+        return given, asked or "jsonl"
+    in_bucket = is_bucket_url(given)
+    if not in_bucket and re.match(r"\w{2,}:/", given):
+        raise CrawlError(f"cannot export to {given}: give a path, an s3:// URL or -")
+    target = given.rstrip("/") if in_bucket else str(Path(given))
+    by_name = next((name for name in _FORMATS if given.lower().endswith(f".{name}")), None)
+    is_folder = given.endswith("/") or (
+        target.count("/") < 3 if in_bucket else Path(given).is_dir()
+    )
+    if shard_size and not is_folder and (by_name or Path(given).exists()):
+        raise CrawlError(f"--shard-size needs a folder, and {given} names a file")
+    if shard_size:
+        return target, asked or "parquet"
+    if is_folder:
+        name = f"{'site' if asked in REPLAY_FORMATS else 'corpus'}.{asked or 'parquet'}"
+        return f"{target}/{name}" if in_bucket else str(Path(target, name)), asked or "parquet"
+    if Path(given).exists() and not Path(given).is_file():
+        raise CrawlError(f"cannot export to {given}: give a file, or - for standard output")
     if by_name and asked and not by_name.startswith(asked):
         raise CrawlError(f"--format {asked} does not suit the name {target}")
     if file_format := by_name or asked:
@@ -142,8 +189,31 @@ def _languages(text: str) -> list[str]:
     codes = [code.strip() for code in text.lower().split(",")]
     for code in codes:
         if not re.fullmatch("[a-z]{2}|und", code):
-            raise ArgumentTypeError(f"{code!r} is not a two-letter language code, such as en")
+            hint = "; for a script, add --script" if "-" in code else ""
+            raise ArgumentTypeError(f"{code!r} is not a two-letter language code, such as en{hint}")
     return codes
+
+
+def _scripts(text: str) -> list[str]:
+    return _among(SCRIPTS, [code.strip().title() for code in text.split(",")])
+
+
+def _licenses(text: str) -> list[str]:
+    return _among(LICENSES, ["-".join(name.lower().split()) for name in text.split(",")])
+
+
+def _among(known: Collection[str], names: list[str]) -> list[str]:
+    for name in names:
+        if name not in known:
+            raise ArgumentTypeError(f"{name!r} is not one of {', '.join(sorted(known))}")
+    return names
+
+
+def _size(text: str) -> int:
+    with suppress(ValueError):
+        if (size := values.size(text)) >= _SMALLEST_SHARD:
+            return size
+    raise ArgumentTypeError(f"{text!r} is not a size of at least 1KB, such as 500MB")
 
 
 def _count(text: str) -> int:

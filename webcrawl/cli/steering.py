@@ -1,5 +1,6 @@
 """The commands that steer a crawl, running or not: block, unblock, pause, resume and set."""
 
+import os
 from argparse import Namespace
 
 from webcrawl.cli.arguments import Parser
@@ -10,7 +11,13 @@ from webcrawl.operate import steer
 from webcrawl.operate.presence import wait_for_workers
 from webcrawl.operate.steer import described
 from webcrawl.options import DEFINITIONS
-from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_CRAWL, PAUSED_HOST
+from webcrawl.policy.steering import (
+    BLOCKED_HOST,
+    BLOCKED_LIST,
+    BLOCKED_PATTERN,
+    PAUSED_CRAWL,
+    PAUSED_HOST,
+)
 from webcrawl.policy.urls import is_under, site_of
 from webcrawl.report.wording import counted
 
@@ -24,27 +31,34 @@ def run_block(parser: Parser) -> None:
         parser,
         "block example.org --note 'the owner asked'",
         r"block https://example.org/private/ --pattern '\?sort='",
+        "block adult-domains.txt",
         "block    # lists the blocks",
     )
 
     names = steer.block_names(arguments.subjects, arguments.pattern)
     with steered_crawl(arguments) as crawl:
         if not names:
-            blocks = steer.in_force(crawl, BLOCKED_HOST, BLOCKED_PATTERN)
+            blocks = steer.in_force(crawl, BLOCKED_HOST, BLOCKED_LIST, BLOCKED_PATTERN)
             lines = [f"{described(name)}, since {since}" for name, since in blocks.items()]
             show(arguments, blocks, lines or ["Nothing is blocked."])
             return
-        steer.impose(crawl, names, arguments.note)
-        lines = [f"Blocked {described(name)}.{_caution(crawl, name)}" for name in names]
+        lists = [name for name in names if name.startswith(BLOCKED_LIST)]
+        lines = [line for name in lists for line in steer.impose_list(crawl, name, arguments.note)]
+        others = [name for name in names if name not in lists]
+        steer.impose(crawl, others, arguments.note)
+        lines += [f"Blocked {described(name)}.{_caution(crawl, name)}" for name in others]
         _show_change(arguments, crawl, {"blocked": names}, lines)
 
 
 def run_unblock(parser: Parser) -> None:
     _add_subjects(parser)
     arguments = parse_common(parser, "unblock example.org")
-    if not (names := steer.block_names(arguments.subjects, arguments.pattern)):
-        raise CrawlError(f"name the site or pattern; {_LISTED}")
+    if not (arguments.subjects or arguments.pattern):
+        raise CrawlError(f"name the site, file or pattern; {_LISTED}")
     with steered_crawl(arguments) as crawl:
+        names = steer.block_names(
+            arguments.subjects, arguments.pattern, crawl.steering.blocked_lists
+        )
         for name in names:
             if not crawl.values.get(name):
                 raise CrawlError(f"there is no block on {described(name)}; {_LISTED}")
@@ -127,7 +141,7 @@ def _show_change(
 
 
 def _add_subjects(parser: Parser) -> None:
-    meaning = "a host with its subdomains, a URL with all that begin with it, or an expression"
+    meaning = "a host with its subdomains, a file of hosts, the start of URLs, or an expression"
     parser.add_argument("subjects", nargs="*", metavar="WHAT", help=meaning)
     meaning = "a regular expression on the URL, even if it looks like a host"
     parser.add_argument("--pattern", action="append", default=[], metavar="REGEX", help=meaning)
@@ -138,6 +152,8 @@ def _caution(crawl: Crawl, name: str) -> str:
     if not name.startswith(BLOCKED_HOST):
         return ""
     host = name.removeprefix(BLOCKED_HOST)
+    if os.path.isfile(host):  # noqa: PTH113 (`Path.is_file` may raise)
+        return f" For the hosts in the file of that name, give ./{host}."
     if (site := site_of(host)) != host:
         return f" The rest of {site} is not blocked."
     is_known = any(is_under(record.host, [host]) for record in crawl.store.urls(sites=[site]))

@@ -1,24 +1,27 @@
-"""Writing an export and its data card. Each appears whole or not at all."""
+"""Writing an export of text, and counting what goes into it."""
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from webcrawl import __version__
-from webcrawl.archive.export_file import export_file
+from webcrawl.archive.export_file import STANDARD_OUTPUT, export_file, remove_export
 from webcrawl.archive.replacement import replacing_writers
 from webcrawl.archive.warc import iso_date
-from webcrawl.corpus.formats import WRITERS
-from webcrawl.corpus.selection import DROPS, Filters, Row, selected_rows
+from webcrawl.corpus.card import data_card
+from webcrawl.corpus.filters import Filters
+from webcrawl.corpus.folders import CARD, export_folder
+from webcrawl.corpus.formats import WRITERS, Row, write_file
+from webcrawl.corpus.selection import Selection
+from webcrawl.corpus.shards import language_of, write_shards
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.membership import clear_up
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import TEXTLESS, Reason, State
-from webcrawl.report.wording import counted
+
+Report = dict[str, Any]
 
 _WITHOUT_TEXT = (
     Reason.SAME_BODY,
@@ -32,78 +35,53 @@ _WITHOUT_TEXT = (
 )
 
 
-def export(crawl: Crawl, target: Path, file_format: str, filters: Filters) -> dict[str, Any]:
-    """Returns what the card says."""
+def export(
+    crawl: Crawl, target: str, file_format: str, filters: Filters, shard_size: int | None = None
+) -> Report:
+    """Returns what the card says. With `shard_size`, the target is a folder."""
     with suppress(CrawlError):  # the folder may be read-only, and the store's list is right anyway
         clear_up(crawl, replacing_writers(crawl.out))
-    card_path = target.with_name(f"{target.name}.card.md")
-    dropped: Counter[str] = Counter()
-    languages: Counter[str] = Counter()
-    opt_outs: Counter[str] = Counter()
     urls = crawl.store.counts().urls
-    report: dict[str, Any] = {
-        "file": str(target),
-        "card": str(card_path),
+    report: Report = {
+        "file": target,
+        "card": f"{target}/{CARD}" if shard_size else f"{target}.card.md",
         "format": file_format,
         "made_at": iso_date(time.time()),
-        "documents": 0,
-        "words": 0,
-        "first_fetched": None,
-        "last_fetched": None,
         "filters": {name: v for name, v in asdict(filters).items() if v not in (None, ())},
         "without_text": {r.value: n for r in _WITHOUT_TEXT if (n := urls.get((State.DONE, r)))},
     }
-
-    def counted_rows() -> Iterator[Row]:
-        for row in selected_rows(crawl, filters, dropped):
-            report["documents"] += 1
-            report["words"] += row["words"] or 0
-            languages[row["language"] or "und"] += 1
-            opt_outs.update(row["opt_outs"])
-            if date := row["fetched_at"]:
-                report["first_fetched"] = min(report["first_fetched"] or date, date)
-                report["last_fetched"] = max(report["last_fetched"] or date, date)
-            yield row
-
-    with export_file(crawl.out, card_path) as card, export_file(crawl.out, target) as file:
-        WRITERS[file_format](counted_rows(), file)
-        counters = {"languages": languages, "dropped": dropped, "opt_outs": opt_outs}
-        report |= {name: dict(counter.most_common()) for name, counter in counters.items()}
-        card.write(_data_card(report).encode())
-        card.flush()
-        card_path.unlink(missing_ok=True)  # a crash must not leave the old card by the new file
+    with closing(Selection(crawl, filters)) as selection:
+        rows, new_writer = _counted(selection, report), WRITERS[file_format](selection.documents)
+        if target == STANDARD_OUTPUT:
+            report["card"] = None
+            with export_file(crawl.out, target) as file:
+                write_file(rows, file, new_writer)
+        elif shard_size:
+            with export_folder(crawl.out, target) as folder:
+                names = write_shards(rows, folder, new_writer, file_format, shard_size)
+                report["shards"] = len(names)
+                folder.publish(names, data_card(report))
+        else:
+            with export_file(crawl.out, report["card"]) as card:
+                with export_file(crawl.out, target) as file:
+                    write_file(rows, file, new_writer)
+                    remove_export(report["card"])  # a crash must not leave it by the new file
+                card.write(data_card(report).encode())
     return report
 
 
-def _data_card(report: Mapping[str, Any]) -> str:
-    size = f"{counted(report['documents'], 'document')} and {counted(report['words'], 'word')}"
-    if report["first_fetched"]:
-        size += f", fetched from {report['first_fetched']} to {report['last_fetched']}"
-    filters = report["filters"].items()
-    dropped = ((DROPS[name], n) for name, n in report["dropped"].items())
-    without_text = ((Reason(name).phrase, n) for name, n in report["without_text"].items())
-    parts = [
-        f"# {Path(report['file']).name}",
-        f"{size}. Exported at {report['made_at']} by webcrawl {__version__}.",
-        "Each row is the newest main text of one web page, and `warc` locates its archive record. "
-        "The texts belong to their authors; `license` is only what a page declares. "
-        "Personal data has not been removed.",
-        _table("Filters", "Filter", "Value", ((f"--{n.replace('_', '-')}", v) for n, v in filters)),
-        _table("Languages", "Language", "Documents", report["languages"].items()),
-        _table("Dropped by this export", "First reason that applies", "Documents", dropped),
-        _table("Crawled, but never in the text", "Outcome", "Pages", without_text),
-        _table("Included despite an opt-out", "Signal", "Documents", report["opt_outs"].items()),
-    ]
-    return "\n\n".join(parts) + "\n"
-
-
-def _table(title: str, left: str, right: str, rows: Iterable[tuple[str, object]]) -> str:
-    lines = [f"| {name} | {_cell(value)} |" for name, value in rows]
-    body = [f"| {left} | {right} |", "| --- | --- |", *lines] if lines else ["None."]
-    return "\n".join([f"## {title}", "", *body])
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, tuple):
-        return ", ".join(value)
-    return f"{value:,}" if isinstance(value, int) else str(value)
+def _counted(selection: Selection, report: Report) -> Iterator[Row]:
+    """The rows. After the last, the report has their figures."""
+    languages, opt_outs = Counter[str](), Counter[str]()
+    words, first, last = 0, None, None
+    for row in selection.rows():
+        words += row["words"] or 0
+        languages[language_of(row)] += 1
+        opt_outs.update(row["opt_outs"])
+        if date := row["fetched_at"]:
+            first, last = min(first or date, date), max(last or date, date)
+        yield row
+    counters = {"languages": languages, "dropped": selection.dropped, "opt_outs": opt_outs}
+    report |= {name: dict(counter.most_common()) for name, counter in counters.items()}
+    report |= {"documents": languages.total(), "words": words, "from_copies": selection.from_copies}
+    report |= {"first_fetched": first, "last_fetched": last}

@@ -1,15 +1,20 @@
-"""An export's one schema, and writing it as Parquet or JSON Lines, a bounded group at a time."""
+"""An export's rows, and writing them as Parquet or JSON Lines, a bounded group at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any, BinaryIO
 
 from webcrawl.archive.documents import document_line
 from webcrawl.archive.warc import gzip_member
 
-Rows = Iterable[dict[str, Any]]
+Row = dict[str, Any]
+Documents = Callable[[], Iterable[Row]]  # reads all of them again
+Write = Callable[[list[Row]], object]
+NewWriter = Callable[[BinaryIO], AbstractContextManager[Write]]  # which leaves the file open
 
-_GROUP_CHARS = 16_000_000
-_GROUP_ROWS = 10_000
+GROUP_SIZE = 16_000_000
+_FIELDS_SIZE = 1000  # about what a row takes beside its text
 COLUMNS: dict[str, type] = {
     "id": str,
     "url": str,
@@ -35,11 +40,26 @@ COLUMNS: dict[str, type] = {
 }
 
 
-def as_row(document: Mapping[str, Any]) -> dict[str, Any]:
-    """Whatever a pipeline did: other fields are left out, and a value of another type is null."""
+def as_row(document: Mapping[str, Any]) -> Row:
+    """Our columns, then those that pipelines added. One of ours with another type is null."""
     row = {name: _as(kind, document.get(name)) for name, kind in COLUMNS.items()}
     row["opt_outs"] = [str(signal) for signal in row["opt_outs"] or []]
-    return row
+    return row | {name: value for name, value in document.items() if name not in COLUMNS}
+
+
+def size_of(row: Row) -> int:
+    return len(row["text"] or "") + _FIELDS_SIZE
+
+
+def write_file(rows: Iterable[Row], file: BinaryIO, new_writer: NewWriter) -> None:
+    with new_writer(file) as write:
+        group, size = [], 0
+        for row in rows:
+            group.append(row)
+            if (size := size + size_of(row)) >= GROUP_SIZE:
+                write(group)
+                group, size = [], 0
+        write(group)
 
 
 def _as(kind: type, value: Any) -> Any:
@@ -48,51 +68,20 @@ def _as(kind: type, value: Any) -> Any:
     return value if type(value) is kind else None
 
 
-def write_lines(rows: Rows, file: BinaryIO) -> None:
-    file.writelines(map(document_line, rows))
+def _lines(pack: Callable[[bytes], bytes]) -> NewWriter:
+    return lambda file: nullcontext(
+        lambda rows: file.write(pack(b"".join(map(document_line, rows))))
+    )
 
 
-def write_gzipped_lines(rows: Rows, file: BinaryIO) -> None:
-    for group in _groups(rows):
-        file.write(gzip_member(b"".join(map(document_line, group))))
-    if not file.tell():
-        file.write(gzip_member(b""))
+def _parquet(documents: Documents) -> NewWriter:
+    from webcrawl.corpus.parquet import parquet_writer, schema_for  # slow to import
+
+    return partial(parquet_writer, schema_for(documents(), COLUMNS))
 
 
-def write_parquet(rows: Rows, file: BinaryIO) -> None:
-    import pyarrow as pa  # slow to import
-    import pyarrow.parquet as pq
-
-    place: list[tuple[str, pa.DataType]]
-    place = [("file", pa.string()), ("offset", pa.int64()), ("length", pa.int64())]
-    types: dict[type, pa.DataType] = {
-        str: pa.string(),
-        int: pa.int64(),
-        float: pa.float64(),
-        bool: pa.bool_(),
-        list: pa.list_(pa.string()),
-        dict: pa.struct(place),
-    }
-    schema = pa.schema({name: types[kind] for name, kind in COLUMNS.items()})
-    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        for group in _groups(rows):
-            writer.write_table(pa.Table.from_pylist(group, schema=schema))
-
-
-WRITERS: dict[str, Callable[[Rows, BinaryIO], None]] = {
-    "parquet": write_parquet,
-    "jsonl": write_lines,
-    "jsonl.gz": write_gzipped_lines,
+WRITERS: dict[str, Callable[[Documents], NewWriter]] = {
+    "parquet": _parquet,
+    "jsonl": lambda _: _lines(bytes),
+    "jsonl.gz": lambda _: _lines(gzip_member),
 }
-
-
-def _groups(rows: Rows) -> Iterator[list[dict[str, Any]]]:
-    group, chars = [], 0
-    for row in rows:
-        group.append(row)
-        chars += len(row["text"] or "")
-        if chars >= _GROUP_CHARS or len(group) >= _GROUP_ROWS:
-            yield group
-            group, chars = [], 0
-    if group:
-        yield group

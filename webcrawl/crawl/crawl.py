@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from webcrawl.archive.files import FOLDERS, explained
+from webcrawl.crawl import blocklists
 from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS, FILE_OPTIONS, Options, with_preset
 from webcrawl.policy.priority import load_prioritiser
@@ -31,6 +32,7 @@ class Crawl:
         self.store = store
         self.now = store.now  # Unix time, by the clock that all workers share
         self._local = {name: text for name, text in given.items() if not _is_remembered(name)}
+        self._blocklists: dict[str, bytes] = {}
         self.reload()
         self.out = Path(self.options.out).absolute()
 
@@ -58,7 +60,9 @@ class Crawl:
         self.values = self.store.read_values()
         self.remembered = _remembered(self.values)
         self.options = Options.parse(self.remembered | self._local)
-        self.steering = Steering(self.values)
+        self.steering = Steering(self.values, self._blocklist)
+        keys = {each.key for each in self.steering.blocked_lists.values()}
+        self._blocklists = {key: self._blocklists[key] for key in keys & self._blocklists.keys()}
         self.run_started = float(self.values.get(RUN_STARTED, 0))
         self.pass_started = float(self.values.get(PASS_STARTED, 0))
 
@@ -73,6 +77,11 @@ class Crawl:
                 given[name] = str(Path(path).absolute())
         values = {_OPTION + name: text for name, text in given.items() if _is_remembered(name)}
         self.set_values(values | dict(also or {}))
+
+    def _blocklist(self, key: str) -> bytes:
+        if key not in self._blocklists:
+            self._blocklists[key] = blocklists.load(self.store, key)
+        return self._blocklists[key]
 
 
 def check(given: Mapping[str, str], *, needs_seeds: bool = True) -> Options:

@@ -85,14 +85,16 @@ def closest_match(
 ) -> Match | None:
     """The match may be the variant of the two; see `outranks`. An exempt URL is never a view."""
     for other in candidates:
-        if entry.body and entry.body == other.body:
+        # A body may give text under one URL, though an opt-out kept it from doing so under another.
+        if entry.body and entry.body == other.body and (other.text or not entry.text):
             return Match(Reason.SAME_BODY, other)
     for other in candidates:
         if entry.text and entry.text == other.text:
             return Match(Reason.SAME_TEXT, other)
     for other in candidates:
         signatures = bytes.fromhex(entry.signature), bytes.fromhex(other.signature)
-        if all(signatures) and is_near_duplicate(*signatures):
+        is_short_copy = not any(signatures) and not set(entry.bands).isdisjoint(other.bands)
+        if (is_short_copy and not is_exempt(entry.url)) or is_near_duplicate(*signatures):
             return Match(Reason.NEAR_DUPLICATE, other)
     for other in [other for other in candidates if entry.sample and other.sample]:
         variant, plain = (other, entry) if outranks(entry, other) else (entry, other)

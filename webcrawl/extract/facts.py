@@ -40,8 +40,8 @@ _NOTICE = "footer,[class*=foot i],[id*=foot i],[class*=licen i],[id*=licen i],[c
 _CREDIT = re.compile(r"\b(?:photo|foto|image|bild|picture|icon|music|flickr|wikimedia)", re.I)
 _ALL_CONTENT = re.compile(r"\b(?:content|text|site|article|inhalt|conten[ui]|artikel)", re.I)
 _STATEMENT = re.compile(
-    r"(?:licen[cs]ed|released|published|shared|available|distributed) under|lizenziert"
-    r"|(?:steh\w+|veröffentlicht).{0,60} unter|(?:sous|bajo|con|sob).{0,20} licen[czç]|^\W*CC[ -]BY",
+    r"(?:licen[cs]ed|released|published|shared|available|distributed) under|^\W*CC[ -]BY"
+    r"|(?:steh\w+|veröffentlicht).{0,60} unter|lizenziert|(?:sous|bajo|con|sob).{0,20} licen[czç]",
     re.IGNORECASE,
 )
 _MARKS_PUBLICATION = "[pubdate],[itemprop=datePublished],.published,.dt-published"

@@ -29,7 +29,7 @@ from webcrawl.extract.media import FTP_LISTING, HTML_TYPES, PDF
 from webcrawl.extract.pool import memory_limit
 from webcrawl.extract.quality import quality_signals
 from webcrawl.extract.signs import is_short, signs_of
-from webcrawl.extract.similarity import sample_of, shingles_of, sketch_of
+from webcrawl.extract.similarity import sample_of, shingles_of, short_text_bands, sketch_of
 from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason
 from webcrawl.model.signs import Signs
@@ -70,7 +70,7 @@ class Page:
     markdown: str = ""  # the same text, if that style was asked for
     without_text: Reason = Reason.NO_TEXT  # why, if it has none
     about: dict[str, Any] = field(default_factory=dict)  # the document's fields that describe it
-    signature: str = ""  # hexadecimal; empty if the text is too short to compare
+    signature: str = ""  # hexadecimal; empty if the text is too short for one
     bands: list[int] = field(default_factory=list)
     sample: str = ""  # of its shingles, to compare it with its twins
     signs: Signs | None = None
@@ -190,3 +190,6 @@ def _describe(page: Page, main: MainText, facts: Facts) -> None:
     page.sample = sample_of(shingles, facts.title)
     if found := sketch_of(shingles):
         page.signature, page.bands = found.signature.hex(), list(found.bands)
+    elif not page.is_listing:
+        opens = main.opens_with_heading
+        page.bands = short_text_bands(main.text, facts.title, opens_with_heading=opens)

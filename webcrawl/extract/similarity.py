@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_digest
+from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 Hashes = NDArray[np.uint64]
 
@@ -20,6 +20,7 @@ _SHORT_BINS, _LONG_BINS = 128, 64
 _SHORT_LIKENESS, _LONG_LIKENESS = 0.8, 0.45
 _BANDS, _ROWS = 8, 4
 _FEWEST_FILLED_BINS = 85  # about 140 different shingles
+_SHORTEST_COMPARED, _LEAST_BESIDE_BANNER = 150, 0.75  # in bytes, and as a share of the text
 _SAMPLED, _CANDIDATES, _TOP = 32, 128, 2**24 - 1  # the candidates allow for repeated shingles
 _EMPTY = np.uint64(2**64 - 1)
 
@@ -99,6 +100,20 @@ def sketch_of(short: Hashes) -> Sketch | None:
     rows = (minima << 7).reshape(_BANDS, _ROWS, -1).min(axis=2).astype("<u8")
     bands = (xxh3_64_digest(band.tobytes(), seed=place) for place, band in enumerate(rows))
     return Sketch(signature.tobytes(), tuple(int.from_bytes(b, signed=True) for b in bands))
+
+
+def short_text_bands(text: str, title: str, *, opens_with_heading: bool) -> list[int]:
+    """For a text too short for a sketch: keys of it whole, and without a banner at either end.
+
+    Such a text may differ from another in little but its title, so that is part of each key.
+    """
+    lines = text.split("\n")
+    forms = [lines, lines[:-1]] if opens_with_heading else [lines, lines[:-1], lines[1:]]
+    least = max(_SHORTEST_COMPARED, _LEAST_BESIDE_BANNER * len(text.encode(errors="replace")))
+    parts = ("\n".join(form).strip().encode(errors="replace") for form in forms)
+    seed = xxh3_64_intdigest(title.encode(errors="replace"))
+    digests = (xxh3_64_digest(part, seed) for part in parts if len(part) >= least)
+    return [int.from_bytes(digest, signed=True) for digest in dict.fromkeys(digests)]
 
 
 def is_near_duplicate(signature_a: bytes, signature_b: bytes) -> bool:

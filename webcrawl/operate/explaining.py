@@ -26,7 +26,7 @@ from webcrawl.operate.subjects import find_typed, likeliest_spelling, require_ur
 from webcrawl.options import DEFINITIONS
 from webcrawl.policy.addresses import AddressGuard, parse_address
 from webcrawl.policy.robots import product_token
-from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_PATTERN, PAUSED_HOST
+from webcrawl.policy.steering import BLOCKED_HOST, BLOCKED_LIST, BLOCKED_PATTERN, PAUSED_HOST
 from webcrawl.policy.traps import trap_shape
 from webcrawl.policy.url_filter import refusal_detail
 from webcrawl.policy.urls import new_record, origin_of, site_of
@@ -171,6 +171,7 @@ def _steering_words(crawl: Crawl, record: UrlRecord) -> dict[str, str]:
     if hold := crawl.steering.hold_on(record.host):
         reason, subject = hold
         prefix, undo = _HOST_HOLDS[reason]
+        prefix = BLOCKED_LIST if subject in crawl.steering.blocked_lists else prefix
     elif pattern := crawl.steering.pattern_against(record.url):
         prefix, undo, subject = BLOCKED_PATTERN, "unblock --pattern", pattern
     else:

@@ -175,7 +175,6 @@ class PageWriter:
         """A body that the archive already holds is written as a revisit record."""
         transaction, record, entry, match = self.transaction, page.record, page.entry, page.match
         earlier, media_type = _earlier_body(page, document), page.request.media_type
-        has_robots_header = page.response.header("x-robots-tag")
         record.meta.duplicate_of = None
         if match:
             note_duplicate(transaction.batch, record, match.original)
@@ -189,8 +188,7 @@ class PageWriter:
             transaction.archive.add_line(document_line(document))
             if page.displaced:
                 displace(transaction, page.displaced, entry)
-        # A header may keep one URL of a body out of the text, and not another.
-        if page.was_compared and not earlier and not (page.is_left_out and has_robots_header):
+        if page.was_compared and not earlier:
             entry = entry if document else entry.without_text()
             entry = entry._replace(date=holder.date, record_id=holder.record_id)
             transaction.batch.indexed.append(as_indexed(entry))

@@ -15,8 +15,8 @@ REPLAY_FORMATS = ("wacz", "cdxj")
 _REPLAYED = "FROM captures WHERE chosen AND line IS NOT NULL"
 
 
-def export_archive(crawl: Crawl, target: Path, file_format: str, limits: Limits) -> dict[str, Any]:
-    report: dict[str, Any] = {"file": str(target), "format": file_format}
+def export_archive(crawl: Crawl, target: str, file_format: str, limits: Limits) -> dict[str, Any]:
+    report: dict[str, Any] = {"file": target, "format": file_format}
     with export_file(crawl.out, target) as file, closing(Catalogue(crawl)) as catalogue:
         choose(catalogue, limits)
         count = f"SELECT count(*) {_REPLAYED} AND mime != ?"
@@ -29,6 +29,6 @@ def export_archive(crawl: Crawl, target: Path, file_format: str, limits: Limits)
             file.writelines(line for (line,) in lines)
         else:
             writer = WaczWriter(catalogue, limits.sites)
-            writer.write(file, title=target.stem)
+            writer.write(file, title=Path(target).stem)
             report["pages"] = writer.pages
     return report

@@ -139,7 +139,11 @@ def read_status(crawl: Crawl) -> Status:
         parked_hosts=counts.parked_hosts,
         failing_hosts=dict(counts.failing_hosts),
         workers=[_worker_row(worker, now, rates) for worker in workers],
-        blocked=[*sorted(steering.blocked_hosts), *(p.pattern for p in steering.blocked_patterns)],
+        blocked=[
+            *sorted(steering.blocked_hosts),
+            *steering.blocked_lists,
+            *(p.pattern for p in steering.blocked_patterns),
+        ],
         paused_hosts=sorted(steering.paused_hosts),
         is_paused=steering.is_paused,
         bottleneck=limit.name if limit else None,

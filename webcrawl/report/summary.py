@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
+from webcrawl.crawl import blocklists
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.seed_files import unread_seeds
 from webcrawl.model.reasons import Reason, State
@@ -82,7 +84,8 @@ def _saved(store: Store, counts: Counts, options: Options, pages_before: int) ->
     stats, out = Counter(counts.stats), Path(options.out)
     if not (pages := stats["pages"]):
         yield "Nothing was saved."
-        statuses = EffectiveStatuses(store, Steering(store.read_values()))
+        steering = Steering(store.read_values(), cache(partial(blocklists.load, store)))
+        statuses = EffectiveStatuses(store, steering)
         seeds = list(islice(store.urls(seeds_only=True), _NAMED))
         for seed, last in zip(seeds, final_records(store, seeds), strict=True):
             state, reason, detail = statuses.of(last)

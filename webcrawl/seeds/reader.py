@@ -17,7 +17,15 @@ from webcrawl.seeds.rows import cell_text
 from webcrawl.seeds.sources import Word, describe, refuse_missing_files, split_sources
 from webcrawl.seeds.wrappers import head_of, unwrapped
 
-__all__ = ["BadLine", "Seed", "count_entries", "read_seeds", "read_url_list", "seed_files"]
+__all__ = [
+    "BadLine",
+    "Seed",
+    "count_entries",
+    "naming",
+    "read_seeds",
+    "read_url_list",
+    "seed_files",
+]
 
 _CHECKS_KEPT = 4096
 _SITEMAP_INDEX = re.compile(rb"<(?:\w+:)?sitemapindex[\s>]", re.IGNORECASE)
@@ -57,10 +65,10 @@ def read_seeds(value: str) -> Iterator[Seed | BadLine]:
     )
 
 
-def read_url_list(path: Path) -> Iterator[Seed | BadLine]:
+def read_url_list(path: Path, kind: str = "URL list") -> Iterator[Seed | BadLine]:
     """A file of pages, in any form that a seed file can have. Raises as `read_seeds` does."""
-    checked = _checked(path, kind := "URL list")
-    with _naming(path, kind), unwrapped(path) as stream:
+    checked = _checked(path, kind)
+    with naming(path, kind), unwrapped(path) as stream:
         if _SITEMAP_INDEX.search(head_of(stream)):
             raise Refused("is a sitemap index; give the sitemaps that it names")
     return _read_file(path, *checked)
@@ -72,7 +80,7 @@ def count_entries(path: Path) -> int:
 
 
 def _checked(path: Path, kind: str = "seed file") -> tuple[_Stamp, Listing[IO[bytes]]]:
-    with _naming(path, kind):
+    with naming(path, kind):
         stamp = _stamp(path)
         return stamp, _check(path.absolute(), stamp)
 
@@ -84,7 +92,7 @@ def _check(path: Path, _: _Stamp) -> Listing[IO[bytes]]:
 
 
 def _read_file(path: Path, stamp: _Stamp, listing: Listing[IO[bytes]]) -> Iterator[Seed | BadLine]:
-    with _naming(path), unwrapped(path) as stream:
+    with naming(path), unwrapped(path) as stream:
         results = listing.read(stream)
         while True:
             step = list(islice(results, _STEP))
@@ -108,7 +116,7 @@ def _stamp(path: Path) -> _Stamp:
 
 
 @contextmanager
-def _naming(path: Path, kind: str = "seed file") -> Iterator[None]:
+def naming(path: Path, kind: str = "seed file") -> Iterator[None]:
     try:
         yield
     except Refused as refusal:

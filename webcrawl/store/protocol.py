@@ -178,6 +178,12 @@ class Store(Protocol):
 
     def write_values(self, values: Mapping[str, str]) -> None: ...
 
+    def read_blob(self, name: str) -> str:
+        """A value too large to be read with the others, or "" if there is none."""
+
+    def write_blob(self, name: str, content: str) -> None:
+        """An empty one is removed."""
+
     def join(self, worker: WorkerRecord) -> None: ...
 
     def heartbeat(self, worker: WorkerRecord) -> HeartbeatReply: ...

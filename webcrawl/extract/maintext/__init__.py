@@ -14,7 +14,7 @@ from webcrawl.extract.maintext import render
 from webcrawl.extract.maintext.claims import Claims
 from webcrawl.extract.maintext.features import Layout
 from webcrawl.extract.maintext.network import rate_blocks, trained_networks
-from webcrawl.extract.maintext.outline import Block, Outline
+from webcrawl.extract.maintext.outline import HEADINGS, Block, Outline
 from webcrawl.extract.maintext.selection import choose
 from webcrawl.extract.maintext.visible import visible_outline
 
@@ -37,6 +37,7 @@ class MainText:
     link_density: float
     is_partial: bool = False  # the page passed the limit on blocks
     markdown: str = ""  # on request
+    opens_with_heading: bool = False
 
 
 def main_text(
@@ -80,4 +81,5 @@ def _declared_blocks(article: str, style: TextStyle) -> list[Block]:
 
 def _written(blocks: list[Block], link_density: float, style: TextStyle) -> MainText:
     markdown = render.as_markdown(blocks) if style.markdown else ""
-    return MainText(render.as_plain_text(blocks), link_density, markdown=markdown)
+    opens_with_heading = bool(blocks) and blocks[0][2] in HEADINGS
+    return MainText(render.as_plain_text(blocks), link_density, False, markdown, opens_with_heading)

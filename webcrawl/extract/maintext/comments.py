@@ -7,11 +7,8 @@ import numpy as np
 
 from webcrawl.extract.maintext.regions import Flags, Floats, Regions
 
-_COUNT = re.compile(
-    r"\d+ (?:comments|responses|thoughts on|kommentare|commentaires|comentarios|commenti|reacties)\b"
-    r"|(?:comments|responses|kommentare|commentaires|comentarios|commenti|reacties) \(\d+\)",
-    re.IGNORECASE,
-)
+_NAMES = "comments|responses|thoughts on|kommentare|commentaires|comentarios|commenti|reacties"
+_COUNT = re.compile(rf"\d+ (?:{_NAMES})\b|(?:{_NAMES}) \(\d+\)", re.IGNORECASE)
 _SHORTEST_ARTICLE = 100
 
 

@@ -150,7 +150,7 @@ class Layout:
 
 
 def _claim_features(texts: Sequence[str], claims: Claims) -> Floats:
-    """Which blocks are the declared headline and summary, which follow them, and the page's kind."""
+    """Which blocks are the declared headline and summary, or follow them; the page's kind."""
     headline, summary = claims.headline, claims.summary_start
     shortest = max(len(headline) / 3, 8)
     rows = np.zeros((4 + len(claims.kinds), len(texts)))

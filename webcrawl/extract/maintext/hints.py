@@ -58,9 +58,9 @@ SECTION_KINDS = (
     re.compile(
         "^(?:related|similar|you m(?:ay|ight)|more (?:from|on|in|like|stories|articles|products)"
         "|recommended|also |read (?:more|also|next)|popular|trending|latest|recent|explore|shop "
-        "|customers (?:also|who)|frequently bought|people also|discover|ähnliche|mehr (?:zu|aus|von)"
-        "|weitere|auch interessant|das könnte|lesen sie|zum (?:thema|weiterlesen)|à lire|lire aussi"
-        "|sur le même|te puede|lee también|leggi anche|czytaj|zobacz)"
+        "|customers (?:also|who)|frequently bought|people also|discover|ähnliche|weitere"
+        "|mehr (?:zu|aus|von)|auch interessant|das könnte|lesen sie|zum (?:thema|weiterlesen)"
+        "|à lire|lire aussi|sur le même|te puede|lee también|leggi anche|czytaj|zobacz)"
     ),
     re.compile("review|rating|stars|testimonial|bewertung"),
     re.compile(

@@ -102,7 +102,7 @@ def _enclose(element: Element, opening: str, closing: str) -> None:
 
 
 def _unmasked(hexadecimal: str) -> str:
-    """Cloudflare masks whatever looks like an address, `left-pad@1.3.0` too, with its first byte."""
+    """Cloudflare masks what looks like an address, `left-pad@1.3.0` too. Byte one is the key."""
     with suppress(ValueError):
         key, *codes = bytes.fromhex(hexadecimal)
         return " ".join(bytes(code ^ key for code in codes).decode().replace("\0", "").split())

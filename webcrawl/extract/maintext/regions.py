@@ -15,7 +15,7 @@ _GENERATIONS = 3
 
 
 class Regions:
-    """Outer regions come first, from the whole page down. Wrappers of the same blocks count once."""
+    """Outer regions come first, from the whole page on. Wrappers of the same blocks count once."""
 
     def __init__(self, outline: Outline) -> None:
         self._count = count = len(outline.blocks)

@@ -64,7 +64,7 @@ def without_styles(blocks: Iterable[Block]) -> list[Block]:
 
 
 def as_plain_text(blocks: Iterable[Block]) -> str:
-    parts = []
+    parts: list[str] = []
     previous = ""
     for text, _, tag, prefix in blocks:
         if not (text := _plain(text)):

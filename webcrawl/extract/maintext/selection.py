@@ -41,8 +41,9 @@ def choose(layout: Layout, belief: Floats) -> list[int]:
 def _by_markup(layout: Layout, unmarked: Flags, plain: Flags, believed: Flags) -> Flags:
     """A page with little prose has no shape to learn from: it is a note, or a list of links."""
     if (plain & ~layout.is_heading).any():
-        links = believed & ~plain & (unmarked | layout.is_structured)
-        return plain | (links & (layout.is_structured | layout.is_heading | (links.sum() > 1)))
+        links: Flags = believed & ~plain & (unmarked | layout.is_structured)
+        links &= layout.is_structured | layout.is_heading | (links.sum() > 1)  # not a lone "next"
+        return plain | links
     return unmarked.copy() if unmarked.any() else believed
 
 

@@ -61,7 +61,7 @@ class _Characters:
         self._checks_left = _MOST_DIGITS_CHECKED
 
     def are_junk(self) -> bool:
-        """A font with no table of characters gives its glyphs' numbers, which may pass for letters."""
+        """A font with no character map gives its glyphs' numbers, which may pass for letters."""
         shown = "".join(self.text.split())
         if len(_NO_CHARACTER.findall(shown)) > 0.3 * len(shown):
             return True
@@ -86,7 +86,7 @@ class _Characters:
 
     def with_scripts(self, start: int, end: int) -> str:
         """A line in which no number is fused with its power, index or note."""
-        pieces, done = [], start
+        pieces, done = list[str](), start
         for found in islice(_BESIDE_DIGIT.finditer(self.text, start, end), self._checks_left):
             at, self._checks_left = found.start(), self._checks_left - 1
             if abs(rise := self.place(at)[1] - self.place(at - 1)[1]) > 1:
@@ -102,7 +102,7 @@ class _Characters:
 
 
 def _is_language(text: str) -> bool:
-    """TeX's old bitmap fonts have no table either, but number their glyphs as ASCII does."""
+    """TeX's old bitmap fonts have no map either, but number their glyphs as ASCII does."""
     return text.count(" ") > len(text) / 20 and identify_language(text).confidence > 0.6
 
 

@@ -117,3 +117,16 @@ function op.write_values(args)
   for name, value in pairs(args.values) do set_field(prefix .. 'values', name, value) end
   add_to(state, 'revision', 1)
 end
+
+function op.read_blob(args)
+  return { content = read('HGET', prefix .. 'blobs', args.name) or '' }
+end
+
+function op.write_blob(args)
+  if args.content == '' then
+    write('HDEL', prefix .. 'blobs', args.name)
+  else
+    refuse_if_full()
+    write('HSET', prefix .. 'blobs', args.name, args.content)
+  end
+end

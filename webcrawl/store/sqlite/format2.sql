@@ -61,3 +61,5 @@ BEGIN
         ON CONFLICT (reason) DO UPDATE
         SET hosts = hosts + 1, queued = queued + new.queued, waiting = waiting + new.waiting;
 END;
+
+CREATE TABLE blobs (name TEXT PRIMARY KEY, content TEXT NOT NULL);
