@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import json
+import re
 import tempfile
 import zlib
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.extract.ftp_listing import listing_links
 from webcrawl.extract.html import parse_html
 from webcrawl.extract.links import css_links, page_links, page_metas
+from webcrawl.extract.maintext import TextStyle
 from webcrawl.extract.media import declared_type, is_reliable, media_type
 from webcrawl.extract.page import Needs, extract
 from webcrawl.extract.references import srcset_references
@@ -299,6 +301,18 @@ def check_judging(data):
         assert not (found := judge(reply)) or found.evidence
         if url := forward_of(reply):
             assert_fetchable(url)
+
+
+@target(
+    "<h1>a<sup>2<sub>b</sub></sup></h1><p class='flex hidden md:block'><del>c</del><q>$d_1$</q>",
+    "<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math><a data-cfemail=0061>",
+    "<table><tr><td rowspan=2>a<td><pre class=lang-c>b</pre><tr><td><ol type=i start=4><li>c",
+    '<script type=application/ld+json>{"articleBody": "\\ud800"}</script><p style=white-space:pre>',
+)
+def check_text(data):
+    page = extract(PAGE, data, None, "text/html", Needs(style=TextStyle(True, True)))
+    assert not re.search(b"[\0-\x08\x0b-\x1f]", (page.text + page.markdown).encode())
+    assert 0 <= page.about.get("quality", 0) <= 1
 
 
 @target(

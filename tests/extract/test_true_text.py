@@ -29,6 +29,7 @@ SCRIPTS = [
     ("1024<sup>2</sup>3 and x<sup>2</sup>y", "1024^2 3 and x^2 y"),
     ("H<sub>2</sub>O, log<sub>2</sub>8, a<sub>i</sub>b", "H_2O, log_2 8, a_i b"),
     ("the 1<sup>st</sup> of Acme<sup>®</sup>", "the 1st of Acme®"),
+    ("5<sup>1</sup>/<sub>2</sub> cups", "5 1/2 cups"),
     ("only $19<sup>99</sup>", "only $19.99"),
     ("in 1932<sup><a href=#n4>4</a></sup> it", "in 1932 [4] it"),
     ("in 1932<a href=#n4><sup>[4]</sup></a>.", "in 1932 [4]."),
@@ -55,6 +56,8 @@ FORMULAS = [
 OTHERS = [
     ("now <del>$50</del> <ins>$30</ins>", "now $30"),
     ("at <s>5</s>6, or <span style='text-decoration: line-through'>7</span> 8", "at 6, or 8"),
+    ("<bdo dir=rtl>321</bdo><object data=a.pdf>No viewer</object>", "123"),
+    ("a car<img class=formula alt='A racing car'>", "a car"),
     ("he said <q>no</q>", "he said “no”"),
     ("<kbd>Ctrl</kbd><kbd>C</kbd>", "Ctrl C"),
     (

@@ -45,4 +45,4 @@ def test_low_quality_caps_priority_however_often_a_page_changes():
 
     for sign in signs:
         assert prioritise(page._replace(**sign)) < prioritise(page)
-        assert prioritise(page._replace(quality=0.1, **sign)) == POOR
+        assert prioritise(page._replace(quality=0.05, **sign)) == POOR

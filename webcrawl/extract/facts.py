@@ -114,7 +114,7 @@ def _license(page: Declarations, base: str) -> str | None:
 def _covers_page(link: Element) -> bool:
     """Most links to a licence credit a picture, or only mention the licence."""
     around = link.closest("p,li,div,td,footer,aside,section,body") or link
-    words = "".join(islice(around.strings, 40))
+    words = "".join(islice(around.strings, 40))[:_LONGEST_VALUE]
     if link.closest(_CAPTION) or (_CREDIT.search(words) and not _ALL_CONTENT.search(words)):
         return False
     is_marked = link.matches("[rel~=license i],:has(img)") or link.closest(_NOTICE)

@@ -9,7 +9,7 @@ from webcrawl.extract.maintext.regions import Flags, Floats, Regions
 
 _NAMES = "comments|responses|thoughts on|kommentare|commentaires|comentarios|commenti|reacties"
 _COUNT = re.compile(rf"\d+ (?:{_NAMES})\b|(?:{_NAMES}) \(\d+\)", re.IGNORECASE)
-_SHORTEST_ARTICLE = 100
+_SHORTEST_ARTICLE, _MOST_SECTIONS = 100, 200
 
 
 def reader_comments(
@@ -23,18 +23,20 @@ def reader_comments(
     found = np.zeros(len(texts), bool)
     named = regions.named("comments")
     starts, ends = regions.starts[named], regions.ends[named]
-    articles = regions.starts[regions.named("article tag")][:200].tolist()
-    for start, end in zip(starts[:200].tolist(), ends[:200].tolist(), strict=False):
+    articles = regions.starts[regions.named("article tag")][:_MOST_SECTIONS].tolist()
+    for start, end in zip(
+        starts[:_MOST_SECTIONS].tolist(), ends[:_MOST_SECTIONS].tolist(), strict=False
+    ):
         if not found[start] and end - start > 1:
             parts = (starts >= start) & (ends <= end)
             is_one_of_many = np.any((starts == end) | (ends == start))
             has_items = np.count_nonzero(parts) > 2 or sum(start <= at < end for at in articles) > 1
             found[start:end] = is_one_of_many or has_items
-    for place in np.flatnonzero(headings).tolist():
-        if _COUNT.match(texts[place]):
-            for ancestor in regions.ancestors:
-                found[place : regions.ends[ancestor[place]]] = True
-                if prose[found].sum() > _SHORTEST_ARTICLE:
-                    break
+    counts = [place for place in np.flatnonzero(headings).tolist() if _COUNT.match(texts[place])]
+    for place in counts if len(counts) <= 2 else ():  # more are those of a listing's articles
+        for ancestor in regions.ancestors:
+            found[place : regions.ends[ancestor[place]]] = True
+            if prose[found].sum() > _SHORTEST_ARTICLE:
+                break
     found &= (prose * ~found).cumsum() >= _SHORTEST_ARTICLE
     return found

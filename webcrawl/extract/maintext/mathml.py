@@ -19,7 +19,9 @@ _LAYOUTS = {
 }
 _SEPARATORS = {"mtable": "; ", "mtr": ", ", "mfenced": ", ", "mmultiscripts": " "}
 _SIMPLE = re.compile(r"[\d.]+|[^\W\d_]+|.|\([^()]*\)")
-_TIDY = re.compile(r"[\u2061-\u2064]| +(?=[),; ])|(?<=\() +")  # the first are invisible operators
+_TIDY = re.compile(
+    r"[\u2061-\u2064]| +(?=[),; +=<>−-])|(?<=\() +"
+)  # the first are invisible operators
 _STYLED_TEX = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
 _MAX_DEPTH = 40
 

@@ -11,8 +11,8 @@ from turbohtml import Element, Text
 from webcrawl.extract.maintext.inline import END, INDEX, NOTE, POWER, STRUCK
 from webcrawl.extract.maintext.mathml import linear_text, tex_source
 
-_TAGS = ("sup", "sub", "del", "s", "strike", "q", "kbd", "math", "script", "img")
-_TEX_SIGNS = re.compile(r"[\\^_={]|^.{1,3}$")
+_TAGS = ("sup", "sub", "del", "s", "strike", "q", "kbd", "bdo", "math", "script", "img")
+_TEX_SIGNS = re.compile(r"[\\^_={+(]|^.{1,3}$")
 _FORMULA_IMAGE = (
     ".latex,.tex,.math,.equation,.formula,[class*=-formula],[class*=-equation],.math>*,"
     "[src*='latex.'],[src*='tex.cgi']"
@@ -36,7 +36,7 @@ def spell_out(body: Element) -> None:
                 _enclose(element, NOTE if _is_note(element) else POWER, END)
             case "sub":
                 _enclose(element, INDEX, END)
-            case "math":
+            case "math" if element.closest("body"):  # one within another has left the tree
                 tex, is_display = tex_source(element), element.attr("display") == "block"
                 element.set_text(_delimited(tex, is_display) or linear_text(element))
             case "q":
@@ -45,26 +45,32 @@ def spell_out(body: Element) -> None:
             case "kbd":
                 if isinstance(key := element.next_sibling, Element) and key.tag == "kbd":
                     element.insert_after(Text(" "))
-            case _:
+            case "bdo" if element.attr("dir") == "rtl" and len(element) == 1:
+                if isinstance(backwards := element[0], Text) and backwards.data.isascii():
+                    backwards.data = backwards.data[::-1]
+            case "del" | "s" | "strike":
                 strike(element)
 
 
 def strike(element: Element) -> None:
     """Each piece of text is marked, as the element may span several blocks."""
-    for node in element.descendants if element.tag != "x-struck" else ():
+    for node in element.descendants if is_outermost(element, "struck") else ():
         if type(node) is Text and (words := node.data.strip()) and words[0] != STRUCK:
             node.data = node.data.replace(words, f"{STRUCK}{words}{STRUCK}")
-        elif type(node) is Element and node.tag in ("del", "s", "strike"):
-            node.tag = "x-struck"  # so that nested ones don't walk the same text again
+
+
+def is_outermost(element: Element, kind: str) -> bool:
+    """Of those asked about with this kind, so that nested ones don't all walk the same text."""
+    if element.closest(f"[x-{kind}]"):
+        return False
+    element.attrs[f"x-{kind}"] = ""
+    return True
 
 
 def _show_formula_image(image: Element) -> None:
-    tex = image.attr("alt")
-    if (
-        tex
-        and (_TEX_SIGNS.search(tex) or image.has_class("latex"))
-        and image.matches(_FORMULA_IMAGE)
-    ):
+    tex = image.attr("alt") or ""
+    may_be_tex = _TEX_SIGNS.search(tex) or "tex" in (image.attr("class") or "")
+    if tex and may_be_tex and image.matches(_FORMULA_IMAGE):
         image.tag = "span"
         image.set_text(_delimited(tex, is_display=False))
 

@@ -4,7 +4,7 @@ from string import ascii_lowercase
 
 from turbohtml import Element
 
-_MAX_COLSPAN = 20
+_MAX_COLSPAN, _MAX_SPANNED_COLUMN = 20, 40
 _ROMAN = dict(
     zip(
         ("m", "cm", "d", "cd", "c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"),
@@ -48,7 +48,7 @@ class Columns:
         row += [text, *[""] * (min(_number(cell, "colspan", 1), _MAX_COLSPAN) - 1)]
         if (span := _number(cell, "rowspan", 1)) != 1:
             last = self.rows + span - 1 if span else float("inf")
-            self._last_row |= dict.fromkeys(range(first, len(row)), last)
+            self._last_row |= dict.fromkeys(range(first, min(len(row), _MAX_SPANNED_COLUMN)), last)
 
 
 def _number(element: Element, attribute: str, default: int) -> int:

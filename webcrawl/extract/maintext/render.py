@@ -26,6 +26,7 @@ _CONTROLS = bytes([*range(9), *range(11, 32), 127])
 
 _STRUCK_TEXT = re.compile(f"(?:{STRUCK}[^{STRUCK}]*{STRUCK} ?)+")
 _INNERMOST = re.compile(f"([{POWER}{INDEX}{NOTE}])([^{POWER}{INDEX}{NOTE}{END}]*){END}")
+_FRACTION = re.compile(rf"(\d?){POWER}(\d+){END}[/⁄]{INDEX}(\d+){END}")
 _DEEPEST_POWER = 4
 _ORDINAL = re.compile("st|nd|rd|th|[eè]re?s?|re|i?[eè]mes?|nde|me|lle|TM|SM|MD|[ªº]", re.IGNORECASE)
 _ONE_TERM = re.compile(r"[-−–+]?(?:[\d.]+|[^\W\d_]+)|\d[-−+]|\([^()]*\)")
@@ -113,6 +114,7 @@ def _with_scripts(text: str) -> str:
     for _ in range(_DEEPEST_POWER):
         if END not in text:
             break
+        text = _FRACTION.sub(lambda found: "{} {}/{}".format(*found.groups()).lstrip(), text)
         text = _INNERMOST.sub(_script, text)
     return text
 
@@ -180,7 +182,9 @@ def _fence(code: str, shortest: int) -> str:
 
 
 def _table(rows: list[str], *, has_header: bool) -> str:
-    cells = [[_inline(cell).replace("|", r"\|") for cell in row.split(CELL_GAP)] for row in rows]
+    cells = [
+        [cell and _inline(cell).replace("|", r"\|") for cell in row.split(CELL_GAP)] for row in rows
+    ]
     width = max(map(len, cells))
     header = cells.pop(0) if has_header else []
     cells[:0] = [header + [""] * (width - len(header)), ["---"] * width]

@@ -6,13 +6,13 @@ from turbohtml import Element, Text
 from turbohtml.clean import collapse_whitespace_node
 
 from webcrawl.extract.maintext.inline import BREAK
-from webcrawl.extract.maintext.notation import spell_out, strike
+from webcrawl.extract.maintext.notation import is_outermost, spell_out, strike
 from webcrawl.extract.maintext.outline import BLOCK_TAGS, Outline
 from webcrawl.extract.maintext.styles import Effect, styled_elements
 
 _NEVER_TEXT = (
     "script,style,template,svg,iframe,select,textarea,datalist,video,audio,canvas,noembed,"
-    "noframes,title,rt,rp,meter,progress,td.gutter"
+    "noframes,title,rt,rp,meter,progress,object[data],td.gutter"
 )
 _CHROME_ROLES = ("navigation", "contentinfo", "dialog", "alertdialog", "menu", "menubar", "search")
 _TAG_OF_ROLE = {"main": "main", "complementary": "aside", "banner": "header", "row": "tr"}
@@ -23,6 +23,7 @@ _CHROME = frozenset(("nav", "footer", "dialog", _HIDDEN))
 _IN_CHROME = "nav *,footer *"
 _UNFOLDERS = "[aria-controls],[data-toggle=collapse],[data-bs-toggle=collapse]"
 _TARGETS = ("aria-controls", "data-bs-target", "data-target", "href")
+_MAY_KEEP_LINES = ":is(div,p,code,span):not(pre *)"
 _INDENTED = re.compile(r"\S *\n+(?:  |\t)")
 _SHORTEST_PROSE = 60
 _LITTLE, _PLENTY = 250, 850
@@ -88,7 +89,7 @@ def _apply(effect: Effect, element: Element) -> None:
         element.clear()
     elif effect is Effect.STRUCK:
         strike(element)
-    elif element.tag in ("div", "p", "code", "span") and not element.closest("pre"):
+    elif element.matches(_MAY_KEEP_LINES) and is_outermost(element, effect.name.lower()):
         _keep_lines(element, is_code=effect is Effect.PREFORMATTED)
 
 
