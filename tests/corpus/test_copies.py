@@ -85,3 +85,19 @@ def test_a_refusal_by_the_first_copy_leaves_the_text_to_the_next(web, crawl, ref
     crawl(mirror.url())
     crawl(original.url())
     assert list(exported(crawl)) == [original.url()]
+
+
+def test_a_short_page_is_kept_once_whatever_its_banner_unless_that_is_lifted(web, crawl):
+    site = web.site()
+    urls = [
+        site.page(f"/{name}", text=f"In {name}<p>{prose(1, 50)}") for name in ("en", "de", "fr")
+    ]
+    output = crawl(*urls).output
+    [kept] = output.kept()
+    copy = next(url for url in urls if url != kept)
+    explained = json.loads(crawl.command("explain", copy, "--json").stdout)
+    assert kept in explained["rule"] and "allow_variants" in explained["remedy"]
+
+    crawl.command("set", "allow_variants=/(en|de|fr)").succeeds()
+    crawl.command("reextract", "--workers=1").succeeds()
+    assert output.kept() == sorted(urls)

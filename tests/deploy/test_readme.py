@@ -184,7 +184,7 @@ def test_the_corpus_recipe(reader, web, tmp_path):
     with (tmp_path / "sites.csv").open() as file:
         verdicts = {row["site"]: row["verdict"] for row in csv.DictReader(file)}
     assert verdicts == dict.fromkeys(map(host_of, seeds), "complete")
-    assert urls_in(tmp_path / "corpus.parquet") == pages
+    assert urls_in(tmp_path / "corpus/data") == pages
 
 
 def test_the_backup_recipe(reader, tmp_path):

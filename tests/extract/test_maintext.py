@@ -224,7 +224,8 @@ def test_an_introduction_above_the_body_is_kept():
     )
     head = f"<header><h1>Flood</h1><p class=standfirst>{lead}</header>"
     body = f"<div class=entry-content><p>{'<p>'.join(paragraphs(8))}</div>"
-    assert lead in text_of(TEMPLATES["landmarks"].format(f"<article>{head}{body}</article>"))
+    text = text_of(TEMPLATES["landmarks"].format(f"<article>{head}{body}</article>"))
+    assert text.startswith(f"Flood\n\n{lead}")
 
 
 @pytest.mark.parametrize("template", ["landmarks", "names"])

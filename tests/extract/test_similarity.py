@@ -109,12 +109,12 @@ def test_an_index_entry_of_format_1_is_written_back_as_it_was_stored():
     assert entry.to_json() == stored and len(entry.fingerprints()) == 4
 
 
-def short_match(*pages, is_exempt=lambda url: False):
+def short_match(*pages, keeps_variant=lambda url: False):
     first, second = (
         ContentEntry.of(url, "", extract(url, page.encode(), None, "text/html", Needs()))
         for url, page in zip(("http://a.test/", "http://b.test/"), pages, strict=True)
     )
-    match = closest_match(second, [first], is_exempt)
+    match = closest_match(second, [first], keeps_variant)
     assert not match or set(first.fingerprints()) & set(second.fingerprints())
     return match and match.reason
 
@@ -138,4 +138,4 @@ SHORT = f"<p>{' '.join(words(1, 30))}.<p>{' '.join(words(2, 20))}."
 )
 def test_short_texts_are_copies_only_if_a_banner_is_all_that_differs(first, second, reason):
     assert short_match(first, second) == ("near_duplicate" if reason else None)
-    assert short_match(first, second, is_exempt=lambda url: True) is None
+    assert short_match(first, second, keeps_variant=lambda url: True) is None

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 _LOOKUP_SIZE = 500
 _MAX_WARNINGS = 10
+_VIEWS = (Reason.VIEW, Reason.NEAR_DUPLICATE)  # a short one may differ in a line that matters
 
 
 def text_shards(files: Iterable[FileRecord]) -> list[FileRecord]:
@@ -95,13 +96,13 @@ class Survey:
     def pages(
         self, reasons: Collection[Reason], views: Callable[[str], bool]
     ) -> Iterator[tuple[UrlRecord, Location]]:
-        """Those with these reasons, and the views whose URLs `views` wants."""
+        """Those with these reasons, and the views and near-duplicates whose URLs `views` wants."""
 
         def place_of(record: UrlRecord) -> Location | None:
-            is_wanted_view = record.reason is Reason.VIEW and views(record.url)
+            is_wanted_view = record.reason in _VIEWS and views(record.url)
             return newest_body(record) if record.reason in reasons or is_wanted_view else None
 
-        found = self._store.urls(states=[State.DONE], reasons=[*reasons, Reason.VIEW])
+        found = self._store.urls(states=[State.DONE], reasons=[*reasons, *_VIEWS])
         return self._in_order(found, place_of)
 
     def _in_order(

@@ -81,9 +81,16 @@ class Match(NamedTuple):
 
 
 def closest_match(
-    entry: ContentEntry, candidates: list[ContentEntry], is_exempt: Callable[[str], bool]
+    entry: ContentEntry,
+    candidates: list[ContentEntry],
+    keeps_variant: Callable[[str], bool],
+    *,
+    is_asked_for: bool = False,
 ) -> Match | None:
-    """The match may be the variant of the two; see `outranks`. An exempt URL is never a view."""
+    """The match may be the variant of the two; see `outranks`.
+
+    A URL that `keeps_variant` is neither a view nor a short copy, and one asked for is no view.
+    """
     for other in candidates:
         # A body may give text under one URL, though an opt-out kept it from doing so under another.
         if entry.body and entry.body == other.body and (other.text or not entry.text):
@@ -94,11 +101,12 @@ def closest_match(
     for other in candidates:
         signatures = bytes.fromhex(entry.signature), bytes.fromhex(other.signature)
         is_short_copy = not any(signatures) and not set(entry.bands).isdisjoint(other.bands)
-        if (is_short_copy and not is_exempt(entry.url)) or is_near_duplicate(*signatures):
+        if (is_short_copy and not keeps_variant(entry.url)) or is_near_duplicate(*signatures):
             return Match(Reason.NEAR_DUPLICATE, other)
     for other in [other for other in candidates if entry.sample and other.sample]:
         variant, plain = (other, entry) if outranks(entry, other) else (entry, other)
-        if not is_exempt(variant.url) and _is_view(variant, plain):
+        is_exempt = keeps_variant(variant.url) or (is_asked_for and variant is entry)
+        if not is_exempt and _is_view(variant, plain):
             return Match(Reason.VIEW, other)
     return None
 

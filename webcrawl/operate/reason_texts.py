@@ -54,6 +54,7 @@ TEXTS = {
     Reason.NEAR_DUPLICATE: ReasonText(
         "It is in the archive. Nearly the same text is already in the corpus, from another page.",
         "nearly the same text as {duplicate_of}",
+        "if the text is short and its one other line matters, set allow_variants and reextract",
     ),
     Reason.VIEW: ReasonText(
         "It is in the archive. It is a view or an old version of another page, so it gave no text.",

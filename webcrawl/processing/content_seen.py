@@ -7,7 +7,6 @@ to take its place if it goes. A variant that came first gives its document up to
 """
 
 import asyncio
-from collections.abc import Callable
 
 from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Abandoned, Transaction
@@ -51,24 +50,17 @@ class ContentSeen:
         # Script shells with one body render differently, so those are compared by text alone.
         entry = page.entry._replace(body="") if page.rendered else page.entry
         record, options = page.record, self._transaction.crawl.options
-
-        def is_exempt(url: str) -> bool:
-            is_asked_for = url == entry.url and bool(record.seed_url or record.meta.is_wanted)
-            return is_asked_for or options.keeps_variant(url)
-
+        is_asked_for = bool(record.seed_url or record.meta.is_wanted)
+        is_exempt = is_asked_for or options.keeps_variant(entry.url)
         is_marked, is_listing = Mark.NOFOLLOW in record.meta.marks, page.content.is_listing
-        if is_filter(entry, is_nofollow=is_marked, is_listing=is_listing) and not is_exempt(
-            entry.url
-        ):
+        if is_filter(entry, is_nofollow=is_marked, is_listing=is_listing) and not is_exempt:
             # It stays out of the index, where its canonical page might be taken for its copy.
             page.match = Match(Reason.VIEW, ContentEntry(entry.canonical))
             page.is_nofollow_filter = is_marked
         elif entry.body or entry.text:
-            await self._match(page, entry, is_exempt)
+            await self._match(page, entry, is_asked_for)
 
-    async def _match(
-        self, page: ParsedPage, entry: ContentEntry, is_exempt: Callable[[str], bool]
-    ) -> None:
+    async def _match(self, page: ParsedPage, entry: ContentEntry, is_asked_for: bool) -> None:
         transaction, crawl, request = self._transaction, self._transaction.crawl, page.request
         own, locks = entry.fingerprints(), list[int]()
         while True:
@@ -77,7 +69,9 @@ class ContentSeen:
             Hook.CLAIMED.reach(request.url)
             own_past = [other for other in found if url_id(other.url) == page.record.id]
             others = [other for other in found if other not in own_past]
-            match = closest_match(entry, others, is_exempt)
+            match = closest_match(
+                entry, others, crawl.options.keeps_variant, is_asked_for=is_asked_for
+            )
             if match and not still_has_text(crawl, match.original.url, match.original.text):
                 transaction.batch.unindexed.append(as_indexed(match.original))
             elif not match or not gives_way(crawl, match, entry):

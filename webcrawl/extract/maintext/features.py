@@ -22,7 +22,7 @@ _KINDS |= {"dd": 5, "tr": 6, FIRST_ROW: 6, "pre": 7}
 _KIND_ROWS = np.arange(1, 8)[:, None]
 _ENDINGS = dict.fromkeys('.!?"”»。！？」।॥؟۔։።။។', 1) | dict.fromkeys(":：", 2)
 _ENDINGS |= dict.fromkeys("…]→›>", 3)  # a teaser trails off
-_CHROME_GROUPS = GROUPS.index("controls")
+_CHROME_GROUPS, _HEADER = GROUPS.index("controls"), GROUPS.index("header")
 _TRIMMINGS = [*map(GROUPS.index, ("controls", "byline", "caption", "reviews", "teaser"))]
 _LANDMARKS = [GROUPS.index("main tag"), GROUPS.index("article tag")]
 _PROSE_LENGTH = 80
@@ -65,9 +65,12 @@ class Layout:
         by_count = [np.ones(count), images, np.maximum(inputs, buttons), self.is_heading]
         self._sums = regions.sums(np.array([*by_size, *by_count]))
         self._hinted = regions.hints_by_block(self._sums[2] / (self._sums[2, 0] + _SOME_PROSE))
-        self.is_chrome: Flags = self._hinted[:_CHROME_GROUPS].max(axis=0) >= 0.5
+        landmark = np.maximum(*self._hinted[_LANDMARKS])
+        chrome = self._hinted[:_CHROME_GROUPS] >= 0.5
+        chrome[_HEADER] &= ~(self.is_heading & (landmark > 0.01))  # an article's title is in one
+        self.is_chrome: Flags = chrome.any(axis=0)
         self.is_trimming: Flags = self._hinted[_TRIMMINGS].max(axis=0) >= 0.5
-        self.in_landmark = np.maximum(*self._hinted[_LANDMARKS]) > 0.7
+        self.in_landmark = landmark > 0.7
 
     def link_density(self, blocks: list[int]) -> float:
         return float(1 - self.unlinked[blocks].sum() / self.size[blocks].sum())
