@@ -58,6 +58,7 @@ OTHERS = [
     ("at <s>5</s>6, or <span style='text-decoration: line-through'>7</span> 8", "at 6, or 8"),
     ("<bdo dir=rtl>321</bdo><object data=a.pdf>No viewer</object>", "123"),
     ("a car<img class=formula alt='A racing car'>", "a car"),
+    ("Power<b>Shell</b>", "PowerShell"),
     ("he said <q>no</q>", "he said “no”"),
     ("<kbd>Ctrl</kbd><kbd>C</kbd>", "Ctrl C"),
     (
@@ -113,6 +114,10 @@ def test_a_paragraph_keeps_its_meaning(html, expected):
         ("<div style='white-space: pre'>if a:\n    b</div>", "if a:\n    b"),
         ("<div style='white-space:pre-wrap'>if a:\n    b</div>", "if a:\n    b"),
         ("<div style='white-space:pre'><div>if a:</div><div>  b</div></div>", "if a:\n  b"),
+        (
+            "<pre><code class=grid><i class=flex><b>a</b>:</i>\n<i>  b</i><i>c</i></pre>",
+            "a:\n  b\nc",
+        ),
         ("<pre>n = 2<sup>31</sup>\n  m</pre>", "n = 2^31\n  m"),
         ("<pre><span class=block>a</span><span class=block>  b</span></pre>", "a\n  b"),
         ("<div class='hidden md:block'><p>On a desktop.</div>", "On a desktop."),

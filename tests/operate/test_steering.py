@@ -58,6 +58,7 @@ def test_a_list_blocks_its_hosts_until_it_is_replaced_or_lifted(web, crawl, stor
     [kept, *_] = operator.rows("--reason", "blocked")
     assert operator.json("explain", kept["url"])["remedy"] == f"webcrawl unblock {listed}"
     assert str(listed) in operator("block")
+    assert "take it out" in operator.fails("unblock", site.host)
 
     listed.write_text(witness.host)
     operator("block", listed)

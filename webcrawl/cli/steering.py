@@ -60,6 +60,11 @@ def run_unblock(parser: Parser) -> None:
             arguments.subjects, arguments.pattern, crawl.steering.blocked_lists
         )
         for name in names:
+            hold = crawl.steering.hold_on(name.removeprefix(BLOCKED_HOST))
+            if not crawl.values.get(name) and hold and hold[1] in crawl.steering.blocked_lists:
+                raise CrawlError(
+                    f"that host is in {hold[1]}; take it out, and block the file again"
+                )
             if not crawl.values.get(name):
                 raise CrawlError(f"there is no block on {described(name)}; {_LISTED}")
         steer.lift(crawl, names)

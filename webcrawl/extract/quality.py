@@ -1,7 +1,7 @@
 """Cheap signals of whether a page's main text is worth keeping in a corpus.
 
 The score predicts the verdict of the filters that made FineWeb (Gopher's, C4's and its own), at a
-hundredth of their cost. Their tokeniser and stop words are left out, so that any script can pass.
+fraction of their cost. Their tokeniser and stop words are left out, so that any script can pass.
 """
 
 import math
@@ -103,6 +103,7 @@ def _line_measures(lines: list[str]) -> dict[str, float]:
     kept = [line for line in lines if line.count(" ") > 1 or _is_wide(line, 12)] or lines
     joined = "\n".join(kept)
     ends = sum([line.endswith(_SENTENCE_ENDS) or _has_no_full_stop(line) for line in kept])
+    short = sum([len(line) <= 30 and not _is_wide(line, 30) for line in kept])
     inner_ends = joined.count(". ")
     if not joined.isascii():
         inner_ends += sum(map(joined.count, _SENTENCE_ENDS[1:]))
@@ -111,8 +112,7 @@ def _line_measures(lines: list[str]) -> dict[str, float]:
         "sentences": len(kept) + inner_ends,
         "repeated lines": _repeated_share(kept),
         "ended lines": ends / len(kept),
-        "short lines": sum([len(line) <= 30 and not _is_wide(line, 30) for line in kept])
-        / len(kept),
+        "short lines": short / len(kept),
         "braces": "{" in joined,
     }
 
@@ -134,7 +134,7 @@ def _lettered_share(text: str, words: int) -> float:
     pairs = np.bincount(kinds[:-1] * 4 + kinds[1:], minlength=16).reshape(4, 4).tolist()
     after_space, after_sign = pairs[_SPACE], pairs[_SIGN]
     unspaced = max(words - sum(after_space[_LETTER:]), 0)
-    # A tokeniser splits at most signs within a word, as in `and/or`, but not at all.
+    # A tokeniser splits a word at some signs, as in `and/or`. The weights match spaCy's counts.
     lettered = after_space[_LETTER] + 0.8 * after_sign[_LETTER] + unspaced
     signs = after_sign[_SPACE] + 0.6 * sum(after_sign[_LETTER:])
     return float(lettered / max(lettered + after_space[_DIGIT] + signs, 1))

@@ -22,9 +22,7 @@ from webcrawl.policy.steering import (
 )
 from webcrawl.report.wording import counted
 
-_LIST_FILE = re.compile(
-    r"(?:\.\.?/.*|[\w .-]+)\.(?:txt|csv|tsv|lst|xlsx?|ods|gz|bz2|xz|zst)", re.IGNORECASE
-)
+_LIST_FILE = re.compile(r"[\w ./-]+\.(?:txt|csv|tsv|lst|xlsx?|ods|gz|bz2|xz|zst)", re.IGNORECASE)
 _HOLDS = {Reason.BLOCKED: (BLOCKED_HOST, BLOCKED_LIST), Reason.PAUSED: (PAUSED_HOST,)}
 _SHOWN_LINES = 3
 READ_AT_START = ("dns_servers", *FILE_OPTIONS)
@@ -41,11 +39,11 @@ def block_names(
         is_file = path in lists or os.path.isfile(path)  # noqa: PTH113 (`Path.is_file` may raise)
         if is_file and ("/" in text or not isinstance(parse_seed(text), Seed)):
             return BLOCKED_LIST + path
-        if _LIST_FILE.fullmatch(text):
-            raise CrawlError(f"blocklist not found: {text}")
-        return (
-            BLOCKED_HOST + host if (host := as_host(text)) else BLOCKED_PATTERN + as_pattern(text)
-        )
+        folder = Path(path).parent  # `/robots.txt`, or a path in no folder, is a pattern
+        if _LIST_FILE.fullmatch(text) and folder.name and os.access(folder, os.F_OK):
+            raise CrawlError(f"blocklist not found: {text} (if it is a pattern, use --pattern)")
+        host = as_host(text)
+        return BLOCKED_HOST + host if host else BLOCKED_PATTERN + as_pattern(text)
 
     return [*map(name_of, subjects), *(BLOCKED_PATTERN + checked_pattern(p) for p in patterns)]
 

@@ -68,7 +68,7 @@ class Layout:
         landmark = np.maximum(*self._hinted[_LANDMARKS])
         chrome = self._hinted[:_CHROME_GROUPS] >= 0.5
         chrome[_HEADER] &= ~(self.is_heading & (landmark > 0.01))  # an article's title is in one
-        self.is_chrome: Flags = chrome.any(axis=0)
+        self.is_chrome: Flags = np.logical_or.reduce(chrome)
         self.is_trimming: Flags = self._hinted[_TRIMMINGS].max(axis=0) >= 0.5
         self.in_landmark = landmark > 0.7
 

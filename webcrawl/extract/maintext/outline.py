@@ -91,7 +91,8 @@ class Outline:
                         parts.append(only.data)
                 elif children:
                     self._walk(node, within, in_link, depth + 1)
-                if start and len(parts) > start and _are_two_words(parts[start - 1], parts[start]):
+                is_joined = start and tag == "span" and len(parts) > start
+                if is_joined and _are_two_words(parts[start - 1], parts[start]):
                     parts[start] = " " + parts[start]
             elif role <= _NESTED:
                 if parts:

@@ -50,11 +50,8 @@ def _retag(body: Element) -> None:
     """Give elements the tag that their attributes amount to, so that the walk reads only tags."""
     for element in body.select("[role]"):
         tag = _TAG_OF_ROLE.get(element.attr("role") or "")
-        if (
-            tag == "nav"
-            or (tag and element.tag == "div")
-            or (tag == "td" and element.tag == "span")
-        ):
+        is_generic = element.tag == "div" or (element.tag == "span" and tag == "td")
+        if tag and (is_generic or tag == "nav"):
             element.tag = tag
     for note in body.select("aside[role=note],aside[class*=footnote]"):
         note.tag = "div"
@@ -79,9 +76,7 @@ def _apply_styles(body: Element, where: str) -> None:
 
 def _apply(effect: Effect, element: Element) -> None:
     if effect is Effect.PARTS_CHILDREN:
-        for child in element.children[1:]:
-            if type(child) is Text or (type(child) is Element and child.tag not in BLOCK_TAGS):
-                child.insert_before(Text(" "))
+        _part_children(element)
     elif effect is Effect.OWN_LINE:
         if element.tag not in BLOCK_TAGS and len(element):
             element.wrap(Element("x-line"))
@@ -93,21 +88,33 @@ def _apply(effect: Effect, element: Element) -> None:
         _keep_lines(element, is_code=effect is Effect.PREFORMATTED)
 
 
+def _part_children(container: Element) -> None:
+    """In a listing a space would change the code, and a grid's rows are the lines."""
+    children = [
+        node for node in container if type(node) is not Element or node.tag not in BLOCK_TAGS
+    ]
+    if children and container.closest("pre"):
+        for child in children if container.tag == "code" else ():
+            if type(child) is Element:
+                child.wrap(Element("x-line"))
+    else:
+        for child in children[1:]:
+            child.insert_before(Text(" "))
+
+
 def _keep_lines(element: Element, *, is_code: bool) -> None:
     """Editors and chat programs keep the lines of prose too, so indentation tells it from code."""
-    texts = [node for node in element.descendants if type(node) is Text]
-    has_lines = any("\n" in text.data.strip() for text in texts)
-    if is_code and (element.tag in ("div", "code") or has_lines):
-        if has_lines or element.find(["br", "div"]) or "\n" in element.text.strip():
-            element.tag = "pre"
-    elif (
-        element.tag in ("div", "code") and not element.find("p") and _INDENTED.search(element.text)
-    ):
+    text, is_box = element.text, element.tag in ("div", "code")
+    if is_code:
+        is_listing = "\n" in text.strip() or (is_box and element.find(["br", "div"]))
+    else:
+        is_listing = is_box and _INDENTED.search(text) and not element.find("p")
+    if is_listing:
         element.tag = "pre"
-    elif has_lines:
-        for text in texts:
-            if not text.data.isspace():
-                text.data = text.data.replace("\n", BREAK)
+    elif "\n" in text.strip():
+        for node in element.descendants:
+            if type(node) is Text and not node.data.isspace():
+                node.data = node.data.replace("\n", BREAK)
 
 
 def _buttons_by_panel(body: Element) -> dict[str, Element]:
