@@ -53,7 +53,7 @@ class _Characters:
 
     def __init__(self, page: pdfium.PdfPage) -> None:
         self._page = page.get_textpage()
-        self._turns = page.get_rotation() // 90
+        self._turns = max(raw.FPDFPage_GetRotation(page), 0)  # -1 on a damaged page
         self._corner = page.get_bbox()
         self.text: str = self._page.get_text_range(errors="replace")
         # PDFium counts in UTF-16, so a character beyond it shifts those that follow.
