@@ -1,8 +1,10 @@
 """Other people's replay tools. They are installed on first use, apart from the product."""
 
 import shutil
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import urlencode
+
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from tests.support.servers import free_port, require, running
 from tests.support.tools import installing, python_tool, run
@@ -67,7 +69,9 @@ class Viewer:
         self.page.goto("about:blank")
         frame = self.load(url)
         frame.get_by_text(words).first.wait_for(timeout=30_000)
-        self.page.wait_for_load_state("networkidle")
+        # Now and then the event never comes. The caller checks what has loaded.
+        with suppress(PlaywrightTimeout):
+            self.page.wait_for_load_state("networkidle")
         return frame
 
     def _answered(self, response):
