@@ -134,7 +134,7 @@ def _digest_of(url: str) -> str:
 
 def _split(url: str) -> tuple[str, str]:
     bucket, _, key = url.removeprefix(_SCHEME).partition("/")
-    if not url.startswith(_SCHEME) or not bucket:
+    if not is_bucket_url(url) or not bucket:
         raise CrawlError(f"{url!r} is not of the form s3://bucket/prefix")
     return bucket, key
 

@@ -59,14 +59,13 @@ def run_unblock(parser: Parser) -> None:
         names = steer.block_names(
             arguments.subjects, arguments.pattern, crawl.steering.blocked_lists
         )
-        for name in names:
+        if name := next((name for name in names if not crawl.values.get(name)), None):
             hold = crawl.steering.hold_on(name.removeprefix(BLOCKED_HOST))
-            if not crawl.values.get(name) and hold and hold[1] in crawl.steering.blocked_lists:
+            if hold and hold[1] in crawl.steering.blocked_lists:
                 raise CrawlError(
                     f"that host is in {hold[1]}; take it out, and block the file again"
                 )
-            if not crawl.values.get(name):
-                raise CrawlError(f"there is no block on {described(name)}; {_LISTED}")
+            raise CrawlError(f"there is no block on {described(name)}; {_LISTED}")
         steer.lift(crawl, names)
         lines = [f"Unblocked {described(name)}." for name in names]
         for host in (n.removeprefix(BLOCKED_HOST) for n in names if n.startswith(BLOCKED_HOST)):

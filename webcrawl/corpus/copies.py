@@ -7,18 +7,18 @@ from functools import cached_property
 
 from msgspec.structs import asdict
 
-from webcrawl.archive.locator import Elsewhere, Missing
+from webcrawl.archive.locator import Elsewhere, FileLocator, Missing
 from webcrawl.corpus.formats import Row
 from webcrawl.corpus.rereading import Reading, Rereader, Source
-from webcrawl.crawl.crawl import Crawl
 from webcrawl.extract.maintext import TextStyle
 from webcrawl.extract.page import Page
 from webcrawl.extract.pool import ExtractorPool
 from webcrawl.model.reasons import Reason
-from webcrawl.model.records import UrlRecord
+from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.model.url_meta import Capture, Location
-from webcrawl.operate.reading import batches, locator_for
+from webcrawl.operate.reading import batches
 from webcrawl.policy.urls import document_id, site_of, url_id
+from webcrawl.store.protocol import Store
 
 _COPIES = (Reason.SAME_BODY, Reason.SAME_TEXT, Reason.NEAR_DUPLICATE)
 _DECLARED = ("canonical_url", "published", "license")
@@ -29,10 +29,10 @@ _LOOKUP_SIZE = 100
 class Copies:
     """Nothing is read until a copy is asked for. The list is on disk, so memory stays flat."""
 
-    def __init__(self, crawl: Crawl) -> None:
-        self._store, self._pool = crawl.store, ExtractorPool(2)
-        self._rereader = Rereader(self._pool, locator_for(crawl), TextStyle(markdown=True))
-        self._files = {file.name: file for file in crawl.store.files()}
+    def __init__(self, store: Store, files: list[FileRecord], locator: FileLocator) -> None:
+        self._store, self._pool = store, ExtractorPool(1)
+        self._rereader = Rereader(self._pool, locator, TextStyle(markdown=True))
+        self._files = {file.name: file for file in files}
         self._db = sqlite3.connect("")  # a temporary file, gone when we are
 
     def close(self) -> None:

@@ -71,5 +71,5 @@ def parquet_writer(schema: pa.Schema, file: BinaryIO) -> Iterator[Callable[[list
         try:
             yield write
         except BaseException:
-            sink.write = len
+            sink.write = len  # discards the footer
             raise

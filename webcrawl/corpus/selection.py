@@ -17,6 +17,7 @@ from webcrawl.operate.reading import batches, locator_for
 from webcrawl.policy.urls import url_id
 
 _LOOKUP_SIZE = 200
+# The objections that another copy of the same text may escape.
 _OF_ONE_COPY = frozenset(("blocked", "noindex", "opt_out", "site", "since", "license"))
 
 
@@ -25,8 +26,8 @@ class Selection:
 
     def __init__(self, crawl: Crawl, filters: Filters) -> None:
         self._crawl, self._filters = crawl, filters
-        self._shards, self._locator = text_shards(crawl.store.files()), locator_for(crawl)
-        self._copies = Copies(crawl)
+        files, self._locator = crawl.store.files(), locator_for(crawl)
+        self._shards, self._copies = text_shards(files), Copies(crawl.store, files, self._locator)
         self.dropped: Counter[str] = Counter()
         self.from_copies = 0
 

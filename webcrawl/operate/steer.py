@@ -64,7 +64,7 @@ def impose_list(crawl: Crawl, name: str, note: str) -> list[str]:
 
     if not (hashes := blocklists.packed(hosts())):
         raise CrawlError(f"blocklist {path} names no host{''.join(examples[:1])}")
-    value = f"{iso_date(crawl.store.now())} {note}".strip()
+    value = _dated(crawl, note)
     _set_dropping_lists(crawl, {name: value, LIST_KEY + path: blocklists.save(crawl.store, hashes)})
     said = [f"Blocked the {counted(len(hashes) // 8, 'host')} in {path}, and their subdomains."]
     return [*said, f"Skipped {counted(skipped, 'line')}, such as:", *examples] if skipped else said
@@ -102,8 +102,12 @@ def described(name: str) -> str:
 
 
 def impose(crawl: Crawl, names: Iterable[str], note: str = "") -> None:
-    value = f"{iso_date(crawl.store.now())} {note}".strip()
+    value = _dated(crawl, note)
     crawl.set_values({n: value for n in names if note or not crawl.values.get(n)})
+
+
+def _dated(crawl: Crawl, note: str) -> str:
+    return f"{iso_date(crawl.store.now())} {note}".strip()
 
 
 def lift(crawl: Crawl, names: list[str]) -> None:

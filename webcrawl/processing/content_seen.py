@@ -51,9 +51,11 @@ class ContentSeen:
         entry = page.entry._replace(body="") if page.rendered else page.entry
         record, options = page.record, self._transaction.crawl.options
         is_asked_for = bool(record.seed_url or record.meta.is_wanted)
-        is_exempt = is_asked_for or options.keeps_variant(entry.url)
         is_marked, is_listing = Mark.NOFOLLOW in record.meta.marks, page.content.is_listing
-        if is_filter(entry, is_nofollow=is_marked, is_listing=is_listing) and not is_exempt:
+        is_view = not is_asked_for and is_filter(
+            entry, is_nofollow=is_marked, is_listing=is_listing
+        )
+        if is_view and not options.keeps_variant(entry.url):
             # It stays out of the index, where its canonical page might be taken for its copy.
             page.match = Match(Reason.VIEW, ContentEntry(entry.canonical))
             page.is_nofollow_filter = is_marked

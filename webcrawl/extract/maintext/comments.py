@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -24,9 +25,7 @@ def reader_comments(
     named = regions.named("comments")
     starts, ends = regions.starts[named], regions.ends[named]
     articles = regions.starts[regions.named("article tag")][:_MOST_SECTIONS].tolist()
-    for start, end in zip(
-        starts[:_MOST_SECTIONS].tolist(), ends[:_MOST_SECTIONS].tolist(), strict=False
-    ):
+    for start, end in islice(zip(starts.tolist(), ends.tolist(), strict=True), _MOST_SECTIONS):
         if not found[start] and end - start > 1:
             parts = (starts >= start) & (ends <= end)
             is_one_of_many = np.any((starts == end) | (ends == start))

@@ -75,7 +75,7 @@ def as_plain_text(blocks: Iterable[Block]) -> str:
         goes_on = run == previous == "list" or (run == "tr" and previous in ROWS)
         parts += "\n" if goes_on else "\n\n", _prefixed(text, prefix) if prefix else text
         previous = run
-    return printable("".join(parts[1:]))
+    return _printable("".join(parts[1:]))
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:
@@ -86,10 +86,10 @@ def as_markdown(blocks: Iterable[Block]) -> str:
             runs[-1].append(block)
         else:
             runs.append([block])
-    return printable("\n\n".join(map(_markdown_run, runs)))
+    return _printable("\n\n".join(map(_markdown_run, runs)))
 
 
-def printable(text: str) -> str:
+def _printable(text: str) -> str:
     """Without control characters or lone surrogates, which harm terminals and encoders."""
     data = text.replace("\xa0", " ").replace("\xad", "").encode(errors="replace")
     if any(map(data.__contains__, _CONTROLS)):  # rare, and faster to find than to delete
@@ -150,7 +150,7 @@ def _markdown_run(run: list[Block]) -> str:
 def _markdown(text: str, tag: str) -> str:
     if tag == "pre":
         language, code = text.rpartition(AFTER_LANGUAGE)[0], _plain(text)
-        fence = _fence(printable(code), 3)
+        fence = _fence(_printable(code), 3)
         return f"{fence}{language if language.strip('+#').isalnum() else ''}\n{code}\n{fence}"
     if tag in HEADINGS:
         return f"{'#' * int(tag[1])} {_inline(text)}".replace("\n", " ")
