@@ -65,7 +65,7 @@ def test_shards_are_of_one_language_and_size_and_replace_the_last_export(corpus)
     assert (files_in(folder), rows_in(folder)) == (["README.md", "data/und/00000.parquet"], [])
 
 
-@pytest.mark.parametrize("name", ["README.md", "data/notes.txt"])
+@pytest.mark.parametrize("name", ["README.md", "data/notes.txt", "data/.env"])
 def test_files_that_no_export_wrote_are_left_alone(corpus, tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("mine")

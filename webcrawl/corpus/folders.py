@@ -120,7 +120,7 @@ def _full_card(names: list[str], card: str) -> bytes:
 
 def _refuse_others_files(target: str, data_files: list[str], card: bytes | None) -> None:
     """An export replaces an earlier export, and nothing else."""
-    others = [name for name in data_files if not (_SHARD.fullmatch(name) or "/." in name)]
+    others = [n for n in data_files if not (_SHARD.fullmatch(n) or n.endswith("/.DS_Store"))]
     others += [CARD] if card is not None and not is_data_card(card) else []
     if others:
         raise CrawlError(f"{target} holds {others[0]}, which no export wrote; give another folder")
