@@ -30,5 +30,5 @@ def test_a_crawler_that_is_done_with_is_freed(tmp_path):
 
 
 def test_only_a_request_to_a_host_gets_a_record():
-    assert record_for(Request("http://a.test/x/../y#z"), None, None).url == "http://a.test/y"
-    assert record_for(Request("data:,hello"), None, None) is None
+    assert record_for(Request("http://a.test/x/../y#z")).url == "http://a.test/y"
+    assert record_for(Request("data:,hello")) is None

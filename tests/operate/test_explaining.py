@@ -78,6 +78,7 @@ SAYS = {
         "bad_redirect": "no usable web address",
         "too_many_redirects": "did not end",
         "unreadable": "parser",
+        "callback_error": "raised an error",
     },
     State.WAITING: {"rate_limited": "slow down. It will be tried again"},
     State.PARKED: {

@@ -175,7 +175,7 @@ def test_a_store_opened_again_is_the_same_crawl(connect):
 
 def test_a_blob_is_kept_apart_from_the_values(store):
     values = store.read_values()
-    store.write_blob("list", "é" * 500_000)
+    store.commit(None, Batch(blobs={"list": "é" * 500_000}))
     assert (store.read_blob("list"), store.read_values()) == ("é" * 500_000, values)
-    store.write_blob("list", "")
+    store.commit(None, Batch(blobs={"list": ""}))
     assert store.read_blob("list") == store.read_blob("other") == ""

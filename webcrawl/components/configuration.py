@@ -58,13 +58,11 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         f"{_STOCK}.cookies.CookiesMiddleware": None,
     },
     "SPIDER_MIDDLEWARES_BASE": {
-        "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
         "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
         "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
         "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
         "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
         "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
-        f"{_OURS}.middlewares.lineage.LineageMiddleware": 1000,
     },
     "ITEM_PIPELINES_BASE": {f"{_OURS}.pipelines.ArchivePipeline": 1000},
     "EXTENSIONS_BASE": {
@@ -74,12 +72,15 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
 }
 
 
-def install_components(settings: BaseSettings) -> None:
+def install_components(settings: BaseSettings, *, has_own_start: bool = False) -> None:
     """At the priority of an add-on, so that a project's settings and `-s` both win."""
     settings.setdict(_SETTINGS, priority="addon")
     # Scrapy would import a console, and with it aiohttp, only to find it switched off.
     unused = [path for switch, path in _CONSOLES.items() if not settings.getbool(switch)]
     settings["EXTENSIONS_BASE"].update(dict.fromkeys(unused), priority="addon")
+    if not has_own_start:
+        start = {"scrapy.spidermiddlewares.start.StartSpiderMiddleware": None}
+        settings["SPIDER_MIDDLEWARES_BASE"].update(start, priority="addon")
     for table, components in _COMPONENTS.items():
         settings[table].update(components, priority="addon")
         # `scrapy crawl` merges its settings in once more, replacing any table of equal priority.

@@ -5,7 +5,6 @@ from typing import Any
 
 from scrapy import Request
 from scrapy.contracts import Contract
-from scrapy.exceptions import IgnoreRequest
 from scrapy.http import HtmlResponse, Response
 
 
@@ -19,10 +18,10 @@ class FixtureContract(Contract):
 
 
 class FixtureMiddleware:
-    """Answers a contract's request from its fixture, and lets no other request out."""
+    """Answers a contract's request from its fixture. A subclass's may name none, and is fetched."""
 
-    def process_request(self, request: Request) -> Response:
+    def process_request(self, request: Request) -> Response | None:
         if "fixture" not in request.meta:
-            raise IgnoreRequest("contracts run offline; name a @fixture")
+            return None
         body = files("webcrawl.spiders").joinpath(request.meta["fixture"]).read_bytes()
         return HtmlResponse(request.url, body=body, headers={"Content-Type": "text/html"})

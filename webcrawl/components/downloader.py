@@ -5,12 +5,14 @@ from functools import cached_property, partial
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader as SlottedDownloader
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from webcrawl.components.credentials import DefaultSecrets, add_credentials
+from webcrawl.components.engine import download_in_slot
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.messages import crawl_request_of, response_for
 from webcrawl.crawl.transaction import Abandoned
@@ -26,7 +28,18 @@ from webcrawl.worker.worker import Worker
 
 
 class Downloader(SlottedDownloader):
-    """A downloader with no slots or delays: the frontier hands out only what may go at once."""
+    """A downloader with no slots or delays: the frontier hands out only what may go at once.
+
+    Under the add-on, a project that tunes Scrapy's slots gets those as well.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        crawl = Lifecycle.of(crawler).crawl
+        is_tuned = self.per_slot_settings or self.ip_concurrency
+        self._may_use_slots = crawl.is_addon
+        self._always_uses_slots = is_tuned or self.settings.getbool("AUTOTHROTTLE_ENABLED")
+        crawl.slot_delay = lambda host: self.slots[host].delay if host in self.slots else 0.0
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
@@ -42,6 +55,8 @@ class Downloader(SlottedDownloader):
             self.active.discard(request)
 
     async def _send(self, request: Request) -> Response:
+        if self._may_use_slots and (self._always_uses_slots or self.DOWNLOAD_SLOT in request.meta):
+            return await download_in_slot(self, request)
         tell, spider = self.signals.send_catch_log, self.crawler.spider
         tell(signals.request_reached_downloader, request=request, spider=spider)
         try:

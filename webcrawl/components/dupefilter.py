@@ -4,21 +4,15 @@ The seen set of URLs is the store's unique key, so it holds across workers and c
 repeats, which are most of a page's links, are dropped here and cost the store nothing.
 """
 
-import secrets
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
-from scrapy.utils.request import RequestFingerprinter
 
 from webcrawl.components.lifecycle import Component
-from webcrawl.components.stored_requests import key_from
 from webcrawl.extract.wanted import Use
 from webcrawl.frontier.recent import RecentUrls
-from webcrawl.frontier.request import CrawlRequest
-from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.processing.page import ParsedPage
 from webcrawl.worker.worker import Worker
 
@@ -33,9 +27,7 @@ class DupeFilter(Component, BaseDupeFilter):
         """For a spider's own request."""
         fingerprint = self.crawler.request_fingerprinter.fingerprint(request).hex()
         worker = self.runner.worker
-        if is_seen := bool(worker and not self._unseen(worker.name, "requests", [fingerprint])):
-            self.crawler.stats.inc_value("dupefilter/filtered")
-        return is_seen
+        return bool(worker and not self._unseen(worker.name, "requests", [fingerprint]))
 
     def drop_seen_links(self, page: ParsedPage) -> None:
         # A URL that was refused may be welcome higher up, by an unmarked link, or as an asset.
@@ -60,27 +52,3 @@ class DupeFilter(Component, BaseDupeFilter):
         if worker != self._worker:
             self._worker, self._recent = worker, defaultdict(RecentUrls)
         return self._recent[sort].unseen(urls)
-
-
-class RequestKeys:
-    """Gives a spider's own request its key in the seen set, following Scrapy's idea of a repeat."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        self._fingerprinter = crawler.request_fingerprinter
-        self._starts: Counter[UrlId] = Counter()
-
-    def assign(self, request: Request, record: UrlRecord, parent: CrawlRequest | None) -> None:
-        if type(self._fingerprinter) is not RequestFingerprinter:
-            record.key = key_from(self._fingerprinter.fingerprint(request))
-        # A `dont_filter` request gets a key of its own, the same one when a crash repeats it.
-        if not request.dont_filter:
-            record.key = key_from(record.key) if record.id in self._starts else record.key
-        elif parent and record.parent:
-            parent.children += 1
-            record.key = key_from(record.key, record.parent, parent.children)
-        elif request.meta.get("is_start_request"):
-            self._starts[record.id] += 1
-            repeats = self._starts[record.id] - 1
-            record.key = key_from(record.key, repeats) if repeats else record.key
-        else:
-            record.key = key_from(secrets.token_hex())

@@ -1,5 +1,6 @@
 """Hooks into Scrapy's engine that it has no signal for: the only use of its private names."""
 
+import inspect
 from collections.abc import Callable
 from contextvars import ContextVar
 from http.cookiejar import Cookie
@@ -7,8 +8,12 @@ from typing import Any, NamedTuple
 
 from itemadapter import ItemAdapter
 from scrapy import Request
+from scrapy.core.downloader import Downloader
 from scrapy.core.engine import ExecutionEngine
+from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.http.cookies import CookieJar, potential_domain_matches
+from twisted.python.failure import Failure
 
 
 class ItemSource(NamedTuple):
@@ -36,6 +41,59 @@ def trace_items(engine: ExecutionEngine) -> None:
             source_of_item.reset(token)
 
     engine.scraper.start_itemproc_async = start_traced  # type: ignore[method-assign]
+
+
+def trace_requests(engine: ExecutionEngine, on_child: Callable[[Request, Request], None]) -> None:
+    """Tell of each request that leaves the spider middleware, and of the one that it came from.
+
+    A middleware of ours would miss those of errbacks, and those that other middleware makes.
+    """
+    process = engine.scraper._process_spidermw_output_async
+
+    def tell_and_process(output: Any, response: Any) -> Any:
+        if isinstance(output, Request):
+            on_child(output, response.request)
+        return process(output, response)
+
+    engine.scraper._process_spidermw_output_async = tell_and_process  # type: ignore[method-assign]
+
+
+def trace_errors(engine: ExecutionEngine, on_error: Callable[[Request, Any], None]) -> None:
+    """Tell of what a callback or an errback raises. No signal covers CloseSpider."""
+    handle = engine.scraper.handle_spider_error
+
+    def tell_and_handle(failure: Failure, request: Request, response: Response | Failure) -> None:
+        on_error(request, failure.value)
+        handle(failure, request, response)
+
+    engine.scraper.handle_spider_error = tell_and_handle  # type: ignore[method-assign,assignment]
+
+
+def is_starting(engine: ExecutionEngine) -> bool:
+    """Whether the spider's `start` may yield more."""
+    return engine._start is not None
+
+
+def is_done_downloading(engine: ExecutionEngine) -> bool:
+    """Whether it is closing, and its last request has ended."""
+    slot = engine._slot
+    return slot is None or (slot.closing is not None and slot.closing.called)
+
+
+async def download_in_slot(downloader: Downloader, request: Request) -> Response:
+    """As Scrapy's own downloader does: within the delay and concurrency of the request's slot."""
+    return await downloader._enqueue_request(request)
+
+
+def spider_arguments(crawler: Crawler) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Scrapy keeps them nowhere, but loads add-ons within the call that was given them."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_qualname in ("Crawler.crawl", "Crawler.crawl_async"):
+            names = frame.f_locals
+            if names["self"] is crawler:
+                return names["args"], names["kwargs"]
+    return (), {}
 
 
 def wake(engine: ExecutionEngine) -> None:

@@ -9,11 +9,13 @@ from scrapy.extensions.feedexport import FeedExporter
 
 from webcrawl.model import CrawlError
 
+OnFailure = Callable[[CrawlError], None]
+
 
 class Feeds:
     """Flushes the feeds as each request ends, and reports a write that fails to `on_failure`."""
 
-    def __init__(self, crawler: Crawler, on_failure: Callable[[CrawlError], None]) -> None:
+    def __init__(self, crawler: Crawler, on_failure: OnFailure) -> None:
         self._on_failure = on_failure
         self._exporter = exporter = crawler.get_extension(FeedExporter)
         self._early: set[int] = set()  # the ids of exported items whose signal is yet to come
@@ -30,8 +32,8 @@ class Feeds:
             self._export(item, spider)
             self.flush()
 
-    def flush(self) -> None:
-        """An item in a buffer would be lost to kill -9."""
+    def flush(self) -> bool:
+        """An item in a buffer would be lost to kill -9. False if a write has failed."""
         for slot in self._exporter.slots if self._exporter else ():
             try:
                 if flush := getattr(slot.file, "flush", None):  # no file before its first item
@@ -40,8 +42,10 @@ class Feeds:
                 pass  # closed, and so flushed
             except OSError as error:
                 self._fail(error)
+                return False
+        return True
 
-    def _on_scraped(self, item: Any, spider: Spider) -> None:
+    def _on_scraped(self, item: Any, spider: Spider, response: Any = None) -> None:
         if id(item) in self._early:
             self._early.remove(id(item))
         else:
@@ -54,5 +58,5 @@ class Feeds:
         except OSError as error:
             self._fail(error)
 
-    def _fail(self, error: OSError) -> None:
+    def _fail(self, error: Exception) -> None:
         self._on_failure(CrawlError(f"cannot write to a feed: {error}"))

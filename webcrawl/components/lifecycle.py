@@ -9,10 +9,12 @@ from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
+from scrapy.exceptions import CloseSpider, IgnoreRequest, NotConfigured
 
 from webcrawl.components import engine, messages, restart
-from webcrawl.components.feeds import Feeds
+from webcrawl.components.feeds import Feeds, OnFailure
+from webcrawl.components.live_objects import LiveObjects
+from webcrawl.components.unstored_requests import UnstoredRequests
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.transaction import Abandoned
 from webcrawl.frontier.request import CrawlRequest
@@ -20,6 +22,7 @@ from webcrawl.model import CrawlError
 from webcrawl.model.http import Exchange, FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.processing.page import ParsedPage
+from webcrawl.report.effective_status import PENDING
 from webcrawl.report.progress import Progress
 from webcrawl.report.summary import summary
 from webcrawl.store.protocol import StoreUnavailable
@@ -35,14 +38,17 @@ class Lifecycle:
 
     any_failed = False  # in this process; it decides the exit status
 
-    def __init__(self, crawler: Crawler, crawl: Crawl, *, is_addon: bool = False) -> None:
+    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
         self.crawler = crawler
         self.crawl = crawl
         self.runner = Runner(crawl, self._download, self._wake, self._stop_engine)
         if restart.first_start is not None:
             self.runner.started, self.runner.has_crashed = restart.first_start, True
         self.on_page_end: Callable[[ParsedPage], None] = lambda page: None  # the pipeline's
-        self.is_addon = is_addon
+        self.live = LiveObjects(crawl.store)
+        self.unstored = UnstoredRequests(self._is_alive, self._close)
+        self.make_feeds: Callable[[Crawler, OnFailure], Feeds] = Feeds
+        self.is_addon = is_addon = crawl.is_addon
         self.shares_bodies = True  # with other people's code, so none may be left on the disk
         self.runner.expects_seeds = is_addon  # Scrapy then decides when the spider is done
         self._archives_handled = is_addon and crawler.settings.getbool("WARC_ENABLED")
@@ -65,16 +71,35 @@ class Lifecycle:
         return hasattr(crawler, _ATTRIBUTE)
 
     def request_for(self, attempt: CrawlRequest) -> Request:
+        """Raises ValueError if the spider's code no longer fits the stored request."""
         spider, user_agent = self.crawler.spider, self.crawl.options.user_agent_header
+        objects = self.live.of(attempt.record) if attempt.record else {}
         if self.is_addon:
-            return messages.request_for_addon(attempt, spider)
-        return messages.request_for(attempt, spider, user_agent)
+            return messages.request_for_addon(attempt, spider, objects)
+        return messages.request_for(attempt, spider, objects, user_agent)
+
+    def note_failure(self, request: Request, failure: FetchFailed) -> None:
+        """List the request as failed or, if it is in no store, its holder."""
+        if entry := messages.unstored_of(request):
+            entry.failure = FetchFailed(failure.reason, f"{request.url}: {failure.detail}")
+        elif (attempt := messages.crawl_request_of(request)) and attempt.record:
+            attempt.failure, attempt.refusal = failure, None
+
+    def note_error(self, request: Request, error: BaseException) -> None:
+        if not isinstance(error, CloseSpider):
+            detail = f"{type(error).__name__}: {error}".encode(errors="replace").decode()
+            self.note_failure(request, FetchFailed(Reason.CALLBACK_ERROR, detail))
 
     def open(self) -> None:
-        self.feeds = Feeds(self.crawler, self._fail)
-        engine.watch(self.crawler.engine, self._request_ended, self._closing)
+        scrapy = self.crawler.engine
+        self.feeds = self.make_feeds(self.crawler, self._fail)
+        engine.watch(scrapy, self._request_ended, self._closing)
+        engine.trace_requests(scrapy, messages.mark_as_child)
+        engine.trace_errors(scrapy, self.note_error)
         if not self.is_addon:
-            engine.trace_items(self.crawler.engine)
+            engine.trace_items(scrapy)
+        self.runner.spider_has_more = lambda: bool(self.unstored) or engine.is_starting(scrapy)
+        self.runner.before_commit.append(self.live.before_commit)
         self.runner.start()
         if self._is_reporting:
             self._progress = asyncio.ensure_future(self._show_progress())
@@ -90,14 +115,18 @@ class Lifecycle:
     async def _download(self, attempt: CrawlRequest) -> Exchange:
         """Fetch a request that was never queued, such as robots.txt, through Scrapy's downloader,
         so that the project's proxy and headers apply."""
-        if self._is_closing:
+        # Under the add-on, a pipeline that Scrapy lets finish may still need a robots.txt.
+        if engine.is_done_downloading(self.crawler.engine) if self.is_addon else self._is_closing:
             raise Abandoned
         try:
             await self.crawler.engine.download_async(self.request_for(attempt))
         except (FetchFailed, Abandoned):
             raise
         except Exception as error:
-            raise attempt.failure or FetchFailed(Reason.DROPPED, repr(error)) from error
+            if not (self.is_addon and isinstance(error, IgnoreRequest)):
+                raise attempt.failure or FetchFailed(Reason.DROPPED, repr(error)) from error
+            # As in Scrapy, a project whose middleware drops robots.txt still gets its pages.
+            attempt.response = attempt.response or Exchange(attempt.url, 404, [], b"")
         if self.runner.worker_of(attempt) is None:
             raise Abandoned
         if attempt.response is None:
@@ -106,20 +135,44 @@ class Lifecycle:
 
     def _request_ended(self, request: Request) -> None:
         """Its callback has run, and its items have left the pipelines."""
-        attempt = messages.crawl_request_of(request)
+        attempt, entry = messages.crawl_request_of(request), messages.unstored_of(request)
         is_unscheduled = request.meta.get(messages.UNSCHEDULED)
-        if not attempt or attempt.is_closed or not (attempt.record or is_unscheduled):
-            return
         self.feeds.flush()
-        if page := messages.page_of(request):
-            self.on_page_end(page)
-        if not (self.is_addon or attempt.is_decoded):  # a project's own middleware dropped it
-            attempt.response = attempt.failure = None
+        if attempt and not attempt.is_closed and (attempt.record or is_unscheduled):
+            self._attempt_ended(attempt, messages.page_of(request))
+            for key in (messages.CRAWL_REQUEST, messages.PAGE):
+                request.meta.pop(key, None)
+        if entry:
+            del request.meta[messages.UNSTORED]
+            failure = entry.failure or (attempt and attempt.failure)
+            if entry.is_login and failure and not entry.children:
+                self._fail(CrawlError(f"the spider's on_resume failed ({failure})"))
+            self.unstored.end(entry)
+
+    def _attempt_ended(self, attempt: CrawlRequest, page: ParsedPage | None) -> None:
+        if not (attempt.failure and attempt.failure.reason is Reason.CALLBACK_ERROR):
+            if page:
+                self.on_page_end(page)
+            if not (self.is_addon or attempt.is_decoded):  # a project's own middleware dropped it
+                attempt.response = attempt.failure = None
+        if attempt.fields and (record := attempt.record):
+            comes_back = attempt.has_outcome and record.state in PENDING
+            if not (comes_back and record.meta.request is attempt.fields):
+                self.live.release(attempt.fields)
+        if not self.unstored.keeps_open(attempt):
+            self._close(attempt)
+        elif worker := self.runner.worker_of(attempt):
+            worker.frontier.politeness.finish(attempt, None)  # its children need the connection
+            if attempt.response and not self._archives_handled:
+                attempt.response.body = attempt.body = b""
+
+    def _close(self, attempt: CrawlRequest) -> None:
         if worker := self.runner.worker_of(attempt):
             worker.close_request(attempt, is_for_archive=self._archives_handled)
         attempt.is_closed = True
-        for key in (messages.CRAWL_REQUEST, messages.PAGE):
-            request.meta.pop(key, None)
+
+    def _is_alive(self, attempt: CrawlRequest) -> bool:
+        return self.runner.worker_of(attempt) is not None
 
     def _fail(self, error: CrawlError) -> None:
         """The worker drops its batch, so the next run makes those requests again."""

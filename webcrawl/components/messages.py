@@ -5,18 +5,22 @@ import time
 from scrapy import Request, Spider
 from scrapy.http import Response
 
-from webcrawl.components.stored_requests import as_json, from_json, key_from
+from webcrawl.components.stored_requests import Objects, from_json
+from webcrawl.components.unstored_requests import Unstored
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
+from webcrawl.policy.url_identity import key_from
 from webcrawl.policy.urls import new_record, resolve
 from webcrawl.processing.page import ParsedPage
 
 # Keys of a Scrapy request's meta.
 CRAWL_REQUEST = "webcrawl_request"  # its own or, until it is scheduled, its parent's
 PAGE = "webcrawl_page"  # the ParsedPage, once the spider has read the response
-UNSCHEDULED = "webcrawl_unscheduled"  # it skipped the scheduler
+UNSCHEDULED = "webcrawl_unscheduled"  # it skipped the frontier's queues
+UNSTORED = "webcrawl_unstored"  # like CRAWL_REQUEST, for a request that waits in memory
+RETRIES = "webcrawl_retries"  # the failure that it is the add-on's retry of
 
 
 def crawl_request_of(request: Request | None) -> CrawlRequest | None:
@@ -28,47 +32,74 @@ def page_of(request: Request) -> ParsedPage | None:
     return page if page and page.request is crawl_request_of(request) else None
 
 
-def request_for(attempt: CrawlRequest, spider: Spider | None, user_agent: str) -> Request:
+def unstored_of(request: Request) -> Unstored | None:
+    """Its own entry, if it waited in memory. A copy of its meta doesn't count."""
+    entry: Unstored | None = request.meta.get(UNSTORED)
+    return entry if entry and entry.request is request else None
+
+
+def stored_source_of(request: Request) -> CrawlRequest | None:
+    """The stored request whose repeat would bring this one back: itself, or its holder."""
+    entry: Unstored | None = request.meta.get(UNSTORED)
+    attempt = entry.holder if entry else crawl_request_of(request)
+    return attempt if attempt and attempt.record else None
+
+
+def mark_as_child(child: Request, parent: Request) -> None:
+    """So that the scheduler commits the two together, or holds the parent open."""
+    child.meta[CRAWL_REQUEST] = parent.meta.get(CRAWL_REQUEST)
+    child.meta[UNSTORED] = parent.meta.get(UNSTORED)
+
+
+def request_for(
+    attempt: CrawlRequest, spider: Spider | None, objects: Objects, user_agent: str
+) -> Request:
     meta = {CRAWL_REQUEST: attempt, "verbatim_url": True}
     if not attempt.fields:
         headers = {"User-Agent": user_agent}
         if attempt.record and attempt.record.meta.referer:
             headers["Referer"] = attempt.record.meta.referer
         return Request(attempt.url, headers=headers, meta=meta)
-    request = from_json(attempt.fields, attempt.url, meta, spider)
+    request = from_json(attempt.fields, attempt.url, meta, spider, objects)
     request.headers.setdefault("User-Agent", user_agent)
+    if attempt.fields.get("callback") == "parse":
+        request.callback = None  # the default goes through `WebSpider._parse`, which reads the page
     return request
 
 
-def request_for_addon(attempt: CrawlRequest, spider: Spider | None) -> Request:
+def request_for_addon(attempt: CrawlRequest, spider: Spider | None, objects: Objects) -> Request:
     """The request passes the other project's middleware, which must leave robots.txt alone."""
-    if attempt.record is None:
+    record, fields = attempt.record, attempt.fields or {}
+    if record is None:
         untouched = ("dont_redirect", "dont_merge_cookies", "dont_retry", "allow_offsite")
         return Request(attempt.url, meta={CRAWL_REQUEST: attempt, **dict.fromkeys(untouched, True)})
-    retries = {"retry_times": attempt.record.attempts} if attempt.record.attempts else {}
-    meta = {CRAWL_REQUEST: attempt, "verbatim_url": True, **retries}
-    request = from_json(attempt.fields or {}, attempt.url, meta, spider)
-    del request.meta["verbatim_url"]  # a redirect would inherit it
+    meta = {CRAWL_REQUEST: attempt, "verbatim_url": True}
+    request = from_json(fields, attempt.url, meta, spider, objects)
+    if not fields.get("meta", {}).get("verbatim_url"):
+        del request.meta["verbatim_url"]  # a redirect would inherit it
+    if record.attempts:
+        request.meta.setdefault("retry_times", record.attempts)  # format 1 did not store it
+    elif record.meta.failures:  # `webcrawl retry` has given it all its attempts back
+        request.meta.pop("retry_times", None)
     return request
 
 
-def record_for(
-    request: Request, spider: Spider | None, parent: UrlRecord | None
-) -> UrlRecord | None:
-    """None for a scheme that has no hosts to be polite to, such as `file`.
-
-    Raises ValueError for a request that the store can't keep.
-    """
+def record_for(request: Request, parent: UrlRecord | None = None) -> UrlRecord | None:
+    """With no `meta.request` yet. None for a scheme that has no hosts, such as `file`."""
     url = resolve(request.url)
     if url is None:
         return None
     record = new_record(url, Reason.REQUESTED)
     if parent:
         record.depth, record.parent = parent.depth + 1, parent.id
-    record.meta.request = as_json(request, spider) or None
-    if request.method != "GET" or request.body:
-        record.key = key_from(record.key, request.method, request.body)
+    record.key = key_with_body(record.key, request)
     return record
+
+
+def key_with_body(key: int, request: Request) -> int:
+    """Only a plain GET goes by its URL's key alone."""
+    is_plain = request.method == "GET" and not request.body
+    return key if is_plain else key_from(key, request.method, request.body)
 
 
 def response_for(request: Request, exchange: Exchange) -> Response:

@@ -8,8 +8,9 @@ from webcrawl.store.protocol import StoreUnavailable
 
 
 def shorten_start_errors() -> None:
-    """Scrapy starts a crawl in a task that nobody awaits, so asyncio logs its traceback."""
-    logging.getLogger("asyncio").addFilter(_shorten)
+    """Scrapy starts a crawl in a task that nobody awaits, so asyncio or Twisted logs the error."""
+    for name in ("asyncio", "twisted"):
+        logging.getLogger(name).addFilter(_shorten)
 
 
 def _shorten(record: logging.LogRecord) -> bool:

@@ -1,80 +1,104 @@
-"""A spider's own request as JSON, and back. Nothing is pickled."""
+"""A spider's own request as JSON, and back.
+
+A value of `meta` or `cb_kwargs` that plain JSON can't hold is null there, and has its typed form
+under `objects`; see stored_values.py.
+"""
 
 from base64 import b64decode, b64encode
-from hashlib import blake2b
 from typing import Any
 
-import orjson
+from msgspec import json
 from scrapy import Request, Spider
 from scrapy.utils.misc import load_object
 from scrapy.utils.request import request_from_dict
 
-# Set again on the way out, or meaningless by then.
-_PASSING_META = ("webcrawl_", "download_latency", "download_slot", "verbatim_url")
+from webcrawl.components.stored_values import Codec, Unstorable, is_plain
+from webcrawl.model.url_meta import SpiderRequest
+
+Objects = dict[str, dict[str, Any]]  # under "meta" and "cb_kwargs", by key
+
+OUR_META = "webcrawl_"  # how our keys begin
+_PASSING_META = (OUR_META, "download_latency")  # set again on the way out
 _KEYED = ("meta", "cb_kwargs")
-_ONLY_JSON = (
-    orjson.OPT_PASSTHROUGH_DATACLASS
-    | orjson.OPT_PASSTHROUGH_DATETIME
-    | orjson.OPT_PASSTHROUGH_SUBCLASS
-)
 _PLAIN = Request("https://example.org/").to_dict()
 
 
-def as_json(request: Request, spider: Spider | None) -> dict[str, Any]:
-    """What sets it apart from a plain link. Raises ValueError, naming what can't be stored."""
-    whole = request.to_dict(spider=spider)
+def as_json(request: Request, spider: Spider | None) -> tuple[SpiderRequest, Objects]:
+    """What sets it apart from a plain link, and the objects to encode. Raises Unstorable."""
+    try:
+        whole = request.to_dict(spider=spider)
+    except ValueError:
+        raise Unstorable("its callback or errback is no method of the spider") from None
     whole["meta"] = {k: v for k, v in request.meta.items() if not str(k).startswith(_PASSING_META)}
     kept = {name: value for name, value in whole.items() if value != _PLAIN.get(name)}
     del kept["url"]
-    if "body" in kept:
-        kept["body"] = b64encode(request.body).decode()
-    if "headers" in kept:
-        kept["headers"] = {
-            name.decode("latin-1"): [value.decode("latin-1") for value in values]
-            for name, values in request.headers.items()
-        }
+    objects: Objects = {}
     for name, value in kept.items():
-        if name in _KEYED:
+        if name == "body":
+            kept[name] = b64encode(value).decode()
+        elif name == "headers":
             kept[name] = {
-                key: _copied({key: v}, f"{name}[{key!r}]")[key] for key, v in value.items()
+                header.decode("latin-1"): [each.decode("latin-1") for each in values]
+                for header, values in value.items()
             }
+        elif name in _KEYED:
+            if not all(type(key) is str and is_plain(key) for key in value):
+                raise Unstorable(f"a key of its {name} is no string")
+            if odd := {key: each for key, each in value.items() if not is_plain(each)}:
+                objects[name] = odd
+            kept[name] = {k: None if k in odd else Codec().encode(v) for k, v in value.items()}
         else:
-            kept[name] = _copied(value, name)
-    return kept
+            kept[name] = _exact_copy(value, name)
+    if "_class" in kept:  # a plugin's subclass may not declare all its attributes to Scrapy
+        copy = from_json(kept, request.url, {}, spider, objects)
+        if copy.method != request.method or _own_attributes(copy) != _own_attributes(request):
+            raise Unstorable(f"a {type(request).__name__} would not come back as it is")
+    return kept, objects
+
+
+def encode_objects(objects: Objects, codec: Codec) -> Objects:
+    """Raises Unstorable, which names the key."""
+    encoded: Objects = {name: {} for name in objects}
+    for name, values in objects.items():
+        for key, value in values.items():
+            try:
+                encoded[name][key] = codec.encode(value)
+            except Unstorable as error:
+                raise Unstorable(f"{name}[{key!r}] can't be stored, as {error}") from None
+            except RecursionError:
+                raise Unstorable(f"{name}[{key!r}] can't be stored, as it holds itself") from None
+    return encoded
 
 
 def from_json(
-    kept: dict[str, Any], url: str, meta: dict[str, Any], spider: Spider | None
+    kept: SpiderRequest, url: str, meta: dict[str, Any], spider: Spider | None, objects: Objects
 ) -> Request:
-    """Raises ValueError if its callback or its class is no more."""
-    fields = {"url": url} | _copied(kept, "")  # the spider may change what it is given
+    """Raises Unstorable if its callback or its class is no more."""
+    fields = {"url": url} | json.decode(json.encode(kept))  # the spider may change what it is given
+    for name in _KEYED:
+        fields[name] = fields.get(name, {}) | objects.get(name, {})
+    fields["meta"] |= meta
     fields["body"] = b64decode(fields.get("body", ""))
-    fields["meta"] = fields.get("meta", {}) | meta
     fields["headers"] = {
         name: [v.encode("latin-1") for v in values] if isinstance(values, list) else values
         for name, values in fields.get("headers", {}).items()
     }
     try:
         if not issubclass(load_object(fields.get("_class", Request)), Request):
-            raise TypeError("it is no Request")
-    except (ImportError, NameError, TypeError) as error:
-        raise ValueError(f"cannot use {fields['_class']}: {error}") from error
-    return request_from_dict(fields, spider=spider)
+            raise TypeError("its class is no Request")
+        return request_from_dict(fields, spider=spider)
+    except Exception as error:  # a subclass's __init__ may raise anything
+        raise Unstorable(f"it can't be made again ({error})") from error
 
 
-def key_from(*parts: object) -> int:
-    return int.from_bytes(blake2b(repr(parts).encode(), digest_size=8).digest(), signed=True)
+def _own_attributes(request: Request) -> dict[str, Any]:
+    return getattr(request, "__dict__", {})
 
 
-def _copied(value: Any, name: str) -> Any:
+def _exact_copy(value: Any, name: str) -> Any:
     try:
-        return orjson.loads(orjson.dumps(value, default=_plain_text, option=_ONLY_JSON))
-    except TypeError as error:
-        raise ValueError(f"{name} can't be stored as JSON ({error})") from None
-
-
-def _plain_text(value: object) -> str:
-    """Link texts and the like come as subclasses of str."""
-    if not isinstance(value, str):
-        raise TypeError
-    return "".join(value)
+        if (copy := json.decode(json.encode(value))) == value:
+            return copy
+    except (TypeError, ValueError):
+        pass
+    raise Unstorable(f"JSON can't hold its {name}")

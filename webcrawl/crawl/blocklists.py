@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from xxhash import xxh3_64_hexdigest
 
 from webcrawl.policy.steering import host_hash
-from webcrawl.store.protocol import Store
+from webcrawl.store.protocol import Batch, Store
 
 _PIECE_BYTES = 1 << 19
 
@@ -24,7 +24,8 @@ def save(store: Store, hashes: bytes) -> str:
     starts = range(0, len(hashes), _PIECE_BYTES)
     key = f"{xxh3_64_hexdigest(hashes)} {len(starts)}"
     for name, start in zip(_pieces(key), starts, strict=True):
-        store.write_blob(name, b64encode(hashes[start : start + _PIECE_BYTES]).decode())
+        piece = b64encode(hashes[start : start + _PIECE_BYTES]).decode()
+        store.commit(None, Batch(blobs={name: piece}))
     return key
 
 
@@ -33,8 +34,7 @@ def load(store: Store, key: str) -> bytes:
 
 
 def remove(store: Store, key: str) -> None:
-    for name in _pieces(key):
-        store.write_blob(name, "")
+    store.commit(None, Batch(blobs=dict.fromkeys(_pieces(key), "")))
 
 
 def _pieces(key: str) -> list[str]:

@@ -1,7 +1,7 @@
 """A crawl as one process sees it: its folder, its store and its options."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +33,8 @@ class Crawl:
         self.now = store.now  # Unix time, by the clock that all workers share
         self._local = {name: text for name, text in given.items() if not _is_remembered(name)}
         self._blocklists: dict[str, bytes] = {}
+        self.is_addon = False  # the spider is another project's, and expects Scrapy's behaviour
+        self.slot_delay: Callable[[str], float] = lambda host: 0.0  # as AutoThrottle has set it
         self.reload()
         self.out = Path(self.options.out).absolute()
 

@@ -129,7 +129,10 @@ class Frontier:
 
     def enqueue(self, record: UrlRecord) -> None:
         """The URL is filtered, and reaches a front queue, at the next commit."""
-        self.url_filter.enqueue(record)
+        if record.seed:
+            self.url_filter.enqueue_seed(record)
+        else:
+            self.url_filter.enqueue(record)
 
     # Each round: commit, then move URLs from the front queues to the back queues.
 
@@ -162,15 +165,16 @@ class Frontier:
                 continue
             if not (host.prerequisites or self.leases.allowances.pay(host)):
                 continue
-            if host.state.addresses_expire + _ADDRESS_GRACE <= now:
-                if permit := self.connections.take_lookup(host, now):
-                    host.is_resolving = True
-                    self._in_background(host, self._resolve(host, permit))
-            elif host.prerequisites:
-                self.prerequisites.give_turn(host, now)
-            elif request := self._take_turn(host, now):
+            if request := self._serve(host, now):
                 return request
         return None
+
+    def start_prerequisites(self, now: float) -> None:
+        """For when nobody calls `next_request`, perhaps because Scrapy waits for just these."""
+        for host in [host for host in self.back_queues.table.values() if host.prerequisites]:
+            ready_at = host.ready_at()
+            if ready_at is not None and max(ready_at, self.politeness.ready_at(now)) <= now:
+                self._serve(host, now)
 
     def next_due(self, now: float) -> float:
         """When `next_request` will have more, unless something wakes the scheduler first."""
@@ -185,6 +189,17 @@ class Frontier:
                 return host
             self.back_queues.schedule(host)
         return self.back_queues.pop_due(now)
+
+    def _serve(self, host: HostQueue, now: float) -> CrawlRequest | None:
+        if host.state.addresses_expire + _ADDRESS_GRACE <= now:
+            if permit := self.connections.take_lookup(host, now):
+                host.is_resolving = True
+                self._in_background(host, self._resolve(host, permit))
+        elif host.prerequisites:
+            self.prerequisites.give_turn(host, now)
+        else:
+            return self._take_turn(host, now)
+        return None
 
     def _take_turn(self, host: HostQueue, now: float) -> CrawlRequest | None:
         """Start the host's first URL, or carry out the verdict that stops it."""
@@ -201,6 +216,8 @@ class Frontier:
                 request = self._request_for(host, now)
                 request.refusal, request.in_flight = refusal, False
                 self.politeness.open(host)
+                if self._crawl.is_addon:  # each request gets its own try, as the host may be back
+                    host.health_of(origin).gave_up_at = 0.0
                 return request
             case Outcome() as outcome:
                 record_outcome(transaction, host, host.urls.popleft(), outcome)
@@ -285,15 +302,24 @@ class Frontier:
                 health.served = True
                 self._transaction.batch.stats["origins"] += 1
 
-    def retry(self, request: CrawlRequest, failure: FetchFailed, max_attempts: int = 0) -> None:
+    def retry(self, request: CrawlRequest, failure: FetchFailed) -> None:
         """Try the URL again later or, if that is no use, record the failure as its outcome."""
         assert request.record
         request.has_outcome = True
-        max_attempts = max_attempts or self._crawl.options.max_attempts
         if failure.reason is Reason.UNWANTED_TYPE:
             self.variants.note_unwanted(request.host, request.record, failure.detail)
-        self.retries.url_failed(request.host, request.record, failure, max_attempts)
+        self.retries.url_failed(request.host, request.record, failure)
         archive_other_reply(self._transaction, request)
+
+    def retry_in_any_case(self, request: CrawlRequest, failure: FetchFailed) -> None:
+        """For the add-on, where the project's RETRY_* settings have decided."""
+        assert request.record
+        request.has_outcome = True
+        self.retries.spend_attempt(request.host, request.record, failure)
+        if request.is_sent:
+            self.retries.slow_down_if_asked(request.host, request.record, failure)
+        else:
+            request.record.due = request.started  # a cache needs no rest
 
     def redirect(
         self, request: CrawlRequest, response: Exchange, forward: str | None = None

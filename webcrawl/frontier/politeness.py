@@ -84,6 +84,12 @@ class Politeness:
         if host.lookup_failure:
             request.lookup_failure, host.lookup_failure = host.lookup_failure, None
             host.state.addresses_expire = 0.0
+        if (crawl := self._transaction.crawl).is_addon:
+            # Scrapy spaces the starts of a host's requests, however many connections it has.
+            request.next_start = now + max(
+                host.delay, host.crawl_delay, crawl.slot_delay(host.name)
+            )
+            host.snooze_until(request.next_start)
         self._quotas.bucket.take(now)
         self._last_start = now
         host.fetched, host.asked_at = host.fetched + 1, now
@@ -105,8 +111,11 @@ class Politeness:
         request.in_flight = False
         self.in_flight -= 1
         host.in_flight -= 1
+        result = result if request.is_sent else None
         response = result.partial if isinstance(result, FetchFailed) else result
-        if not (isinstance(result, FetchFailed) and result.reason in _NEVER_SENT):
+        if not request.is_sent:
+            host.next_at = now if host.next_at == request.next_start else host.next_at
+        elif not (isinstance(result, FetchFailed) and result.reason in _NEVER_SENT):
             host.pause_after(response.duration if response else now - request.started, now)
             stats["requests"] += 1
             host.state.requests += 1

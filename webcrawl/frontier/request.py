@@ -26,6 +26,7 @@ class CrawlRequest:
     refusal: FetchFailed | None = None  # if set, nothing is sent, and the errback gets this
     lookup_failure: FetchFailed | None = None  # only a proxy can then send it
     first_contact: float | None = None  # the short deadline, if it has that
+    next_start: float = 0.0  # it keeps its host's next request back until then
 
     # The quotas that it holds.
     permit: Permit | None = None  # until the response ends
@@ -33,6 +34,7 @@ class CrawlRequest:
 
     # Filled in on the way back.
     in_flight: bool = True
+    is_sent: bool = True  # False if a cache answered it, or a middleware dropped it on the way out
     cookies_held: tuple[str, ...] | None = None  # the names in its host's jar, if it used that
     cookies_set: tuple[str, ...] = ()  # those that the response added or changed
     lacks_cookies: bool = False  # they were held back
@@ -40,7 +42,7 @@ class CrawlRequest:
     failure: FetchFailed | None = None
     body: bytes = b""  # less its content encoding
     media_type: str = ""
-    children: int = 0  # requests that its callback has made
+    children: int = 0  # `dont_filter` requests that its callback has made
     has_outcome: bool = False  # its URL has a new state, or is back in the queue
     is_closed: bool = False
 

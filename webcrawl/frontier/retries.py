@@ -29,6 +29,7 @@ _NOT_ABOUT_HTTPS = (
 )
 _REMEMBERED_FAILURES = 10
 _OUTAGE_WAIT = 5.0
+_ADDON_BACKOFF_STEPS = 3  # Scrapy doesn't wait at all, so projects set a high RETRY_TIMES
 
 
 def note_failure(transaction: Transaction, record: UrlRecord, reason: Reason, detail: str) -> None:
@@ -45,11 +46,9 @@ class Retries:
     url_filter: UrlFilter
     outage: OutageWatch
 
-    def url_failed(
-        self, host: HostQueue, record: UrlRecord, failure: FetchFailed, max_attempts: int
-    ) -> None:
+    def url_failed(self, host: HostQueue, record: UrlRecord, failure: FetchFailed) -> None:
         transaction, reason, detail = self.transaction, failure.reason, failure.detail
-        now, options = transaction.crawl.now(), transaction.crawl.options
+        now = transaction.crawl.now()
         origin, blame = origin_of(record.url), blame_for(reason)
         if record.meta.is_guess and blame is not Blame.HOST and reason is not Reason.RATE_LIMITED:
             record_outcome(
@@ -67,15 +66,9 @@ class Retries:
 
         last = record.meta.failures[-1].detail if record.attempts and record.meta.failures else None
         blame = Blame.FINAL if is_permanent(failure, last) else blame
+        max_attempts = transaction.crawl.options.max_attempts
         is_dead = blame is Blame.FINAL or is_last_attempt(record, max_attempts)
-        record.attempts += 1
-        note_failure(transaction, record, reason, detail)
-        if is_dead:
-            record_outcome(transaction, host, record, Outcome(State.DEAD, reason, detail))
-        else:
-            wait = backoff(record.attempts, options.backoff, options.backoff_max, random.random())
-            retry = Outcome(State.WAITING, reason, detail, now + wait)
-            record_outcome(transaction, host, record, retry)
+        self.spend_attempt(host, record, failure, is_last=is_dead)
         if blame is Blame.FINAL:
             return
         health = host.health_of(origin)
@@ -84,10 +77,25 @@ class Retries:
         elif not health.is_failing:
             health.reason, health.detail = reason, detail
             transaction.save_host(host)
-        if reason is Reason.RATE_LIMITED and host.next_at < now + host.pause + 0.2:
-            # Told to slow down, with no usable Retry-After.
-            wait = backoff(record.attempts, options.backoff, options.backoff_max, 0)
-            host.snooze_until(now + wait)
+        self.slow_down_if_asked(host, record, failure)
+
+    def spend_attempt(
+        self, host: HostQueue, record: UrlRecord, failure: FetchFailed, *, is_last: bool = False
+    ) -> None:
+        """The URL waits for its retry, or is dead. Nothing counts against its server."""
+        record.attempts += 1
+        note_failure(self.transaction, record, failure.reason, failure.detail)
+        outcome = Outcome(State.DEAD, failure.reason, failure.detail)
+        if not is_last:
+            due = self.transaction.crawl.now() + self._wait(record.attempts, random.random())
+            outcome = outcome._replace(state=State.WAITING, due=due)
+        record_outcome(self.transaction, host, record, outcome)
+
+    def slow_down_if_asked(self, host: HostQueue, record: UrlRecord, failure: FetchFailed) -> None:
+        """For a 429 with no usable Retry-After."""
+        now = self.transaction.crawl.now()
+        if failure.reason is Reason.RATE_LIMITED and host.next_at < now + host.pause + 0.2:
+            host.snooze_until(now + self._wait(record.attempts, 0))
 
     def origin_failed(self, host: HostQueue, origin: str, failure: FetchFailed) -> None:
         crawl, health = self.transaction.crawl, host.health_of(origin)
@@ -95,13 +103,19 @@ class Retries:
         is_final = is_permanent(failure, health.detail if health.failures else None)
         health.reason, health.detail = failure.reason, failure.detail
         self.transaction.save_host(host)
+        if crawl.is_addon:  # as in Scrapy, only RETRY_TIMES says how long to keep trying
+            health.failures += 1
+            if health.failures >= options.max_attempts:
+                health.gave_up_at = now
+            else:
+                host.snooze_until(now + self._wait(health.failures, random.random()))
+            return
         self.outage.failed(host.name, health, failure.reason, now)
         if self.outage.is_on(now):  # the fault is ours, so nothing counts against the server
             host.snooze_until(now + min(max(options.backoff, 0.5), _OUTAGE_WAIT))
             return
         if isinstance(failure, NoQuickReply):  # no attempt is spent without the full deadline
-            wait = backoff(1, options.backoff, options.backoff_max, random.random())
-            host.snooze_until(now + wait)
+            host.snooze_until(now + self._wait(1, random.random()))
             return
         is_about_https = failure.reason not in _NOT_ABOUT_HTTPS and not health.answered
         if is_about_https and self._fall_back_to_http(host, origin, failure):
@@ -114,6 +128,11 @@ class Retries:
             host.snooze_until(health.retry_at)
         elif not host.parked and not (host.urls and host.urls[0].is_spider_request):
             host.park(*health.cause)
+
+    def _wait(self, failures: int, chance: float) -> float:
+        crawl = self.transaction.crawl
+        failures = min(failures, _ADDON_BACKOFF_STEPS) if crawl.is_addon else failures
+        return backoff(failures, crawl.options.backoff, crawl.options.backoff_max, chance)
 
     def _fall_back_to_http(self, host: HostQueue, origin: str, failure: FetchFailed) -> bool:
         """For a seed that is a bare domain, HTTPS was only a guess."""

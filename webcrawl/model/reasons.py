@@ -104,6 +104,7 @@ class Reason(StrEnum):
     BAD_REDIRECT = "bad_redirect", "a redirect with no web address to go to"
     TOO_MANY_REDIRECTS = "too_many_redirects", "redirected too many times"
     UNREADABLE = "unreadable", "the page crashed or hung the parser"
+    CALLBACK_ERROR = "callback_error", "the spider's own code raised an error"
 
     # Why a whole host waits.
     ROBOTS_UNREACHABLE = "robots_unreachable", "robots.txt could not be read"

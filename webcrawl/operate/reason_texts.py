@@ -225,6 +225,11 @@ TEXTS = {
         "The chain of redirects that it is part of did not end.", "the limit is {detail}", _RETRY
     ),
     Reason.UNREADABLE: ReasonText("Its page crashed or hung the parser.", "{detail}", _RETRY),
+    Reason.CALLBACK_ERROR: ReasonText(
+        "The spider's callback, its errback or an item pipeline raised an error.",
+        "{detail}",
+        f"mend the code, then {_RETRY}, and run the spider again",
+    ),
     Reason.ROBOTS_UNREACHABLE: ReasonText(
         "Its robots.txt could not be read, and until it is, nothing there is fetched.",
         "{detail} for {origin}/robots.txt",

@@ -11,6 +11,7 @@ from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 from webcrawl.options import Options, values
 from webcrawl.policy.scope import origin_prefix
+from webcrawl.policy.url_identity import scrapy_key, start_key
 from webcrawl.policy.urls import (
     host_of,
     origin_of,
@@ -53,9 +54,18 @@ def find_typed(crawl: Crawl, text: str) -> UrlRecord | None:
 def find_reply(store: Store, url: str) -> UrlRecord | None:
     """The URL's record, or else that of the reply that was archived for it as a prerequisite."""
     record = find_url(store, url)
+    if record is None or record.is_spider_request:
+        record = _find_addons_request(store, url) or record
     if record and (record.meta.captures or record.reason is not Reason.ASSET):
         return record
     return next(iter(store.find_urls([prerequisite_id(url)]).values()), record)
+
+
+def _find_addons_request(store: Store, url: str) -> UrlRecord | None:
+    key = scrapy_key(url)
+    ids = [(host_of(url), each) for each in (key, start_key(key))]
+    found = store.find_urls(ids)
+    return next((found[i] for i in ids if i in found and found[i].is_spider_request), None)
 
 
 def require_url(store: Store, text: str) -> None:

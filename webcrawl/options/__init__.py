@@ -273,8 +273,8 @@ def with_preset(given: Mapping[str, str]) -> dict[str, str]:
     return PRESETS.get(given.get("preset", "").strip().lower(), {}) | dict(given)
 
 
-def suggestion(name: str) -> str:
-    nearest = get_close_matches(name.lower().replace("-", "_"), DEFINITIONS, n=1, cutoff=0.5)
+def suggestion(name: str, likeness: float = 0.55) -> str:
+    nearest = get_close_matches(name.lower().replace("-", "_"), DEFINITIONS, 1, likeness)
     return f"; did you mean {nearest[0]}?" if nearest else ""
 
 

@@ -38,6 +38,23 @@ def request_key(url: str, method: str, body: bytes) -> int:
     return _signed_hash(f"{method} {url} ".encode() + body)
 
 
+def scrapy_key(url: str) -> int:
+    """The identity by Scrapy's rules, for the add-on. It is `url_key` wherever the two agree."""
+    from w3lib.url import canonicalize_url  # slow to import
+
+    return _signed_hash(canonicalize_url(url).encode())
+
+
+def start_key(key: int, repeats: int = 0) -> int:
+    """For a spider's `dont_filter` start request, which doesn't make its URL count as seen."""
+    return key_from(key, "start", repeats)
+
+
+def key_from(*parts: object) -> int:
+    """A key for a request that its URL alone doesn't identify."""
+    return int.from_bytes(blake2b(repr(parts).encode(), digest_size=8).digest(), signed=True)
+
+
 def document_id(url: str) -> str:
     """The identity as 32 hex digits, wide enough to join the output of many crawls."""
     return blake2b(canonical(url).encode(), digest_size=16).hexdigest()

@@ -83,6 +83,7 @@ MISSING = {
     Reason.BAD_REDIRECT: _FAILING,
     Reason.TOO_MANY_REDIRECTS: _FAILING,
     Reason.UNREADABLE: _FAILING,
+    Reason.CALLBACK_ERROR: Rule(Verdict.FAILING, RETRY, "", "with your spider, once it is mended"),
     Reason.ROBOTS_UNREACHABLE: _FAILING,
 }
 # These count only on a host that has a seed or gave a page. On any other they are dead links.

@@ -7,8 +7,11 @@ from typing import Any, Self
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import Response, TextResponse
 from scrapy.settings import BaseSettings
+from scrapy.utils.asyncgen import as_async_generator
+from scrapy.utils.defer import ensure_awaitable
+from scrapy.utils.spider import iterate_spider_output
 
 from webcrawl.archive.documents import new_document
 from webcrawl.archive.warc import iso_date
@@ -17,44 +20,75 @@ from webcrawl.components.crawl_options import given_options, is_settled, open_cr
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.messages import PAGE, crawl_request_of, page_of
 from webcrawl.components.scheduler import dupefilter_of
+from webcrawl.components.start_errors import shorten_start_errors
 from webcrawl.extract.media import media_type
 from webcrawl.extract.page import Needs, extract
+from webcrawl.extract.wanted import Use
 from webcrawl.model.hooks import Hook
 from webcrawl.model.reasons import Reason
 from webcrawl.policy.urls import new_record
+from webcrawl.processing.page import ParsedPage
+from webcrawl.spiders.subclassing import (
+    ReadyOutput,
+    calls_parse_of,
+    is_async,
+    seeds_in,
+    split_arguments,
+)
 
 _MIDDLEWARES = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES")  # ours are in the `_BASE` settings
+_READ_AHEAD = "webcrawl_read_ahead"  # in a request's meta: its page, or None if it gave none
 
 
 class WebSpider(Spider):
     """Opens the crawl that its arguments name, installs our components, and reads each page."""
 
     name = "web"
+    _calls_our_parse = True
+    _reads_ahead = False  # of `parse`
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        if not is_checking():
-            install_components(settings)
-            return
-        settings.setdict(SAFETY, priority="spider")
-        offline = {"webcrawl.components.contracts.FixtureMiddleware": 1}
-        settings["DOWNLOADER_MIDDLEWARES_BASE"].update(offline, priority="spider")
+        if is_checking():
+            settings.setdict(SAFETY, priority="spider")
+            fixtures = {"webcrawl.components.contracts.FixtureMiddleware": 1}
+            settings["DOWNLOADER_MIDDLEWARES_BASE"].update(fixtures, priority="spider")
+        else:
+            install_components(settings, has_own_start=cls.start is not WebSpider.start)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         # Scrapy's own arguments, such as scrapyd's `_job`, become attributes. The rest are options.
-        attributes = {name: value for name, value in kwargs.items() if name.startswith("_")}
+        options, attributes = kwargs, {k: v for k, v in kwargs.items() if k.startswith("_")}
+        if is_subclass := cls is not WebSpider:
+            options, attributes = split_arguments(cls, kwargs)
         spider = super().from_crawler(crawler, *args, **attributes)
-        if not is_checking():
-            given = given_options(crawler.settings, kwargs)
-            lifecycle = Lifecycle(crawler, open_crawl(given, is_checked=is_settled(kwargs)))
-            is_extended = cls is not WebSpider or any(map(crawler.settings.get, _MIDDLEWARES))
-            lifecycle.shares_bodies = is_extended or crawler.settings.getbool("HTTPCACHE_ENABLED")
+        spider._calls_our_parse = calls_parse_of(WebSpider, cls)
+        can_await = cls.parse is WebSpider.parse or is_async(cls.parse)
+        spider._reads_ahead = not (can_await and spider._calls_our_parse)
+        if is_checking():
+            return spider
+        shorten_start_errors()
+        given = given_options(crawler.settings, options)
+        if start_urls := seeds_in(getattr(spider, "start_urls", None)):
+            given["seeds"] = f"{given.get('seeds', '')} {start_urls}".strip()
+        if getattr(spider, "allowed_domains", None):
+            spider.logger.warning("allowed_domains is ignored: the options scope and include rule.")
+        needs_seeds = cls.start is WebSpider.start
+        crawl = open_crawl(given, needs_seeds=needs_seeds, is_checked=is_settled(kwargs))
+        lifecycle = Lifecycle(crawler, crawl)
+        is_extended = is_subclass or any(map(crawler.settings.get, _MIDDLEWARES))
+        lifecycle.shares_bodies = is_extended or crawler.settings.getbool("HTTPCACHE_ENABLED")
         return spider
 
-    async def parse(self, response: Response) -> AsyncIterator[Any]:
-        """Read a page, and yield its document if it gives a new one.
+    async def start(self) -> AsyncIterator[Any]:
+        """`start_urls` are among the seeds, which the frontier reads."""
+        return
+        yield
+
+    def parse(self, response: Response) -> Any:
+        """Read a page, and give its document if it has a new one.
 
         @url https://example.org/notes/waiting
         @fixture sample.html
@@ -62,13 +96,41 @@ class WebSpider(Spider):
         @returns requests 2 2
         @scrapes id url text title language site depth fetched_at
         """
-        if response.request is None or (attempt := crawl_request_of(response.request)) is None:
-            for output in _read_alone(response):
-                yield output
-            return
-        worker, document = Lifecycle.of(self.crawler).runner.worker_of(attempt), None
-        if not (worker and attempt.is_decoded) or attempt.has_outcome or page_of(response.request):
-            return
+        if response.request is None or crawl_request_of(response.request) is None:
+            return ReadyOutput(_read_alone(response))
+        if _READ_AHEAD in response.meta:
+            return ReadyOutput(_keep(response, response.meta.pop(_READ_AHEAD)))
+        return self._read_and_keep(response)
+
+    def _parse(self, response: Response, **kwargs: Any) -> Any:
+        """Scrapy's way to `parse`, which a subclass may override with any kind of callback."""
+        return (self._parse_after_reading if self._reads_ahead else self.parse)(response, **kwargs)
+
+    async def _parse_after_reading(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
+        """For an override that can't await the reading, or that leaves every page to us."""
+        attempt = crawl_request_of(response.request)
+        page = response.meta[_READ_AHEAD] = await self._read(response)
+        is_page = page and page.use is not Use.ASSET and isinstance(response, TextResponse)
+        is_its_own = not (attempt and attempt.record) or attempt.record.is_spider_request
+        if self._calls_our_parse or is_page or is_its_own:
+            output = await ensure_awaitable(iterate_spider_output(self.parse(response, **kwargs)))
+            async for each in as_async_generator(output):
+                yield each
+        page = response.meta.pop(_READ_AHEAD, None)
+        for document in () if self._calls_our_parse else _keep(response, page):
+            yield document
+
+    async def _read_and_keep(self, response: Response) -> AsyncIterator[Any]:
+        for document in _keep(response, await self._read(response)):
+            yield document
+
+    async def _read(self, response: Response) -> ParsedPage | None:
+        attempt = crawl_request_of(response.request)
+        if not (response.request and attempt and attempt.is_decoded) or attempt.has_outcome:
+            return None
+        worker, result = Lifecycle.of(self.crawler).runner.worker_of(attempt), None
+        if worker is None or page_of(response.request):
+            return None
         Hook.READING.reach(worker)
         # Neither Scrapy nor asyncio holds on to a waiting task, and a collected one never ends.
         response.meta["webcrawl_task"] = asyncio.current_task()
@@ -77,10 +139,19 @@ class WebSpider(Spider):
                 is_copy = await dupefilter_of(self.crawler).content_seen(worker, page)
                 await worker.processor.variants.learn(page)
                 await worker.processor.writer.prepare(page)
-                response.meta[PAGE], document = page, None if is_copy else page.new_document()
+                if not is_copy:
+                    page.new_document()
+                result = page
         del response.meta["webcrawl_task"]
-        if document:
-            yield document
+        return result
+
+
+def _keep(response: Response, page: ParsedPage | None) -> list[Any]:
+    """Have the page written when its request ends. Returns its document, if it has one."""
+    if page is None:
+        return []
+    response.meta[PAGE] = page
+    return [page.document] if page.document else []
 
 
 def _read_alone(response: Response) -> Iterator[Any]:

@@ -68,6 +68,7 @@ class Batch:
     stats: Counter[str] = field(default_factory=Counter)
     files: list[FileRecord] = field(default_factory=list)  # each replaces the one of its name
     lost_files: list[str] = field(default_factory=list)  # their records are removed
+    blobs: dict[str, str] = field(default_factory=dict)  # by name; an empty one is removed
 
     def __bool__(self) -> bool:
         return any(getattr(self, name) for name in self.__slots__)
@@ -180,9 +181,6 @@ class Store(Protocol):
 
     def read_blob(self, name: str) -> str:
         """A value too large to be read with the others, or "" if there is none."""
-
-    def write_blob(self, name: str, content: str) -> None:
-        """An empty one is removed."""
 
     def join(self, worker: WorkerRecord) -> None: ...
 

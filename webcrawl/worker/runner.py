@@ -10,7 +10,7 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.ending import Ending, note_ending
 from webcrawl.crawl.membership import clear_up_after
 from webcrawl.crawl.network import Network
-from webcrawl.crawl.transaction import Abandoned
+from webcrawl.crawl.transaction import Abandoned, Transaction
 from webcrawl.extract.pool import ExtractorPool
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model import CrawlError
@@ -25,6 +25,7 @@ _ROUND_SECONDS = 1.0
 _WORK_PER_ROUND = 9  # a busy worker spends at most a tenth of its time on early rounds
 _LEAST_GAP = 0.002
 _STOP_GRACE = 2.0  # for requests in flight
+_MAX_COMMIT_WAIT = 0.5
 
 
 class Runner:
@@ -48,6 +49,9 @@ class Runner:
         self.worker: Worker | None = None
         self.stop_reason: str | None = None
         self.expects_seeds = False  # a feed has more, or has not been read yet
+        self.spider_has_more: Callable[[], bool] = lambda: False  # requests that are in no store
+        self.before_commit: list[Callable[[Transaction], None]] = []  # each adds to the batch
+        self.may_commit: Callable[[], bool] = lambda: True  # if not, a round waits a little
         self.is_drained = False  # as of the last round
         self.failure: str | None = None
         self.started = time.monotonic()
@@ -59,6 +63,7 @@ class Runner:
         self._last_round = self._round_cost = 0.0
         self._timer: asyncio.Handle | None = None
         self._timer_at = 0.0
+        self._waits_since: float | None = None  # for `may_commit`
         self._wake_timer: asyncio.TimerHandle | None = None
 
     def start(self) -> None:
@@ -74,6 +79,16 @@ class Runner:
         if worker is None or self.stop_reason or crawl.steering.is_paused:
             return None
         return worker if crawl.now() <= worker.membership.may_fetch_until else None
+
+    def start_prerequisites(self) -> None:
+        """Even after a stop, since Scrapy then lets callbacks and pipelines finish."""
+        worker, now = self.worker, self.crawl.now()
+        is_finishing = self.stop_reason and self.crawl.is_addon
+        if worker and (self.fetching_worker() or is_finishing):
+            try:
+                worker.frontier.start_prerequisites(now)
+            except Exception as error:
+                worker.fail(error)
 
     def wake_in(self, seconds: float) -> None:
         if self._wake_timer:
@@ -113,7 +128,8 @@ class Runner:
         """Start no more requests, and give those in flight a moment."""
         if self.stop_reason is None:
             self.stop_reason = reason
-            self._loop.call_later(_STOP_GRACE, self._abort)
+            if not self.crawl.is_addon:  # an item must not go out without its pipeline's downloads
+                self._loop.call_later(_STOP_GRACE, self._abort)
             self._on_stop(reason)
 
     async def close(self) -> None:
@@ -164,8 +180,13 @@ class Runner:
         self._timer = self._loop.call_later(max(0.0, moment - time.monotonic()), self._round)
 
     def _round(self) -> None:
-        Hook.ROUND.reach()
         self._timer = None
+        self._waits_since = self._waits_since or time.monotonic()
+        if not self.may_commit() and time.monotonic() - self._waits_since < _MAX_COMMIT_WAIT:
+            self._set_timer(time.monotonic() + _LEAST_GAP)
+            return
+        self._waits_since = None
+        Hook.ROUND.reach()
         started = self._last_round = time.monotonic()
         try:
             if self.worker:
@@ -195,7 +216,7 @@ class Runner:
         worker.round(refill=not self.stop_reason)
         ending = None if self.stop_reason else worker.ending()
         self.is_drained = ending == "finished"
-        if ending and not (self.is_drained and self.expects_seeds):
+        if ending and not (self.is_drained and (self.expects_seeds or self.spider_has_more())):
             self.stop(ending)
 
     def _clear_up(self) -> None:

@@ -38,6 +38,7 @@ class Worker:
     def __init__(self, runner: "Runner") -> None:
         self.crawl, self.network = crawl, network = runner.crawl, runner.network
         self.fail = partial(runner.fail, self)
+        self._before_commit = runner.before_commit
         self.lock = WriterLock.for_new_writer(crawl.out, crawl.store.crawl_id)
         self.name = self.lock.writer
         self.is_alive = True
@@ -74,8 +75,8 @@ class Worker:
         self.stats.count(batch.stats)
         if refill and not crawl.steering.is_paused:
             frontier.refill(membership.fair_share())
-        elif refill:
-            frontier.leases.renew_quotas()  # seed files are read during a pause too
+        elif refill or crawl.is_addon:  # seed files are read in a pause, and media after a stop
+            frontier.leases.renew_quotas()
         membership.beat(self.stats.report(is_busy=self._is_busy()))
         if membership.revision != self._revision:
             self._revision = membership.revision
@@ -149,6 +150,8 @@ class Worker:
     def _commit(self, seal_at: int) -> Batch:
         self.frontier.url_filter.before_commit(has_peers=bool(self.membership.peers))
         self.frontier.leases.put_back_late_urls()
+        for add_to_batch in self._before_commit:
+            add_to_batch(self.transaction)
         return self.transaction.commit(seal_at)
 
     def _apply_options(self) -> None:

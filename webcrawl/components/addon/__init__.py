@@ -8,10 +8,12 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.misc import load_object
 
-from webcrawl.components.addon.folder import AddonCrawl
+from webcrawl.components.addon.crawl import AddonCrawl
 from webcrawl.components.configuration import REPLACEMENTS, is_checking, is_given
 from webcrawl.components.lifecycle import Lifecycle
+from webcrawl.components.start_errors import shorten_start_errors
 
 logger = logging.getLogger(__name__)
 
@@ -19,15 +21,15 @@ _OURS = "webcrawl.components"
 _STOCK = "scrapy.downloadermiddlewares"
 _MIDDLEWARES = {
     f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,
-    f"{_STOCK}.retry.RetryMiddleware": None,
     f"{_OURS}.middlewares.robots.RobotsMiddleware": 100,
-    f"{_OURS}.addon.retry.RetryMiddleware": 550,
     f"{_OURS}.middlewares.politeness.PolitenessMiddleware": 950,
 }
-_COOKIES = f"{_STOCK}.cookies.CookiesMiddleware"
+# Ours stands in for each of these, unless the project has moved, replaced or removed it.
+_SUBCLASSES = {
+    f"{_STOCK}.retry.RetryMiddleware": {f"{_OURS}.addon.retry.RetryMiddleware": 550},
+    f"{_STOCK}.cookies.CookiesMiddleware": {f"{_OURS}.addon.cookies.CookiesMiddleware": 700},
+}
 _CONFLICTS = {
-    "AUTOTHROTTLE_ENABLED": "set WEBCRAWL_DELAY_FACTOR to slow down with a slow server",
-    "DOWNLOAD_SLOTS": "set WEBCRAWL_HOST_OVERRIDES instead",
     "DEPTH_PRIORITY": "priorities are grouped into a few queues, each first in, first out",
     "SCHEDULER_DISK_QUEUE": "the queue is in the store",
     "SCHEDULER_MEMORY_QUEUE": "the queue is in the store",
@@ -57,11 +59,14 @@ class Addon:
         if user_agent := settings.get("WEBCRAWL_USER_AGENT"):
             settings.set("USER_AGENT", user_agent, priority="cmdline")
         middlewares = dict(_MIDDLEWARES)
-        if _COOKIES not in settings["DOWNLOADER_MIDDLEWARES"]:
-            middlewares |= {_COOKIES: None, f"{_OURS}.addon.cookies.CookiesMiddleware": 700}
+        projects_own = settings.getdict("DOWNLOADER_MIDDLEWARES")
+        for stock, subclass in _SUBCLASSES.items():
+            if stock not in projects_own and load_object(stock) not in projects_own:
+                middlewares |= {stock: None, **subclass}
         settings["DOWNLOADER_MIDDLEWARES_BASE"].update(middlewares, priority="addon")
-        lineage = {f"{_OURS}.middlewares.lineage.LineageMiddleware": 1000}
-        settings["SPIDER_MIDDLEWARES_BASE"].update(lineage, priority="addon")
+        pickler = "scrapy.extensions.spiderstate.SpiderState"
+        settings["EXTENSIONS_BASE"].update({pickler: None}, priority="addon")
+        shorten_start_errors()
         self._crawl = AddonCrawl(self._crawler, settings)  # signals hold it only weakly
 
     def _is_a_crawl(self) -> bool:

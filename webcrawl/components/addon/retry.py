@@ -1,52 +1,54 @@
 """Retries for another project's requests, by its own RETRY_* settings but as due times."""
 
-from scrapy import Request, Spider, exceptions
+import logging
+import time
+
+from scrapy import Request, Spider
 from scrapy.downloadermiddlewares.retry import RetryMiddleware as StockRetry
 from scrapy.http import Response
 
 from webcrawl.components.lifecycle import Lifecycle
-from webcrawl.components.messages import UNSCHEDULED, crawl_request_of
+from webcrawl.components.messages import RETRIES, crawl_request_of
 from webcrawl.components.middlewares.politeness import failure_for
-from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
-from webcrawl.policy.retry import is_last_attempt
+from webcrawl.policy.politeness import asked_pause
+
+logger = logging.getLogger(__name__)
+
+_LONG_PAUSE = 5.0
 
 
 class RetryMiddleware(StockRetry):
-    """Decides as Scrapy's does. A request that is not in the store is also retried as there."""
+    """Scrapy's decides, logs and counts. This marks its retry, for the scheduler to postpone."""
 
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
-        attempt = crawl_request_of(request)
-        if attempt is None or request.meta.get(UNSCHEDULED):
-            return super().process_response(request, response)
+        result = super().process_response(request, response)
         if response.status in self.retry_http_codes:
             reason = Reason.RATE_LIMITED if response.status == 429 else Reason.SERVER_ERROR
-            self._retry_later(request, attempt, FetchFailed(reason, f"HTTP {response.status}"))
-        return response
+            self._note(request, result, FetchFailed(reason, f"HTTP {response.status}"))
+        attempt = crawl_request_of(request)
+        exchange = attempt.response if attempt and attempt.is_sent else None
+        if exchange and (pause := asked_pause(exchange, time.time()) or 0) > _LONG_PAUSE:
+            logger.warning("Pausing its host for %.0f s, as the reply to %s asks.", pause, request)
+        return result
 
     def process_exception(
         self, request: Request, exception: Exception, spider: Spider | None = None
     ) -> Request | Response | None:
         attempt = crawl_request_of(request)
-        if attempt is None or request.meta.get(UNSCHEDULED):
-            return super().process_exception(request, exception)
-        if isinstance(exception, self.exceptions_to_retry) and not attempt.refusal:
-            self._retry_later(request, attempt, failure_for(exception))
-        return None
+        if attempt and attempt.refusal:  # its robots.txt has had the retries
+            return None
+        result = super().process_exception(request, exception)
+        if isinstance(exception, self.exceptions_to_retry):
+            self._note(request, result, failure_for(exception))
+        return result
 
-    def _retry_later(self, request: Request, attempt: CrawlRequest, failure: FetchFailed) -> None:
-        if attempt.record is None or request.meta.get("dont_retry"):
-            return
-        if worker := Lifecycle.of(self.crawler).runner.worker_of(attempt):
-            retries = request.meta.get("max_retry_times")
-            max_attempts = worker.crawl.options.max_attempts if retries is None else retries + 1
-            if is_last_attempt(attempt.record, max_attempts):  # the spider is told of the failure
-                self.crawler.stats.inc_value("retry/max_reached")
-                return
-            worker.frontier.retry(attempt, failure, max_attempts)
-        self.crawler.stats.inc_value("retry/count")
-        request.errback = None  # it has not failed yet
-        raise exceptions.IgnoreRequest(f"to be retried: {failure}")
+    def _note(self, request: Request, result: object, failure: FetchFailed) -> None:
+        attempt = crawl_request_of(request)
+        if not isinstance(result, Request):
+            Lifecycle.of(self.crawler).note_failure(request, failure)
+        elif attempt and attempt.record:
+            result.meta[RETRIES] = failure

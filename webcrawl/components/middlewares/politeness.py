@@ -33,6 +33,8 @@ class PolitenessMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Response:
         attempt = crawl_request_of(request)
         if attempt and not attempt.refusal and (worker := self.runner.worker_of(attempt)):
+            if attempt.in_flight and "cached" in response.flags:
+                attempt.is_sent = False
             exchange = attempt.response or exchange_for(attempt.url, request, response)
             worker.frontier.finished(attempt, exchange)
         return response
@@ -41,11 +43,12 @@ class PolitenessMiddleware(Component):
         attempt = crawl_request_of(request)
         if not (attempt and attempt.in_flight and (worker := self.runner.worker_of(attempt))):
             return
+        attempt.is_sent = not isinstance(exception, exceptions.IgnoreRequest)
         if isinstance(exception, Abandoned):
             attempt.has_outcome = True  # the store queues it again when its host is released
         elif isinstance(exception, FetchFailed):
             worker.frontier.finished(attempt, exception)
-        elif self.lifecycle.is_addon:
+        elif worker.crawl.is_addon:
             worker.frontier.finished(attempt, failure_for(exception))
         else:  # another middleware raised it
             detail = str(exception) or type(exception).__name__

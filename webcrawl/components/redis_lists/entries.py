@@ -10,6 +10,8 @@ from scrapy import Request
 from scrapy.settings import BaseSettings
 
 from webcrawl.components.messages import record_for
+from webcrawl.components.stored_requests import as_json, encode_objects
+from webcrawl.components.stored_values import Codec
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 from webcrawl.seeds.address import parse_seed
@@ -82,10 +84,14 @@ def seed_from(entry: str) -> UrlRecord:
             request = request.replace(url=urlsplit(seed.url)._replace(query=form).geturl())
         else:
             request = request.replace(body=form, headers=_FORM)
-    record = record_for(request, None, None)
+    del request.meta["verbatim_url"]
+    record = record_for(request)
     if record is None:
         raise ValueError("with its form, it is not a valid URL")
-    record.reason, record.seed = Reason.SEED, True
+    stored, objects = as_json(request, None)
+    if objects:
+        stored["objects"] = encode_objects(objects, Codec())
+    record.reason, record.seed, record.meta.request = Reason.SEED, True, stored or None
     record.meta.is_bare_domain = seed.bare
     return record
 

@@ -83,9 +83,6 @@ class RedisStore(protocol.Store):
     def read_blob(self, name: str) -> str:
         return str(self._keys.control("read_blob", name=name)["content"])
 
-    def write_blob(self, name: str, content: str) -> None:
-        self._keys.control("write_blob", name=name, content=content)
-
     def join(self, worker: WorkerRecord) -> None:
         # The partitions first: once the control keys list a worker, its commits must apply.
         self._keys.everywhere("join", worker=worker.name)

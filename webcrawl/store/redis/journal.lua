@@ -51,6 +51,10 @@ function op.commit(args)
   if token == args.token then return { number = tonumber(number) } end
   if read('HEXISTS', JOURNAL, writer) == 1 then return { must_wait = true } end
   number = '0'
+  for name, content in pairs(args.blobs) do
+    if content ~= '' then refuse_if_full() end
+    set_field(prefix .. 'blobs', name, content ~= '' and content)
+  end
   if entry then
     refuse_if_full()
     write('SET', entry_key(writer), entry)
@@ -120,13 +124,4 @@ end
 
 function op.read_blob(args)
   return { content = read('HGET', prefix .. 'blobs', args.name) or '' }
-end
-
-function op.write_blob(args)
-  if args.content == '' then
-    write('HDEL', prefix .. 'blobs', args.name)
-  else
-    refuse_if_full()
-    write('HSET', prefix .. 'blobs', args.name, args.content)
-  end
 end

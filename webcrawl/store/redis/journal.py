@@ -50,6 +50,7 @@ class Journal:
             "tallies": batch.stats,
             "files": {file.name: as_json(tuple(file)) for file in batch.files},
             "lost_files": batch.lost_files,
+            "blobs": batch.blobs,
             "unclaimed": [] if entry.steps else [key_text(key) for key in batch.unclaimed],
         }
         call = Call(CONTROL, "commit", args, writer, entry.dumps() if entry.steps else None)

@@ -91,12 +91,6 @@ class SqliteStore(protocol.Store):
         rows = self._db.query("SELECT content FROM blobs WHERE name = ?", name)
         return "".join(content for (content,) in rows)
 
-    def write_blob(self, name: str, content: str) -> None:
-        with self._writing(None) as db:
-            db.execute("DELETE FROM blobs WHERE name = ?", (name,))
-            if content:
-                db.execute("INSERT INTO blobs VALUES (?, ?)", (name, content))
-
     def _keep_time(self, db: Connection) -> None:
         [(shift,)], asked_at = db.execute("SELECT clock_shift FROM crawl"), ticks()
         while (needed := self._clock.follow(time.time(), shift, asked_at)) != shift:

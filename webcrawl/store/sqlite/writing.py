@@ -99,6 +99,8 @@ def apply_batch(db: Connection, batch: Batch, now: float) -> None:
         )
     db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", batch.files)
     db.execute(f"DELETE FROM files WHERE name {IN_LIST}", [as_list(batch.lost_files)])
+    db.executemany("DELETE FROM blobs WHERE name = ?", [(name,) for name in batch.blobs])
+    db.executemany("INSERT INTO blobs VALUES (?, ?)", [b for b in batch.blobs.items() if b[1]])
 
 
 def host_ids(db: Connection, names: Collection[str]) -> dict[str, int]:
