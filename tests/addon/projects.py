@@ -25,6 +25,14 @@ class Project:
         self.environment["PYTHONPATH"] = str(ROOT)
         self.processes = []
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+
     def start(self, *words, **settings):
         given = [f"--set={name}={value}" for name, value in (QUICK | settings).items()]
         return self.python("-m", "scrapy", *words, *given)
@@ -85,11 +93,8 @@ def template(tmp_path_factory):
 
 @pytest.fixture
 def project(template, tmp_path):
-    project = Project(shutil.copytree(template, tmp_path / "shop"))
-    yield project
-    for process in project.processes:
-        process.kill()
-        process.wait()
+    with Project(shutil.copytree(template, tmp_path / "shop")) as project:
+        yield project
 
 
 WITHOUT = {"ADDONS": json.dumps({"webcrawl.Addon": None})}

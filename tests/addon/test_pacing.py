@@ -60,7 +60,7 @@ def test_urls_that_always_fail_are_given_up_as_in_scrapy(web, project, path):
 @pytest.mark.slow
 def test_a_host_that_dies_is_given_up_as_in_scrapy(web, project):
     site = catalogue(web)
-    site.serve("/status/200?1", lambda hit: site.stop() or Reply())
+    site.serve("/status/200?1", lambda hit: site.stop() or Reply(hang=True))
 
     assert len(project.items("unlucky", site, "-a", "path=/status/200")) == 1
     assert project.log.count("Gave up retrying <GET") == 5

@@ -1,15 +1,45 @@
 """Scrapy's feed exports: no request counts as done while its items are not in their files."""
 
+import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter
+from scrapy.settings import BaseSettings
+from scrapy.utils.conf import feed_complete_default_values_from_settings
 
 from webcrawl.model import CrawlError
 
 OnFailure = Callable[[CrawlError], None]
+
+_LINE_FORMATS = ("jsonlines", "jsonl", "jl")
+
+
+def feeds_in(settings: BaseSettings) -> dict[str, dict[str, Any]]:
+    """By URI, as Scrapy's exporter will have them."""
+    uri = settings["FEED_URI"]
+    given = ({uri: {"format": settings["FEED_FORMAT"]}} if uri else {}) | settings.getdict("FEEDS")
+    named = {str(k.absolute() if isinstance(k, Path) else k): v for k, v in given.items()}
+    return {k: feed_complete_default_values_from_settings(v, settings, k) for k, v in named.items()}
+
+
+def is_appended(uri: str, options: dict[str, Any]) -> bool:
+    """Whether a resume can simply add to it: a local JSON Lines file that is not overwritten."""
+    is_plain = options["format"] in _LINE_FORMATS and not options.get("postprocessing")
+    return is_plain and is_local(uri) and not options.get("overwrite")
+
+
+def is_local(uri: str) -> bool:
+    return urlsplit(uri).scheme in ("", "file")
+
+
+def shown_uri(uri: str) -> str:
+    """Less any password."""
+    return re.sub(r"://[^/]*@", "://", uri)
 
 
 class Feeds:

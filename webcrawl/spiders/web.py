@@ -17,6 +17,7 @@ from webcrawl.archive.documents import new_document
 from webcrawl.archive.warc import iso_date
 from webcrawl.components.configuration import SAFETY, install_components, is_checking
 from webcrawl.components.crawl_options import given_options, is_settled, open_crawl
+from webcrawl.components.feeds import feeds_in, is_appended, shown_uri
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.messages import PAGE, crawl_request_of, page_of
 from webcrawl.components.scheduler import dupefilter_of
@@ -37,6 +38,7 @@ from webcrawl.spiders.subclassing import (
 )
 
 _MIDDLEWARES = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES")  # ours are in the `_BASE` settings
+_PARTIAL_FEED = "The feed %s gets only this run's documents; `webcrawl export` gives all."
 _READ_AHEAD = "webcrawl_read_ahead"  # in a request's meta: its page, or None if it gave none
 
 
@@ -77,6 +79,9 @@ class WebSpider(Spider):
             spider.logger.warning("allowed_domains is ignored: the options scope and include rule.")
         needs_seeds = cls.start is WebSpider.start
         crawl = open_crawl(given, needs_seeds=needs_seeds, is_checked=is_settled(kwargs))
+        for uri, feed in feeds_in(crawler.settings).items():
+            if not is_appended(uri, feed) and crawl.store.counts().urls:
+                spider.logger.warning(_PARTIAL_FEED, shown_uri(uri))
         lifecycle = Lifecycle(crawler, crawl)
         is_extended = is_subclass or any(map(crawler.settings.get, _MIDDLEWARES))
         lifecycle.shares_bodies = is_extended or crawler.settings.getbool("HTTPCACHE_ENABLED")
@@ -97,7 +102,7 @@ class WebSpider(Spider):
         @scrapes id url text title language site depth fetched_at
         """
         if response.request is None or crawl_request_of(response.request) is None:
-            return ReadyOutput(_read_alone(response))
+            return ReadyOutput(_read_alone(response, type(self).parse is WebSpider.parse))
         if _READ_AHEAD in response.meta:
             return ReadyOutput(_keep(response, response.meta.pop(_READ_AHEAD)))
         return self._read_and_keep(response)
@@ -154,12 +159,12 @@ def _keep(response: Response, page: ParsedPage | None) -> list[Any]:
     return [page.document] if page.document else []
 
 
-def _read_alone(response: Response) -> Iterator[Any]:
-    """With no crawl behind it, as under `scrapy check`, the links are requests."""
+def _read_alone(response: Response, with_links: bool) -> Iterator[Any]:
+    """With no crawl behind it, as under `scrapy check`. An override expects only documents."""
     content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
     found_type = media_type(content_type, response.body)
     page = extract(response.url, response.body, content_type, found_type, Needs())
     if page.text:
         record = new_record(response.url, Reason.SEED)
         yield new_document(record, page, iso_date(time.time()), [], truncated=False)
-    yield from map(Request, page.links)
+    yield from map(Request, page.links if with_links else ())

@@ -13,12 +13,13 @@ from scrapy.exceptions import CloseSpider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from webcrawl.components import engine
-from webcrawl.components.addon.feeds import WholeFeeds, check_feeds, feeds_in
+from webcrawl.components.addon.feeds import WholeFeeds, check_feeds
 from webcrawl.components.addon.folder import SpiderFolder
 from webcrawl.components.addon.journal import ItemJournal
 from webcrawl.components.addon.login import log_in_again
 from webcrawl.components.addon.state import SpiderState
 from webcrawl.components.crawl_options import given_options, open_crawl
+from webcrawl.components.feeds import feeds_in
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.messages import stored_source_of
 from webcrawl.frontier.outcomes import Outcome

@@ -12,40 +12,29 @@ import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot, FileFeedStorage, apply_uri_params
 from scrapy.settings import BaseSettings
-from scrapy.utils.conf import feed_complete_default_values_from_settings
 
 from webcrawl.components.addon.journal import ItemJournal, feed_id
-from webcrawl.components.feeds import Feeds, OnFailure
+from webcrawl.components.feeds import Feeds, OnFailure, feeds_in, is_appended, is_local, shown_uri
 from webcrawl.components.messages import stored_source_of
 from webcrawl.model import CrawlError
 
 logger = logging.getLogger(__name__)
 
-_LINE_FORMATS = ("jsonlines", "jsonl", "jl")
 _MAX_UNNEEDED_BYTES = 50_000_000  # of a journal that none of this run's feeds would need
 _CLOCK_SLACK = 1.0
 _REPLAY_STEP = 100
 
 
-def feeds_in(settings: BaseSettings) -> dict[str, dict[str, Any]]:
-    """By URI, as Scrapy's exporter will have them."""
-    uri = settings["FEED_URI"]
-    given = ({uri: {"format": settings["FEED_FORMAT"]}} if uri else {}) | settings.getdict("FEEDS")
-    named = {str(k.absolute() if isinstance(k, Path) else k): v for k, v in given.items()}
-    return {k: feed_complete_default_values_from_settings(v, settings, k) for k, v in named.items()}
-
-
 def check_feeds(settings: BaseSettings, spider: Spider, journal: ItemJournal, afresh: str) -> None:
     """Before a resume. Raises CrawlError for a feed that would lose items, or lack some."""
     for uri, options in feeds_in(settings).items():
-        shown = uri.rpartition("@")[2] if "://" in uri else uri
-        goes_on, has_content = _goes_on(uri, options), _has_content(uri, spider)
+        shown = shown_uri(uri)
+        goes_on, has_content = is_appended(uri, options), _has_content(uri, spider)
         if not goes_on and (journal.is_dropped or (journal.is_new and has_content)):
             raise CrawlError(
                 f"the feed {shown} can't be made whole, as no copy of this crawl's earlier items "
@@ -71,7 +60,7 @@ class WholeFeeds(Feeds):
         self._journal = journal
         self._feeds = feeds_in(crawler.settings) if self._exporter else {}
         self._ids = [feed_id(uri) for uri in self._feeds]
-        self._needs_journal = not all(_goes_on(*feed) for feed in self._feeds.items())
+        self._needs_journal = not all(is_appended(*feed) for feed in self._feeds.items())
         self._prepared: set[str] = set()
         crawler.signals.connect(self._on_scraped, signals.item_scraped)
         crawler.signals.connect(self._catch_up, signals.spider_opened)
@@ -95,7 +84,7 @@ class WholeFeeds(Feeds):
         uri, path = slot.uri_template, _path_of(slot)
         known = self._journal.files.get(str(path))
         was_emptied = path and known and _length(path) <= known.length
-        if was_emptied or not _goes_on(uri, self._feeds[uri]):
+        if was_emptied or not is_appended(uri, self._feeds[uri]):
             return 0
         return self._journal.items_in.get(feed_id(uri), 0)
 
@@ -143,7 +132,7 @@ class WholeFeeds(Feeds):
                 self._journal.files.get(str(path)),
                 _length(path),
             )
-            if _goes_on(uri, self._feeds[uri]):
+            if is_appended(uri, self._feeds[uri]):
                 length = _less_torn_line(path) if length else 0
             elif known:
                 length = min(length, known.length)
@@ -154,19 +143,10 @@ class WholeFeeds(Feeds):
                 self._journal.note_file(feed_id(uri), str(path), start)
 
 
-def _goes_on(uri: str, options: dict[str, Any]) -> bool:
-    is_plain = options["format"] in _LINE_FORMATS and not options.get("postprocessing")
-    return is_plain and _is_local(uri) and not options.get("overwrite")
-
-
-def _is_local(uri: str) -> bool:
-    return urlsplit(uri).scheme in ("", "file")
-
-
 def _has_content(uri: str, spider: Spider) -> bool:
     with suppress(KeyError, TypeError, ValueError):  # a name with the time in it is a new one
         uri = apply_uri_params(uri, {"name": spider.name, "batch_id": 1} | vars(spider))
-    return _is_local(uri) and _length(Path(FileFeedStorage(uri).path)) > 0
+    return is_local(uri) and _length(Path(FileFeedStorage(uri).path)) > 0
 
 
 def _path_of(slot: FeedSlot) -> Path | None:
