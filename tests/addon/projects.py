@@ -51,7 +51,7 @@ class Project:
     def finish(self, process, status=0):
         assert process.wait(120) == status, self.log
         # A download error passes through our middleware, but no error may begin in our code.
-        assert not re.search(r"/webcrawl/.*\n +(?!raise).*\n(?: +[~^]+\n)?\w", self.log), self.log
+        assert not re.search(r"/webcrawl/.*\n +(?!raise)\S.*\n(?: +[~^]+\n)?\w", self.log), self.log
         return self.log
 
     def kill(self, process, when):

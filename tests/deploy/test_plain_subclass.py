@@ -53,7 +53,7 @@ def project(tmp_path):
 def test_the_manuals_example_passes_its_contract_and_adds_its_fields(web, project):
     site, manual = web.site(), (ROOT / "docs/subclassing.md").read_text()
     urls = [
-        site.serve("/", Reply(html("/next", text=prose(1)) + "<h1>Leek</h1>")),
+        site.serve("/", Reply(html("/next", text=f"<h1>Leek</h1>{prose(1)}"))),
         site.page("/next"),
     ]
     code, commands = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)
