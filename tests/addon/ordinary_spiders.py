@@ -3,6 +3,7 @@
 import enum
 import math
 import threading
+from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -242,6 +243,20 @@ class Files(Catalogue):
 
     def product(self, response):
         yield {"file_urls": [f"{response.url}/review/0"]}
+
+
+class Copying(Catalogue):
+    name = "copying"
+
+    def requests_for(self, url, response):
+        yield scrapy.Request(url, self.product, meta=deepcopy(response.meta))
+
+    def product(self, response):
+        if response.meta.get("is_again"):
+            yield response.meta | {"name": name_in(response), "download_latency": None}
+        else:
+            response.request.dont_filter = response.meta["is_again"] = True
+            yield response.request
 
 
 class Api(scrapy.Spider):

@@ -96,6 +96,13 @@ class Rotating:
         return response
 
 
+class Insistent:
+    """Like a middleware that rotates proxies, it sends a refused request again."""
+
+    def process_response(self, request, response):
+        return request.replace(dont_filter=True) if response.status == 403 else response
+
+
 class Picky:
     def process_request(self, request):
         if request.url.endswith("/robots.txt"):

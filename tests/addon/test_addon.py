@@ -55,6 +55,7 @@ def test_with_a_jobdir_our_commands_work_and_a_second_run_says_how_to_start_afre
 
     assert set(urls) <= set(Output(job).urls())
     assert crawl.command("status", "--out", job).status == 0
+    assert crawl.command("crawl", "--out", job).status == 1  # it would spend the spider's requests
     assert b"/map.xml" in crawl.command("explain", urls[1], "--out", job).stdout
     project.run("crawl", "mapped", "-a", f"origin={site.origin}", JOBDIR=job, DEPTH_PRIORITY=1)
     assert f"To start afresh, remove {job}" in project.log

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from tests.addon.projects import QUICK, catalogue, project, shop, template
+from tests.support.crawls import wait_until
 from tests.support.redis import redis_server
 
 __all__ = ["project", "redis_server", "template"]
@@ -23,6 +24,7 @@ ITEMS = {
     "counting": 1,
     "inline": 20,
     "files": 20,
+    "copying": 20,
     "api": 12,
     "rules": 20,
     "sitemaps": 10,
@@ -59,7 +61,10 @@ class Spiders:
         return self._project.python("-c", SCRIPT, given)
 
     def items(self, store=None, **settings):
-        self._project.finish(self.start(store, **settings))
+        return self.read(self.start(store, **settings))
+
+    def read(self, process):
+        self._project.finish(process)
         feeds = {name: (self._project.folder / f"{name}.json").read_text() for name in ITEMS}
         return {name: sorted(map(json.dumps, json.loads(feed))) for name, feed in feeds.items()}
 
@@ -121,3 +126,20 @@ def test_kills_at_random_points_lose_no_item(web, project, store, seed):
         spiders.kill_after(chance.randint(1, 80), store, **settings)
 
     assert_none_is_lost(spiders.items(store, **settings), stock)
+
+
+@pytest.mark.slow
+def test_an_outage_of_the_store_loses_no_item(web, project, redis_server):
+    spiders = Spiders(web, project)
+    stock = stock_items(spiders)
+    process = spiders.start(f"{redis_server.url}?crawl=", DOWNLOAD_DELAY=0.05)
+
+    for _ in range(3):
+        until = len(web.log) + 90
+        wait_until(lambda: len(web.log) >= until)  # noqa: B023
+        with redis_server.client() as client:
+            client.client_kill_filter(_type="normal", skipme=True)
+
+    items = spiders.read(process)
+    assert "Waiting for the store" in project.log
+    assert_none_is_lost(items, stock)

@@ -108,6 +108,16 @@ def test_a_stop_lets_the_pipelines_downloads_finish(web, project):
     assert json.loads(first)["files"]
 
 
+def test_a_middleware_may_retry_robots_txt(web, project):
+    site, table = catalogue(web), {"shop.spiders.resuming_spiders.Insistent": 600}
+    site.serve("/robots.txt", Reply(status=403), Reply("User-agent: *\nDisallow: /item/?0"))
+    site.serve("/item/?1", Reply(status=403), Reply())
+    settings = {"DOWNLOADER_MIDDLEWARES": json.dumps(table)}
+
+    assert len(project.items("unlucky", site, "-a", "path=/item/", **settings)) == 5
+    assert "failed" not in project.log
+
+
 def test_a_wish_to_ignore_robots_txt_gets_a_warning(web, project):
     site = catalogue(web)
 

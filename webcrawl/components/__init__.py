@@ -8,7 +8,7 @@
     dupefilter.py        says whether the page is a copy, and which of its links are new
     pipelines.py         writes the archive and the text, and enqueues the new links
 
-Each finds the frontier's `CrawlRequest`, here called the attempt, in the Scrapy request's meta, and
+Each finds the frontier's `CrawlRequest`, here called the attempt, by way of `tracking.py`, and
 leaves its results there for the next. The first to record the URL's outcome ends the request.
 `lifecycle.py` ties the engine to a worker, and `configuration.py` installs all of these.
 """

@@ -9,12 +9,14 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
+from scrapy.utils.httpobj import urlparse_cached
 from twisted.internet.defer import Deferred
 
 from webcrawl.components.credentials import DefaultSecrets, add_credentials
 from webcrawl.components.engine import download_in_slot
 from webcrawl.components.lifecycle import Lifecycle
-from webcrawl.components.messages import crawl_request_of, response_for
+from webcrawl.components.messages import response_for
+from webcrawl.components.tracking import crawl_request_of, mark_as_child, mark_as_same
 from webcrawl.crawl.transaction import Abandoned
 from webcrawl.extract.wanted import is_only_archived, wants_body
 from webcrawl.frontier.request import CrawlRequest
@@ -50,13 +52,20 @@ class Downloader(SlottedDownloader):
 
     async def _fetch(self, request: Request) -> Response | Request:
         try:
-            return await self.middleware.download_async(self._send, request)
+            result = await self.middleware.download_async(self._send, request)
         finally:
             self.active.discard(request)
+        if isinstance(result, Request):
+            mark_as_child(result, request)
+        elif result.request and result.request is not request:
+            mark_as_same(result.request, request)
+        return result
 
     async def _send(self, request: Request) -> Response:
-        if self._may_use_slots and (self._always_uses_slots or self.DOWNLOAD_SLOT in request.meta):
-            return await download_in_slot(self, request)
+        if self._may_use_slots:
+            host = urlparse_cached(request).hostname or ""
+            if self._always_uses_slots or request.meta.setdefault(self.DOWNLOAD_SLOT, host) != host:
+                return await download_in_slot(self, request)
         tell, spider = self.signals.send_catch_log, self.crawler.spider
         tell(signals.request_reached_downloader, request=request, spider=spider)
         try:

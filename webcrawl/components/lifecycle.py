@@ -14,6 +14,7 @@ from scrapy.exceptions import CloseSpider, IgnoreRequest, NotConfigured
 from webcrawl.components import engine, messages, restart
 from webcrawl.components.feeds import Feeds, OnFailure
 from webcrawl.components.live_objects import LiveObjects
+from webcrawl.components.tracking import crawl_request_of, forget, mark_as_child, tracking_of
 from webcrawl.components.unstored_requests import UnstoredRequests
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.transaction import Abandoned
@@ -75,14 +76,17 @@ class Lifecycle:
         spider, user_agent = self.crawler.spider, self.crawl.options.user_agent_header
         objects = self.live.of(attempt.record) if attempt.record else {}
         if self.is_addon:
-            return messages.request_for_addon(attempt, spider, objects)
-        return messages.request_for(attempt, spider, objects, user_agent)
+            request = messages.request_for_addon(attempt, spider, objects)
+        else:
+            request = messages.request_for(attempt, spider, objects, user_agent)
+        tracking_of(request).attempt = attempt
+        return request
 
     def note_failure(self, request: Request, failure: FetchFailed) -> None:
         """List the request as failed or, if it is in no store, its holder."""
-        if entry := messages.unstored_of(request):
+        if entry := tracking_of(request).unstored:
             entry.failure = FetchFailed(failure.reason, f"{request.url}: {failure.detail}")
-        elif (attempt := messages.crawl_request_of(request)) and attempt.record:
+        elif (attempt := crawl_request_of(request)) and attempt.record:
             attempt.failure, attempt.refusal = failure, None
 
     def note_error(self, request: Request, error: BaseException) -> None:
@@ -94,7 +98,7 @@ class Lifecycle:
         scrapy = self.crawler.engine
         self.feeds = self.make_feeds(self.crawler, self._fail)
         engine.watch(scrapy, self._request_ended, self._closing)
-        engine.trace_requests(scrapy, messages.mark_as_child)
+        engine.trace_requests(scrapy, mark_as_child)
         engine.trace_errors(scrapy, self.note_error)
         if not self.is_addon:
             engine.trace_items(scrapy)
@@ -118,8 +122,12 @@ class Lifecycle:
         # Under the add-on, a pipeline that Scrapy lets finish may still need a robots.txt.
         if engine.is_done_downloading(self.crawler.engine) if self.is_addon else self._is_closing:
             raise Abandoned
+        request = self.request_for(attempt)
+        request.meta[messages.PREREQUISITE] = not attempt.fields
         try:
-            await self.crawler.engine.download_async(self.request_for(attempt))
+            response = await self.crawler.engine.download_async(request)
+            if self.is_addon or response.request is not request:  # a middleware may have retried it
+                attempt.response = messages.exchange_for(attempt.url, request, response)
         except (FetchFailed, Abandoned):
             raise
         except Exception as error:
@@ -135,15 +143,12 @@ class Lifecycle:
 
     def _request_ended(self, request: Request) -> None:
         """Its callback has run, and its items have left the pipelines."""
-        attempt, entry = messages.crawl_request_of(request), messages.unstored_of(request)
-        is_unscheduled = request.meta.get(messages.UNSCHEDULED)
+        tracking = forget(request)
+        attempt = tracking.attempt
         self.feeds.flush()
-        if attempt and not attempt.is_closed and (attempt.record or is_unscheduled):
-            self._attempt_ended(attempt, messages.page_of(request))
-            for key in (messages.CRAWL_REQUEST, messages.PAGE):
-                request.meta.pop(key, None)
-        if entry:
-            del request.meta[messages.UNSTORED]
+        if attempt and not attempt.is_closed and (attempt.record or tracking.is_unscheduled):
+            self._attempt_ended(attempt, tracking.page)
+        if entry := tracking.unstored:
             failure = entry.failure or (attempt and attempt.failure)
             if entry.is_login and failure and not entry.children:
                 self._fail(CrawlError(f"the spider's on_resume failed ({failure})"))

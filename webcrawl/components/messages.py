@@ -6,55 +6,20 @@ from scrapy import Request, Spider
 from scrapy.http import Response
 
 from webcrawl.components.stored_requests import Objects, from_json
-from webcrawl.components.unstored_requests import Unstored
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 from webcrawl.policy.url_identity import key_from
 from webcrawl.policy.urls import new_record, resolve
-from webcrawl.processing.page import ParsedPage
 
-# Keys of a Scrapy request's meta.
-CRAWL_REQUEST = "webcrawl_request"  # its own or, until it is scheduled, its parent's
-PAGE = "webcrawl_page"  # the ParsedPage, once the spider has read the response
-UNSCHEDULED = "webcrawl_unscheduled"  # it skipped the frontier's queues
-UNSTORED = "webcrawl_unstored"  # like CRAWL_REQUEST, for a request that waits in memory
-RETRIES = "webcrawl_retries"  # the failure that it is the add-on's retry of
-
-
-def crawl_request_of(request: Request | None) -> CrawlRequest | None:
-    return request.meta.get(CRAWL_REQUEST) if request else None
-
-
-def page_of(request: Request) -> ParsedPage | None:
-    page: ParsedPage | None = request.meta.get(PAGE)
-    return page if page and page.request is crawl_request_of(request) else None
-
-
-def unstored_of(request: Request) -> Unstored | None:
-    """Its own entry, if it waited in memory. A copy of its meta doesn't count."""
-    entry: Unstored | None = request.meta.get(UNSTORED)
-    return entry if entry and entry.request is request else None
-
-
-def stored_source_of(request: Request) -> CrawlRequest | None:
-    """The stored request whose repeat would bring this one back: itself, or its holder."""
-    entry: Unstored | None = request.meta.get(UNSTORED)
-    attempt = entry.holder if entry else crawl_request_of(request)
-    return attempt if attempt and attempt.record else None
-
-
-def mark_as_child(child: Request, parent: Request) -> None:
-    """So that the scheduler commits the two together, or holds the parent open."""
-    child.meta[CRAWL_REQUEST] = parent.meta.get(CRAWL_REQUEST)
-    child.meta[UNSTORED] = parent.meta.get(UNSTORED)
+PREREQUISITE = "webcrawl_prerequisite"  # in the meta of robots.txt and the like, and their retries
 
 
 def request_for(
     attempt: CrawlRequest, spider: Spider | None, objects: Objects, user_agent: str
 ) -> Request:
-    meta = {CRAWL_REQUEST: attempt, "verbatim_url": True}
+    meta = {"verbatim_url": True}
     if not attempt.fields:
         headers = {"User-Agent": user_agent}
         if attempt.record and attempt.record.meta.referer:
@@ -72,8 +37,8 @@ def request_for_addon(attempt: CrawlRequest, spider: Spider | None, objects: Obj
     record, fields = attempt.record, attempt.fields or {}
     if record is None:
         untouched = ("dont_redirect", "dont_merge_cookies", "dont_retry", "allow_offsite")
-        return Request(attempt.url, meta={CRAWL_REQUEST: attempt, **dict.fromkeys(untouched, True)})
-    meta = {CRAWL_REQUEST: attempt, "verbatim_url": True}
+        return Request(attempt.url, meta=dict.fromkeys(untouched, True))
+    meta = {"verbatim_url": True}
     request = from_json(fields, attempt.url, meta, spider, objects)
     if not fields.get("meta", {}).get("verbatim_url"):
         del request.meta["verbatim_url"]  # a redirect would inherit it

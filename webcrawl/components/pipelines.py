@@ -7,8 +7,8 @@ from scrapy.crawler import Crawler
 
 from webcrawl.components.engine import source_of_item
 from webcrawl.components.lifecycle import Component
-from webcrawl.components.messages import page_of
 from webcrawl.components.scheduler import dupefilter_of
+from webcrawl.components.tracking import tracking_of
 from webcrawl.policy.urls import document_id
 from webcrawl.processing.following import followed
 from webcrawl.processing.page import ParsedPage
@@ -27,7 +27,7 @@ class ArchivePipeline(Component):
 
     def process_item(self, item: Any) -> Any:
         source = source_of_item.get(None)  # the item as the spider yielded it, and its request
-        page = page_of(source.request) if source else None
+        page = tracking_of(source.request).page if source else None
         if source and page and page.document and ItemAdapter.is_item(item):
             document = item if isinstance(item, dict) else ItemAdapter(item).asdict()
             # A subclass of the spider may also yield items of its own, which are not the page's.

@@ -1,6 +1,7 @@
 """Scrapy's scheduler: puts the spider's requests into the frontier, and takes the next one out."""
 
 import logging
+from copy import copy
 
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
@@ -13,8 +14,9 @@ from webcrawl.components import messages
 from webcrawl.components.dupefilter import DupeFilter
 from webcrawl.components.lifecycle import Component
 from webcrawl.components.request_keys import Parent, RequestKeys
-from webcrawl.components.stored_requests import OUR_META, as_json
+from webcrawl.components.stored_requests import as_json
 from webcrawl.components.stored_values import Unstorable
+from webcrawl.components.tracking import Tracking, tracking_of
 from webcrawl.components.unstored_requests import Unstored
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model import CrawlError
@@ -71,7 +73,7 @@ class Scheduler(Component, BaseScheduler):
         entry = self._unstored.pop(self.runner.crawl.options.concurrency)
         if entry is None:
             return None
-        entry.request.meta[messages.UNSTORED] = entry
+        tracking_of(entry.request).unstored = entry
         return entry.request
 
     def _next_stored(self) -> Request | None:
@@ -99,8 +101,11 @@ class Scheduler(Component, BaseScheduler):
 
     def enqueue_request(self, request: Request) -> bool:
         """For a spider's own requests. A page's links reach the frontier in batches, not here."""
-        failure = request.meta.get(messages.RETRIES)
-        parent, holder = _lineage_of(request)
+        tracking = tracking_of(request)
+        failure, (parent, holder) = tracking.retries, _lineage_of(tracking.parent or Tracking())
+        tracking.parent = tracking.retries = None
+        if tracking.attempt or tracking.unstored:  # yielded again, and not yet ended
+            request = copy(request)
         if holder and self.runner.worker_of(holder) is None:
             return False  # its page will be fetched again, and this must not count as seen by then
         if failure and holder and self._retry(holder, request, failure):
@@ -154,6 +159,9 @@ class Scheduler(Component, BaseScheduler):
 
     def _stored_form(self, request: Request, url_id: UrlId) -> SpiderRequest | None:
         """Raises Unstorable."""
+        if not self.lifecycle.is_addon:  # a copy of a page's meta doesn't set a link apart
+            for key in ("verbatim_url", "download_latency"):
+                request.meta.pop(key, None)
         fields, objects = as_json(request, self.crawler.spider)
         if objects:
             self.lifecycle.live.add(url_id, fields, objects)
@@ -217,13 +225,10 @@ class Scheduler(Component, BaseScheduler):
         return worker
 
 
-def _lineage_of(request: Request) -> tuple[Parent | None, CrawlRequest | None]:
-    """Its parent, and the stored request, if still open, whose repeat would yield it again."""
-    attempt = messages.stored_source_of(request)
-    entry: Unstored | None = request.meta.get(messages.UNSTORED)
-    for key in [key for key in request.meta if str(key).startswith(OUR_META)]:
-        del request.meta[key]  # its parent's
-    return entry or attempt, attempt if attempt and not attempt.is_closed else None
+def _lineage_of(parent: Tracking) -> tuple[Parent | None, CrawlRequest | None]:
+    """A request's parent, and the stored request, if still open, whose repeat would yield it."""
+    source = parent.stored_source
+    return parent.unstored or source, source if source and not source.is_closed else None
 
 
 def _make_seed(record: UrlRecord, request: Request) -> None:

@@ -17,8 +17,6 @@ from webcrawl.model.url_meta import SpiderRequest
 
 Objects = dict[str, dict[str, Any]]  # under "meta" and "cb_kwargs", by key
 
-OUR_META = "webcrawl_"  # how our keys begin
-_PASSING_META = (OUR_META, "download_latency")  # set again on the way out
 _KEYED = ("meta", "cb_kwargs")
 _PLAIN = Request("https://example.org/").to_dict()
 
@@ -29,7 +27,6 @@ def as_json(request: Request, spider: Spider | None) -> tuple[SpiderRequest, Obj
         whole = request.to_dict(spider=spider)
     except ValueError:
         raise Unstorable("its callback or errback is no method of the spider") from None
-    whole["meta"] = {k: v for k, v in request.meta.items() if not str(k).startswith(_PASSING_META)}
     kept = {name: value for name, value in whole.items() if value != _PLAIN.get(name)}
     del kept["url"]
     objects: Objects = {}

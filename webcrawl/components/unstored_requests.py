@@ -20,7 +20,7 @@ from webcrawl.model.records import UrlRecord
 
 @dataclass(slots=True, eq=False)
 class Unstored:
-    """One such request. It travels in the Scrapy request's meta, as a CrawlRequest does."""
+    """One such request, from its place in the queue until it ends."""
 
     request: Request
     record: UrlRecord  # never stored; it gives the request's children their depth and keys

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +19,7 @@ from webcrawl.store.protocol import Store
 # Shared values are a few named strings in the store, which every worker reads. Their names:
 _OPTION = "option "
 RUN_STARTED = "run_started"  # an origin that was given up before this gets another try
+ADDON_SPIDER = "spider"  # the name of the spider whose requests these are, if not ours
 PASS_STARTED = "pass_started"  # of `recrawl=once`; a robots.txt read before this is stale
 
 
@@ -49,12 +51,19 @@ class Crawl:
 
     @classmethod
     def open(
-        cls, given: Mapping[str, str], *, needs_seeds: bool = True, is_checked: bool = False
+        cls,
+        given: Mapping[str, str],
+        *,
+        needs_seeds: bool = True,
+        is_checked: bool = False,
+        is_addon: bool = False,
     ) -> Self:
         """Start or resume. The options given replace the remembered ones."""
-        options = Options.parse(given) if is_checked else check(given, needs_seeds=needs_seeds)
+        checked = partial(check, needs_seeds=needs_seeds, is_addon=is_addon)
+        options = Options.parse(given) if is_checked else checked(given)
         make_folders(Path(options.out))
         crawl = cls(create_store(options), given)
+        crawl.is_addon = is_addon
         crawl.set_options(given)
         return crawl
 
@@ -86,7 +95,7 @@ class Crawl:
         return self._blocklists[key]
 
 
-def check(given: Mapping[str, str], *, needs_seeds: bool = True) -> Options:
+def check(given: Mapping[str, str], *, needs_seeds: bool = True, is_addon: bool = False) -> Options:
     """Raise CrawlError for whatever would keep the crawl from starting, and change nothing."""
     from webcrawl.seeds.reader import read_seeds  # slow to import, and only a start needs it
 
@@ -96,9 +105,12 @@ def check(given: Mapping[str, str], *, needs_seeds: bool = True) -> Options:
     _check_writable(Path(options.out))
     if store := find_store(options):
         try:
-            options = Options.parse(_remembered(store.read_values()) | with_preset(given))
+            values = store.read_values()
         finally:
             store.close()
+        if not is_addon and (spider := values.get(ADDON_SPIDER)):
+            raise CrawlError(f"this crawl belongs to the spider {spider}; run that to go on")
+        options = Options.parse(_remembered(values) | with_preset(given))
     elif needs_seeds and not (options.seeds.strip() or options.stay_up or options.store):
         raise CrawlError(
             f"no seeds, and no crawl to resume in {options.out}: give URLs, domains or a seed file"

@@ -12,7 +12,7 @@ from webcrawl.policy.validators import Check
 
 @dataclass(slots=True, eq=False)
 class CrawlRequest:
-    """One attempt at a URL, like Heritrix's CrawlURI. It travels in a Scrapy request's meta."""
+    """One attempt at a URL, like Heritrix's CrawlURI. A Scrapy request is made for it."""
 
     url: str
     worker: str  # the name of the worker that started it, which may since have been fenced

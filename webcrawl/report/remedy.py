@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from shlex import quote
 
-from webcrawl.crawl.crawl import Crawl
+from webcrawl.crawl.crawl import ADDON_SPIDER, Crawl
 from webcrawl.model.reasons import Reason
 from webcrawl.options import DEFINITIONS
 from webcrawl.report.site_totals import Gap
@@ -17,6 +17,8 @@ from webcrawl.store.address import RedisAddress
 
 def command(crawl: Crawl, words: str) -> str:
     """With the `--out` and `--store` that the crawl was opened by, less any password."""
+    if words == "crawl" and (spider := crawl.values.get(ADDON_SPIDER)):
+        return f"scrapy crawl {quote(spider)}"
     return f"webcrawl {words}{_place(crawl.options.out, crawl.options.store)}"
 
 

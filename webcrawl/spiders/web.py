@@ -19,9 +19,9 @@ from webcrawl.components.configuration import SAFETY, install_components, is_che
 from webcrawl.components.crawl_options import given_options, is_settled, open_crawl
 from webcrawl.components.feeds import feeds_in, is_appended, shown_uri
 from webcrawl.components.lifecycle import Lifecycle
-from webcrawl.components.messages import PAGE, crawl_request_of, page_of
 from webcrawl.components.scheduler import dupefilter_of
 from webcrawl.components.start_errors import shorten_start_errors
+from webcrawl.components.tracking import Tracking, tracking_of
 from webcrawl.extract.media import media_type
 from webcrawl.extract.page import Needs, extract
 from webcrawl.extract.wanted import Use
@@ -39,7 +39,6 @@ from webcrawl.spiders.subclassing import (
 
 _MIDDLEWARES = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES")  # ours are in the `_BASE` settings
 _PARTIAL_FEED = "The feed %s gets only this run's documents; `webcrawl export` gives all."
-_READ_AHEAD = "webcrawl_read_ahead"  # in a request's meta: its page, or None if it gave none
 
 
 class WebSpider(Spider):
@@ -101,11 +100,12 @@ class WebSpider(Spider):
         @returns requests 2 2
         @scrapes id url text title language site depth fetched_at
         """
-        if response.request is None or crawl_request_of(response.request) is None:
+        tracking = tracking_of(response.request) if response.request else Tracking()
+        if tracking.attempt is None:
             return ReadyOutput(_read_alone(response, type(self).parse is WebSpider.parse))
-        if _READ_AHEAD in response.meta:
-            return ReadyOutput(_keep(response, response.meta.pop(_READ_AHEAD)))
-        return self._read_and_keep(response)
+        if tracking.read_ahead is not None:
+            return ReadyOutput(_keep(tracking, tracking.read_ahead))
+        return self._read_and_keep(tracking)
 
     def _parse(self, response: Response, **kwargs: Any) -> Any:
         """Scrapy's way to `parse`, which a subclass may override with any kind of callback."""
@@ -113,32 +113,31 @@ class WebSpider(Spider):
 
     async def _parse_after_reading(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
         """For an override that can't await the reading, or that leaves every page to us."""
-        attempt = crawl_request_of(response.request)
-        page = response.meta[_READ_AHEAD] = await self._read(response)
-        is_page = page and page.use is not Use.ASSET and isinstance(response, TextResponse)
-        is_its_own = not (attempt and attempt.record) or attempt.record.is_spider_request
-        if self._calls_our_parse or is_page or is_its_own:
+        assert response.request
+        tracking = tracking_of(response.request)
+        pages = tracking.read_ahead = await self._read(tracking)
+        is_page = pages and pages[0].use is not Use.ASSET and isinstance(response, TextResponse)
+        record = tracking.attempt.record if tracking.attempt else None
+        if self._calls_our_parse or is_page or record is None or record.is_spider_request:
             output = await ensure_awaitable(iterate_spider_output(self.parse(response, **kwargs)))
             async for each in as_async_generator(output):
                 yield each
-        page = response.meta.pop(_READ_AHEAD, None)
-        for document in () if self._calls_our_parse else _keep(response, page):
+        for document in () if self._calls_our_parse else _keep(tracking, pages):
             yield document
 
-    async def _read_and_keep(self, response: Response) -> AsyncIterator[Any]:
-        for document in _keep(response, await self._read(response)):
+    async def _read_and_keep(self, tracking: Tracking) -> AsyncIterator[Any]:
+        for document in _keep(tracking, await self._read(tracking)):
             yield document
 
-    async def _read(self, response: Response) -> ParsedPage | None:
-        attempt = crawl_request_of(response.request)
-        if not (response.request and attempt and attempt.is_decoded) or attempt.has_outcome:
-            return None
-        worker, result = Lifecycle.of(self.crawler).runner.worker_of(attempt), None
-        if worker is None or page_of(response.request):
-            return None
+    async def _read(self, tracking: Tracking) -> list[ParsedPage]:
+        """The page, unless the response is none, such as a sitemap or a wall."""
+        attempt, pages = tracking.attempt, list[ParsedPage]()
+        worker = Lifecycle.of(self.crawler).runner.worker_of(attempt) if attempt else None
+        if not (attempt and worker and attempt.is_decoded) or attempt.has_outcome or tracking.page:
+            return pages
         Hook.READING.reach(worker)
         # Neither Scrapy nor asyncio holds on to a waiting task, and a collected one never ends.
-        response.meta["webcrawl_task"] = asyncio.current_task()
+        tracking.task = asyncio.current_task()
         with worker.guard(attempt):
             if page := await worker.processor.read(attempt):
                 is_copy = await dupefilter_of(self.crawler).content_seen(worker, page)
@@ -146,17 +145,17 @@ class WebSpider(Spider):
                 await worker.processor.writer.prepare(page)
                 if not is_copy:
                     page.new_document()
-                result = page
-        del response.meta["webcrawl_task"]
-        return result
+                pages.append(page)
+        tracking.task = None
+        return pages
 
 
-def _keep(response: Response, page: ParsedPage | None) -> list[Any]:
-    """Have the page written when its request ends. Returns its document, if it has one."""
-    if page is None:
+def _keep(tracking: Tracking, pages: list[ParsedPage]) -> list[Any]:
+    """Have the page written when its request ends. Returns its document, but only once."""
+    if not pages or tracking.page:
         return []
-    response.meta[PAGE] = page
-    return [page.document] if page.document else []
+    [tracking.page] = pages
+    return [pages[0].document] if pages[0].document else []
 
 
 def _read_alone(response: Response, with_links: bool) -> Iterator[Any]:

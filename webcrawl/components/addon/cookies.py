@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from webcrawl.components.engine import cookies_for
 from webcrawl.components.lifecycle import Lifecycle
-from webcrawl.components.messages import crawl_request_of
+from webcrawl.components.tracking import crawl_request_of
 
 
 class CookiesMiddleware(StockCookies):

@@ -21,7 +21,8 @@ from webcrawl.components.addon.state import SpiderState
 from webcrawl.components.crawl_options import given_options, open_crawl
 from webcrawl.components.feeds import feeds_in
 from webcrawl.components.lifecycle import Lifecycle
-from webcrawl.components.messages import stored_source_of
+from webcrawl.components.tracking import tracking_of
+from webcrawl.crawl.crawl import ADDON_SPIDER
 from webcrawl.frontier.outcomes import Outcome
 from webcrawl.frontier.retries import note_failure
 from webcrawl.model import CrawlError
@@ -36,7 +37,7 @@ from webcrawl.store.protocol import Counts, StoreUnavailable
 logger = logging.getLogger(__name__)
 
 _FINISHED = "finished"  # a file in the state folder; it holds the number of requests then left
-_SPIDER = "spider"  # a shared value: the spider and arguments that began the crawl
+_BEGUN_BY = "begun_by"  # a shared value: the name that the first spider and its arguments give
 _MANY = 10_000
 # Scrapy turns these into settings only after it has loaded the add-ons. Each has our option too.
 _SPIDER_ATTRIBUTES = {
@@ -61,8 +62,8 @@ class AddonCrawl:
         if not is_named and self._has_finished(given):
             shutil.rmtree(state_folder(out))  # any WARC files stay
 
-        self._crawl = crawl = open_crawl(given, needs_seeds=False)
-        crawl.is_addon, counts = True, crawl.store.counts()
+        self._crawl = crawl = open_crawl(given, needs_seeds=False, is_addon=True)
+        counts = crawl.store.counts()
         self._afresh = f"remove {out}"
         self._afresh += " and name another crawl in the store's URL" if "store" in given else ""
         try:
@@ -72,7 +73,11 @@ class AddonCrawl:
             raise
         self._finished.unlink(missing_ok=True)
         self._has_run = bool(counts.urls)
-        self._say_what_happens(out, counts, folder.name)
+        self._say_what_happens(out, counts)
+        if _BEGUN_BY not in crawl.values:
+            crawl.set_values({_BEGUN_BY: folder.name, ADDON_SPIDER: crawler.spider.name})
+        elif crawl.values[_BEGUN_BY] != folder.name:
+            logger.warning("This run shares its crawl with another spider, or other arguments.")
         folder.claim(out)
         self._cut_short = 0  # requests that are queued again since they raised CloseSpider
         self._last_counts: Counts | None = None  # if the spider has come to its own end
@@ -103,7 +108,7 @@ class AddonCrawl:
         if counts.urls and not is_new_pass:
             check_feeds(settings, self._crawler.spider, self._journal, self._afresh)
 
-    def _say_what_happens(self, out: Path, counts: Counts, spider: str) -> None:
+    def _say_what_happens(self, out: Path, counts: Counts) -> None:
         afresh = f"To start afresh, {self._afresh}."
         if not counts.urls:
             logger.info("The crawl's state is in %s.", out)
@@ -111,10 +116,6 @@ class AddonCrawl:
             logger.warning("Resuming, with %s left. %s", counted(left, "request"), afresh)
         else:
             logger.warning("This crawl has run before; only new requests go. %s", afresh)
-        if _SPIDER not in self._crawl.values:
-            self._crawl.set_values({_SPIDER: spider})
-        elif self._crawl.values[_SPIDER] != spider:
-            logger.warning("This run shares its crawl with another spider, or other arguments.")
 
     async def _opened(self) -> None:
         engine.trace_errors(self._crawler.engine, self._repeat_if_cut_short)
@@ -127,7 +128,7 @@ class AddonCrawl:
 
     def _repeat_if_cut_short(self, request: Request, error: BaseException) -> None:
         """A resume runs a callback that raised CloseSpider again, but only once."""
-        attempt = stored_source_of(request) if isinstance(error, CloseSpider) else None
+        attempt = tracking_of(request).stored_source if isinstance(error, CloseSpider) else None
         worker = attempt and self._lifecycle.runner.worker_of(attempt)
         if not (attempt and worker and (record := attempt.record)) or attempt.has_outcome:
             return

@@ -20,7 +20,7 @@ from scrapy.settings import BaseSettings
 
 from webcrawl.components.addon.journal import ItemJournal, feed_id
 from webcrawl.components.feeds import Feeds, OnFailure, feeds_in, is_appended, is_local, shown_uri
-from webcrawl.components.messages import stored_source_of
+from webcrawl.components.tracking import tracking_of
 from webcrawl.model import CrawlError
 
 logger = logging.getLogger(__name__)
@@ -106,7 +106,7 @@ class WholeFeeds(Feeds):
         self.flush()
 
     def _on_scraped(self, item: Any, spider: Spider, response: Any = None) -> None:
-        source = stored_source_of(response.request) if response else None
+        source = tracking_of(response.request).stored_source if response else None
         line = self._journal.line_for(item, source.record.id if source and source.record else None)
         if line is None:
             return

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from itemadapter import ItemAdapter
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, Raw, Struct, json
 
 from webcrawl.archive.files import explained
 from webcrawl.components.stored_values import Codec, Unstorable
@@ -29,7 +29,7 @@ _STEP = 2000
 
 class _Item(Struct, tag="item", array_like=True):
     source: UrlId | None  # the stored request whose repeat would give it again
-    item: Any
+    item: Raw
 
 
 class _Feeds(Struct, tag="feeds", array_like=True):
@@ -89,7 +89,7 @@ class ItemJournal:
         self.items = 0
         self.items_in: dict[str, int] = {}  # by feed: it has had the first so many
         self.files: dict[str, _File] = {}  # by path
-        self._may_return: Counter[int] = Counter()  # hashes of the lines of unfinished requests
+        self._may_return: Counter[int] = Counter()  # hashes of the items of unfinished requests
         self._read()
 
     @property
@@ -100,11 +100,11 @@ class ItemJournal:
         """None if the item is here already, from a request that was cut off and is now repeated."""
         if self.is_dropped:
             return b""
-        line = json.encode(_Item(source, self._codec.encode(item))) + b"\n"
-        if self._may_return[hash(line)]:
-            self._may_return[hash(line)] -= 1
+        text = json.encode(self._codec.encode(item))
+        if self._may_return[hash(text)]:
+            self._may_return[hash(text)] -= 1
             return None
-        return line
+        return json.encode(_Item(source, Raw(text))) + b"\n"
 
     def add(self, line: bytes) -> None:
         self._file.write(line)
@@ -125,7 +125,8 @@ class ItemJournal:
 
     def earlier_items(self) -> Iterator[Any]:
         """Raises ValueError if an item's class is gone."""
-        return (self._codec.decode(e.item) for _, e in self._lines() if isinstance(e, _Item))
+        items = (entry.item for _, entry in self._lines() if isinstance(entry, _Item))
+        return (self._codec.decode(json.decode(item)) for item in items)
 
     def touch(self) -> None:
         """A feed that is newer than the journal was changed by someone else."""
@@ -146,10 +147,10 @@ class ItemJournal:
     def _read(self) -> None:
         feeds, length = list[str](), 0
         for step in batches(self._lines(), _STEP):
-            items = [(line, entry.source) for line, entry in step if isinstance(entry, _Item)]
-            found = self._crawl.store.find_urls({source for _, source in items if source})
+            items = [entry for _, entry in step if isinstance(entry, _Item)]
+            found = self._crawl.store.find_urls({item.source for item in items if item.source})
             done = {url_id for url_id, record in found.items() if record.state not in PENDING}
-            self._may_return.update(hash(line) for line, source in items if source not in done)
+            self._may_return.update(hash(bytes(i.item)) for i in items if i.source not in done)
             for line, entry in step:
                 length += len(line)
                 match entry:

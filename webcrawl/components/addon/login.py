@@ -6,7 +6,7 @@ from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.spider import iterate_spider_output
 
 from webcrawl.components.lifecycle import Lifecycle
-from webcrawl.components.messages import UNSTORED
+from webcrawl.components.tracking import Tracking, tracking_of
 from webcrawl.components.unstored_requests import Unstored
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import Reason
@@ -25,7 +25,7 @@ async def log_in_again(lifecycle: Lifecycle) -> None:
             if not isinstance(request, Request):
                 raise TypeError(f"it may yield only requests, and not a {type(request).__name__}")
             request.dont_filter = True
-            request.meta[UNSTORED] = Unstored(request, no_page, None, is_login=True)
+            tracking_of(request).parent = Tracking(unstored=Unstored(request, no_page, None, True))
             crawler.engine.crawl(request)
     except Exception as error:
         runner.fail(runner.worker, CrawlError(f"the spider's on_resume failed ({error!r})"))

@@ -8,8 +8,8 @@ from scrapy.downloadermiddlewares.retry import RetryMiddleware as StockRetry
 from scrapy.http import Response
 
 from webcrawl.components.lifecycle import Lifecycle
-from webcrawl.components.messages import RETRIES, crawl_request_of
 from webcrawl.components.middlewares.politeness import failure_for
+from webcrawl.components.tracking import crawl_request_of, tracking_of
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
 from webcrawl.policy.politeness import asked_pause
@@ -51,4 +51,4 @@ class RetryMiddleware(StockRetry):
         if not isinstance(result, Request):
             Lifecycle.of(self.crawler).note_failure(request, failure)
         elif attempt and attempt.record:
-            result.meta[RETRIES] = failure
+            tracking_of(result).retries = failure

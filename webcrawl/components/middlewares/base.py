@@ -5,7 +5,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from webcrawl.components.lifecycle import Component
-from webcrawl.components.messages import crawl_request_of
+from webcrawl.components.tracking import crawl_request_of
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
 from webcrawl.model.reasons import State

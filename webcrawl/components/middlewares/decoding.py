@@ -4,8 +4,8 @@ from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 
-from webcrawl.components.messages import crawl_request_of
 from webcrawl.components.middlewares.base import ResponseMiddleware
+from webcrawl.components.tracking import crawl_request_of
 from webcrawl.extract.media import HTML_TYPES
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange, FetchFailed

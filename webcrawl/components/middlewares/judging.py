@@ -4,8 +4,8 @@ from scrapy import Request
 from scrapy.http import Response
 
 from webcrawl.components.lifecycle import Component
-from webcrawl.components.messages import crawl_request_of
 from webcrawl.components.middlewares.base import ignored
+from webcrawl.components.tracking import crawl_request_of
 
 
 class JudgingMiddleware(Component):

@@ -7,7 +7,8 @@ from scrapy import Request, exceptions
 from scrapy.http import Response
 
 from webcrawl.components.lifecycle import Component
-from webcrawl.components.messages import crawl_request_of, exchange_for
+from webcrawl.components.messages import exchange_for
+from webcrawl.components.tracking import crawl_request_of
 from webcrawl.crawl.transaction import Abandoned
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason

@@ -3,8 +3,9 @@
 from scrapy import Request
 from scrapy.http import Response
 
-from webcrawl.components.messages import crawl_request_of, response_for
+from webcrawl.components.messages import response_for
 from webcrawl.components.middlewares.base import ResponseMiddleware, ignored
+from webcrawl.components.tracking import crawl_request_of
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
 from webcrawl.policy.retry import is_last_attempt

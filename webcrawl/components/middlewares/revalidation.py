@@ -3,8 +3,8 @@
 from scrapy import Request
 
 from webcrawl.components.lifecycle import Component
-from webcrawl.components.messages import crawl_request_of
 from webcrawl.components.middlewares.base import ResponseMiddleware
+from webcrawl.components.tracking import crawl_request_of
 from webcrawl.frontier.request import CrawlRequest
 from webcrawl.model.http import Exchange
 from webcrawl.policy.validators import CONDITIONS, Check

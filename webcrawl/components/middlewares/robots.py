@@ -12,7 +12,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
 from webcrawl.components.lifecycle import Component
-from webcrawl.components.messages import CRAWL_REQUEST, UNSCHEDULED, crawl_request_of
+from webcrawl.components.messages import PREREQUISITE
+from webcrawl.components.tracking import tracking_of
 from webcrawl.crawl.transaction import Abandoned
 from webcrawl.frontier.leases import Postponed
 from webcrawl.frontier.request import CrawlRequest
@@ -47,12 +48,14 @@ class RobotsMiddleware(Component):
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt"):
             self._warn_once("dont_obey_robotstxt is ignored: webcrawl always obeys robots.txt.")
-        attempt = crawl_request_of(request)
+        tracking = tracking_of(request)
+        # A middleware may have changed a prerequisite's URL, and the new request has its turn.
+        attempt = tracking.attempt or (tracking.parent.attempt if tracking.parent else None)
         if attempt and attempt.refusal:
             raise self._error_for(request, attempt.refusal)
         if attempt and attempt.in_flight:
+            tracking.attempt = attempt
             return
-        request.meta.pop(CRAWL_REQUEST, None)  # copied from a request that has finished
         if (url := resolve(request.url)) is None:
             if self.lifecycle.is_addon:
                 return
@@ -61,7 +64,7 @@ class RobotsMiddleware(Component):
         if self._giver is None or self._giver.done():
             self._giver = asyncio.ensure_future(self._give_turns())
         try:
-            attempt = await self._turn_for(url)
+            attempt = await self._turn_for(url, bool(request.meta.get(PREREQUISITE)))
         except FetchFailed as failure:
             self.lifecycle.note_failure(request, failure)
             raise self._error_for(request, failure) from failure
@@ -69,15 +72,16 @@ class RobotsMiddleware(Component):
             self._waiting -= 1
         if not self.lifecycle.is_addon:
             request.headers.setdefault("User-Agent", self.runner.crawl.options.user_agent_header)
-        request.meta.update({CRAWL_REQUEST: attempt, UNSCHEDULED: True})
+        tracking.attempt, tracking.is_unscheduled = attempt, True
 
-    async def _turn_for(self, url: str) -> CrawlRequest:
+    async def _turn_for(self, url: str, is_prerequisite: bool) -> CrawlRequest:
         """Nothing else would make this request again, so it waits out a change of workers."""
         runner = self.runner
         while True:
             if worker := runner.worker:
                 try:
-                    await worker.frontier.robots.require_permission(url)
+                    if not is_prerequisite:  # a retry of robots.txt would wait for itself
+                        await worker.frontier.robots.require_permission(url)
                     max_size = worker.crawl.options.max_size
                     return await worker.frontier.prerequisites.wait_for_turn(url, max_size)
                 except (Fenced, StoreUnavailable) as error:
