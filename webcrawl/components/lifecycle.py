@@ -104,6 +104,7 @@ class Lifecycle:
             engine.trace_items(scrapy)
         self.runner.spider_has_more = lambda: bool(self.unstored) or engine.is_starting(scrapy)
         self.runner.before_commit.append(self.live.before_commit)
+        self.runner.after_lost_batch.append(self.live.roll_back)
         self.runner.start()
         if self._is_reporting:
             self._progress = asyncio.ensure_future(self._show_progress())

@@ -14,7 +14,7 @@ from typing import Any
 from msgspec import json
 
 from webcrawl.components.stored_requests import Objects, encode_objects
-from webcrawl.components.stored_values import Codec, Unstorable, is_mutable
+from webcrawl.components.stored_values import Codec, Unstorable, is_mutable, overwrite
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.model.records import UrlId, UrlRecord
 from webcrawl.model.url_meta import SpiderRequest
@@ -85,6 +85,16 @@ class _NamingCodec(Codec):
         return named.value
 
 
+class _RestoringCodec(_NamingCodec):
+    """Puts the stored content back into the live objects, which the spider may hold too."""
+
+    def decode(self, data: Any) -> Any:
+        has_content = isinstance(data, list) and data[0] == _NAMED and len(data) == 3
+        if has_content and (named := self.live.by_name.get(data[1])):
+            overwrite(named.value, Codec.decode(self, data[2]))
+        return super().decode(data)
+
+
 class LiveObjects:
     """The scheduler calls `add` and `of`, and `release` follows when the request has ended."""
 
@@ -95,7 +105,6 @@ class LiveObjects:
         self._carried: dict[str, _Carried] = {}  # by the `token` in the stored request
         self._added: list[SpiderRequest] = []  # since the last commit
         self._touched: set[_Named] = set()
-        self._worker = ""
 
     def add(self, url_id: UrlId, fields: SpiderRequest, objects: Objects) -> None:
         """Put the objects into the request's `fields`. Raises Unstorable."""
@@ -126,11 +135,6 @@ class LiveObjects:
         self._release(fields.get("token", ""))
 
     def before_commit(self, transaction: Transaction) -> None:
-        if transaction.worker != self._worker:  # the last worker's batch may have been lost
-            self._worker = transaction.worker
-            for named in self.by_id.values():
-                named.saved = ""
-                self._touched.add(named)
         self._release_finished_elsewhere(len(self._added))
         touched, self._touched = self._touched, set()
         for named in touched:
@@ -149,6 +153,15 @@ class LiveObjects:
         for named in touched:
             if not named.carriers:
                 del self.by_id[id(named.value)], self.by_name[named.name]
+
+    def roll_back(self) -> None:
+        """A batch was lost, and its requests will change the shared objects again."""
+        codec = _RestoringCodec(self, {})
+        for named in [named for named in self.by_id.values() if named.is_shared]:
+            named.saved = self.store.read_blob(_BLOB + named.name)
+            self._touched.add(named)
+            if named.saved:
+                codec.decode(json.decode(named.saved))
 
     def _keep(self, token: str, carried: _Carried) -> None:
         self._carried[token] = carried

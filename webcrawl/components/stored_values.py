@@ -80,6 +80,21 @@ def is_mutable(value: object) -> bool:
     return not isinstance(value, _IMMUTABLE)
 
 
+def overwrite(target: Any, source: Any) -> Any:
+    """Give `target` the content of `source` if it can take it, so that other names for it hold."""
+    if target is source or type(target) is not type(source) or not is_mutable(target):
+        return source
+    if isinstance(target, dict):
+        source = {key: overwrite(target.get(key), value) for key, value in source.items()}
+    if isinstance(target, dict | set | list | deque):
+        target.clear()
+        (target.update if isinstance(target, dict | set) else target.extend)(source)
+    else:
+        for name, value in _attributes_of(source).items():
+            object.__setattr__(target, name, value)
+    return target
+
+
 class Codec:
     """Both ways recurse through `encode` and `decode`, so that a subclass sees every value."""
 

@@ -51,6 +51,7 @@ class Runner:
         self.expects_seeds = False  # a feed has more, or has not been read yet
         self.spider_has_more: Callable[[], bool] = lambda: False  # requests that are in no store
         self.before_commit: list[Callable[[Transaction], None]] = []  # each adds to the batch
+        self.after_lost_batch: list[Callable[[], None]] = []  # each goes back to the last commit
         self.may_commit: Callable[[], bool] = lambda: True  # if not, a round waits a little
         self.is_drained = False  # as of the last round
         self.failure: str | None = None
@@ -208,6 +209,8 @@ class Runner:
     def _begin(self) -> None:
         self._clear_up()
         self.crawl.reload()
+        for roll_back in self.after_lost_batch if self._has_begun else ():
+            roll_back()
         self.worker = Worker(self)
         self.worker.begin(is_new_run=not self._has_begun)
         self._has_begun = True

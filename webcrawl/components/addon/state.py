@@ -10,7 +10,7 @@ from scrapy import Spider, signals
 from scrapy.extensions.spiderstate import SpiderState as PickledState
 
 from webcrawl.components.lifecycle import Lifecycle
-from webcrawl.components.stored_values import Codec, Unstorable
+from webcrawl.components.stored_values import Codec, Unstorable, overwrite
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.model import CrawlError
 from webcrawl.store.encoding import as_json
@@ -31,11 +31,12 @@ class SpiderState:
         assert lifecycle.crawler.spider
         self._lifecycle, self._spider = lifecycle, lifecycle.crawler.spider
         self._pickled = PickledState(jobdir) if jobdir else None
-        self._saved: tuple[str, str] = "", ""  # by which worker, and the blob
+        self._saved = self._first = ""  # blobs
         self._odd_keys: set[Any] = set()
         if isinstance(getattr(self._spider, "state", {}), dict):  # not `-a state=CA`
             self._load()
             lifecycle.runner.before_commit.append(self._add_to)
+            lifecycle.runner.after_lost_batch.append(self._roll_back)
             lifecycle.crawler.signals.connect(self._closed, signals.spider_closed)
         lifecycle.runner.may_commit = self._is_settled
 
@@ -59,25 +60,27 @@ class SpiderState:
                 for key, value in spider.state.items()
                 if not (blob and self._encode(key, value))
             )
-        try:
-            state.update(Codec().decode(["dict", json.decode(blob or "[]")]))
-        except ValueError as error:
-            raise CrawlError(f"cannot read spider.state: {error}") from error
-        spider.state, self._saved = state, ("", blob or "[]")
+        state.update({key: overwrite(state.get(key), v) for key, v in _decoded(blob).items()})
+        spider.state, self._saved = state, blob or "[]"
+        self._first = self._blob()
+
+    def _roll_back(self) -> None:
+        """A batch was lost, and its requests will change the state again."""
+        self._saved = self._lifecycle.crawl.store.read_blob(_BLOB)
+        state, stored = self._state, _decoded(self._saved or self._first)
+        for key in state.keys() - stored.keys() - self._odd_keys:
+            del state[key]
+        state.update({key: overwrite(state.get(key), value) for key, value in stored.items()})
 
     def _add_to(self, transaction: Transaction) -> None:
-        if not transaction.batch:
-            return  # nothing has happened
-        (worker, saved), blob = self._saved, self._blob()
-        if blob != saved or (worker not in ("", transaction.worker) and blob != "[]"):
-            transaction.batch.blobs[_BLOB] = blob  # a dead worker's last batch may have been lost
-            self._saved = transaction.worker, blob
+        if transaction.batch and (blob := self._blob()) != self._saved:
+            transaction.batch.blobs[_BLOB] = self._saved = blob
 
     def _closed(self, spider: Spider) -> None:
         """The spider's `closed` runs after the last commit."""
         if self._lifecycle.runner.failure:
             return
-        if (blob := self._blob()) != self._saved[1]:
+        if (blob := self._blob()) != self._saved:
             with suppress(CrawlError, StoreUnavailable):
                 self._lifecycle.crawl.store.commit(None, Batch(blobs={_BLOB: blob}))
         if self._pickled and self._odd_keys & self._state.keys():
@@ -96,3 +99,10 @@ class SpiderState:
                 self._odd_keys.add(key)
                 logger.warning("A crash would lose spider.state[%r]: %s.", key, error)
             return []
+
+
+def _decoded(blob: str) -> dict[Any, Any]:
+    try:
+        return dict(Codec().decode(["dict", json.decode(blob or "[]")]))
+    except ValueError as error:
+        raise CrawlError(f"cannot read spider.state: {error}") from error

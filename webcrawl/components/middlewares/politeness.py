@@ -8,7 +8,7 @@ from scrapy.http import Response
 
 from webcrawl.components.lifecycle import Component
 from webcrawl.components.messages import exchange_for
-from webcrawl.components.tracking import crawl_request_of
+from webcrawl.components.tracking import crawl_request_of, tracking_of
 from webcrawl.crawl.transaction import Abandoned
 from webcrawl.model.http import FetchFailed
 from webcrawl.model.reasons import Reason
@@ -38,10 +38,12 @@ class PolitenessMiddleware(Component):
                 attempt.is_sent = False
             exchange = attempt.response or exchange_for(attempt.url, request, response)
             worker.frontier.finished(attempt, exchange)
+        self._drop_if_to_be_repeated(request)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         attempt = crawl_request_of(request)
+        self._drop_if_to_be_repeated(request)
         if not (attempt and attempt.in_flight and (worker := self.runner.worker_of(attempt))):
             return
         attempt.is_sent = not isinstance(exception, exceptions.IgnoreRequest)
@@ -54,3 +56,10 @@ class PolitenessMiddleware(Component):
         else:  # another middleware raised it
             detail = str(exception) or type(exception).__name__
             worker.frontier.finished(attempt, FetchFailed(Reason.DROPPED, detail))
+
+    def _drop_if_to_be_repeated(self, request: Request) -> None:
+        """Its worker has lost the store, and the spider must not handle it twice."""
+        source = tracking_of(request).stored_source if self.lifecycle.is_addon else None
+        if source and self.runner.worker_of(source) is None:
+            request.errback = None
+            raise exceptions.IgnoreRequest("it will be made again")
