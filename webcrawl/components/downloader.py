@@ -16,7 +16,7 @@ from webcrawl.components.credentials import DefaultSecrets, add_credentials
 from webcrawl.components.engine import download_in_slot
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.messages import response_for
-from webcrawl.components.tracking import crawl_request_of, mark_as_child, mark_as_same
+from webcrawl.components.tracking import crawl_request_of, mark_as_child, mark_as_same, tracking_of
 from webcrawl.crawl.transaction import Abandoned
 from webcrawl.extract.wanted import is_only_archived, wants_body
 from webcrawl.frontier.request import CrawlRequest
@@ -37,7 +37,8 @@ class Downloader(SlottedDownloader):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        crawl = Lifecycle.of(crawler).crawl
+        runner = Lifecycle.of(crawler).runner
+        crawl, self._no_round_waits = runner.crawl, runner.no_round_waits
         is_tuned = self.per_slot_settings or self.ip_concurrency
         self._may_use_slots = crawl.is_addon
         self._always_uses_slots = is_tuned or self.settings.getbool("AUTOTHROTTLE_ENABLED")
@@ -54,6 +55,8 @@ class Downloader(SlottedDownloader):
         try:
             result = await self.middleware.download_async(self._send, request)
         finally:
+            if not self._no_round_waits.is_set() and _goes_to_the_spider(request):
+                await self._no_round_waits.wait()  # else callbacks might never all be done
             self.active.discard(request)
         if isinstance(result, Request):
             mark_as_child(result, request)
@@ -117,6 +120,11 @@ class CurlHandler(BaseDownloadHandler):
             raise FetchFailed(Reason.DROPPED, str(error)) from error
         request.meta["download_latency"] = attempt.response.duration
         return response_for(request, attempt.response)
+
+
+def _goes_to_the_spider(request: Request) -> bool:
+    tracking = tracking_of(request)
+    return bool(tracking.unstored or tracking.stored_source)
 
 
 def _fetch_for(request: Request, attempt: CrawlRequest, worker: Worker) -> Fetch:

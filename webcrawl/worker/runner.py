@@ -53,6 +53,8 @@ class Runner:
         self.before_commit: list[Callable[[Transaction], None]] = []  # each adds to the batch
         self.after_lost_batch: list[Callable[[], None]] = []  # each goes back to the last commit
         self.may_commit: Callable[[], bool] = lambda: True  # if not, a round waits a little
+        self.no_round_waits = asyncio.Event()
+        self.no_round_waits.set()
         self.is_drained = False  # as of the last round
         self.failure: str | None = None
         self.started = time.monotonic()
@@ -184,9 +186,11 @@ class Runner:
         self._timer = None
         self._waits_since = self._waits_since or time.monotonic()
         if not self.may_commit() and time.monotonic() - self._waits_since < _MAX_COMMIT_WAIT:
+            self.no_round_waits.clear()
             self._set_timer(time.monotonic() + _LEAST_GAP)
             return
         self._waits_since = None
+        self.no_round_waits.set()
         Hook.ROUND.reach()
         started = self._last_round = time.monotonic()
         try:
