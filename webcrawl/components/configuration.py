@@ -72,13 +72,13 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
 }
 
 
-def install_components(settings: BaseSettings, *, has_own_start: bool = False) -> None:
+def install_components(settings: BaseSettings, *, has_start_requests: bool = False) -> None:
     """At the priority of an add-on, so that a project's settings and `-s` both win."""
     settings.setdict(_SETTINGS, priority="addon")
     # Scrapy would import a console, and with it aiohttp, only to find it switched off.
     unused = [path for switch, path in _CONSOLES.items() if not settings.getbool(switch)]
     settings["EXTENSIONS_BASE"].update(dict.fromkeys(unused), priority="addon")
-    if not has_own_start:
+    if not has_start_requests:  # it marks them, and costs each response a little
         start = {"scrapy.spidermiddlewares.start.StartSpiderMiddleware": None}
         settings["SPIDER_MIDDLEWARES_BASE"].update(start, priority="addon")
     for table, components in _COMPONENTS.items():

@@ -102,37 +102,37 @@ class LiveObjects:
         self.store = store
         self.by_id: dict[int, _Named] = {}
         self.by_name: dict[str, _Named] = {}
-        self._carried: dict[str, _Carried] = {}  # by the `token` in the stored request
+        self._carried: dict[str, _Carried] = {}  # by the `_token` in the stored request
         self._added: list[SpiderRequest] = []  # since the last commit
         self._touched: set[_Named] = set()
 
     def add(self, url_id: UrlId, fields: SpiderRequest, objects: Objects) -> None:
         """Put the objects into the request's `fields`. Raises Unstorable."""
         met: dict[str, _Named] = {}
-        fields["objects"] = encode_objects(objects, _NamingCodec(self, met))
-        fields["token"] = secrets.token_hex(8)
-        self._keep(fields["token"], _Carried(url_id, objects, list(met.values())))
+        fields["_objects"] = encode_objects(objects, _NamingCodec(self, met))
+        fields["_token"] = secrets.token_hex(8)
+        self._keep(fields["_token"], _Carried(url_id, objects, list(met.values())))
         self._added.append(fields)
 
     def of(self, record: UrlRecord) -> Objects:
         """Raises ValueError if they can't be restored."""
         fields = record.meta.request
-        if not fields or "objects" not in fields:
+        if not fields or "_objects" not in fields:
             return {}
-        if carried := self._carried.get(fields.get("token", "")):
+        if carried := self._carried.get(fields.get("_token", "")):
             return carried.objects
         met: dict[str, _Named] = {}
         decode = _NamingCodec(self, met).decode
         objects = {
             name: {key: decode(data) for key, data in values.items()}
-            for name, values in fields["objects"].items()
+            for name, values in fields["_objects"].items()
         }
-        if "token" in fields:
-            self._keep(fields["token"], _Carried(record.id, objects, list(met.values())))
+        if "_token" in fields:
+            self._keep(fields["_token"], _Carried(record.id, objects, list(met.values())))
         return objects
 
     def release(self, fields: SpiderRequest) -> None:
-        self._release(fields.get("token", ""))
+        self._release(fields.get("_token", ""))
 
     def before_commit(self, transaction: Transaction) -> None:
         self._release_finished_elsewhere(len(self._added))
@@ -145,9 +145,9 @@ class LiveObjects:
                 self._save(named, codec, transaction.batch.blobs)
         added, self._added = self._added, []
         for fields in added:  # a callback may change an object after it has yielded the request
-            if carried := self._carried.get(fields["token"]):
+            if carried := self._carried.get(fields["_token"]):
                 try:
-                    fields["objects"] = encode_objects(carried.objects, codec)
+                    fields["_objects"] = encode_objects(carried.objects, codec)
                 except Unstorable as error:
                     logger.warning("A resume would see an older value: %s.", error)
         for named in touched:
@@ -194,7 +194,7 @@ class LiveObjects:
         found = self.store.find_urls({carried.url_id for carried in oldest.values()})
         for token, carried in oldest.items():
             record = found.get(carried.url_id)
-            is_ours = record and (record.meta.request or {}).get("token") == token
+            is_ours = record and (record.meta.request or {}).get("_token") == token
             if record and not (is_ours and record.state in PENDING):
                 self._release(token)
             else:

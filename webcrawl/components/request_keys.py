@@ -64,7 +64,8 @@ class RequestKeys:
         repeats = self._starts[record.id]
         self._starts[record.id] += 1
         old = self._find(record.id)
-        if not (old and (old.meta.request or {}).get("dont_filter")):
+        fields = (old and old.meta.request) or {}
+        if not (fields.get("dont_filter") and fields.get("meta", {}).get("is_start_request")):
             return start_key(record.key, repeats)
         self._format_1_starts.add(record.id)
         return key_from(record.key, repeats) if repeats else record.key

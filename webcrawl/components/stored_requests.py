@@ -1,7 +1,7 @@
 """A spider's own request as JSON, and back.
 
 A value of `meta` or `cb_kwargs` that plain JSON can't hold is null there, and has its typed form
-under `objects`; see stored_values.py.
+under `_objects`; see stored_values.py.
 """
 
 from base64 import b64decode, b64encode

@@ -8,7 +8,7 @@ from typing import Any
 from scrapy import Spider
 from scrapy.utils.asyncgen import as_async_generator
 
-from webcrawl.options import DEFINITIONS, as_written, suggestion
+from webcrawl.options import DEFINITIONS, suggestion
 
 logger = logging.getLogger(__name__)
 
@@ -33,13 +33,6 @@ def split_arguments(
         if not hasattr(subclass, name) and (hint := suggestion(name, _TYPO_LIKENESS)):
             logger.warning("%s is no option, so it goes to the spider%s", name, hint)
     return options, own
-
-
-def seeds_in(start_urls: Any) -> str:
-    """As the `seeds` option has them. `-a start_urls=...` gives a string."""
-    if isinstance(start_urls, str):
-        return start_urls
-    return as_written([str(url).strip().replace(" ", "%20") for url in start_urls or ()])
 
 
 def is_async(method: Any) -> bool:

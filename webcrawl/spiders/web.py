@@ -33,7 +33,6 @@ from webcrawl.spiders.subclassing import (
     ReadyOutput,
     calls_parse_of,
     is_async,
-    seeds_in,
     split_arguments,
 )
 
@@ -56,7 +55,7 @@ class WebSpider(Spider):
             fixtures = {"webcrawl.components.contracts.FixtureMiddleware": 1}
             settings["DOWNLOADER_MIDDLEWARES_BASE"].update(fixtures, priority="spider")
         else:
-            install_components(settings, has_own_start=cls.start is not WebSpider.start)
+            install_components(settings, has_start_requests=cls is not WebSpider)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -72,11 +71,12 @@ class WebSpider(Spider):
             return spider
         shorten_start_errors()
         given = given_options(crawler.settings, options)
-        if start_urls := seeds_in(getattr(spider, "start_urls", None)):
-            given["seeds"] = f"{given.get('seeds', '')} {start_urls}".strip()
+        start_urls = getattr(spider, "start_urls", [])
+        if isinstance(start_urls, str):  # as from `-a`
+            spider.start_urls = start_urls.split()
         if getattr(spider, "allowed_domains", None):
             spider.logger.warning("allowed_domains is ignored: the options scope and include rule.")
-        needs_seeds = cls.start is WebSpider.start
+        needs_seeds = not start_urls and cls.start is Spider.start
         crawl = open_crawl(given, needs_seeds=needs_seeds, is_checked=is_settled(kwargs))
         for uri, feed in feeds_in(crawler.settings).items():
             if not is_appended(uri, feed) and crawl.store.counts().urls:
@@ -85,11 +85,6 @@ class WebSpider(Spider):
         is_extended = is_subclass or any(map(crawler.settings.get, _MIDDLEWARES))
         lifecycle.shares_bodies = is_extended or crawler.settings.getbool("HTTPCACHE_ENABLED")
         return spider
-
-    async def start(self) -> AsyncIterator[Any]:
-        """`start_urls` are among the seeds, which the frontier reads."""
-        return
-        yield
 
     def parse(self, response: Response) -> Any:
         """Read a page, and give its document if it has a new one.

@@ -105,7 +105,7 @@ class AddonCrawl:
         assert self._crawler.spider
         is_new_pass = self._finished.exists() and not _left(counts)
         self._journal = ItemJournal(self._crawl, feeds_in(settings), keeps_earlier=not is_new_pass)
-        if counts.urls and not is_new_pass:
+        if _left(counts) or not self._journal.is_new:
             check_feeds(settings, self._crawler.spider, self._journal, self._afresh)
 
     def _say_what_happens(self, out: Path, counts: Counts) -> None:

@@ -15,7 +15,7 @@ from typing import Any
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.extensions.feedexport import FeedExporter, FeedSlot, FileFeedStorage, apply_uri_params
+from scrapy.extensions.feedexport import FeedSlot, FileFeedStorage, apply_uri_params
 from scrapy.settings import BaseSettings
 
 from webcrawl.components.addon.journal import ItemJournal, feed_id
@@ -95,9 +95,9 @@ class WholeFeeds(Feeds):
             self._exporter.slots = [slot for slot in self._slots if slot not in others]
             try:
                 self._prepare_files()
-                FeedExporter.item_scraped(self._exporter, item, spider)
-            except (TypeError, ValueError):
-                pass  # the exporter refused it in the earlier run too, and said so
+                self._exporter.item_scraped(item, spider)
+            except (TypeError, ValueError):  # as in Scrapy, that costs only this item
+                logger.exception("Cannot export an item of an earlier run")
             finally:
                 self._exporter.slots += others
             if number % _REPLAY_STEP == 0:

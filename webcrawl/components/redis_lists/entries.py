@@ -90,7 +90,7 @@ def seed_from(entry: str) -> UrlRecord:
         raise ValueError("with its form, it is not a valid URL")
     stored, objects = as_json(request, None)
     if objects:
-        stored["objects"] = encode_objects(objects, Codec())
+        stored["_objects"] = encode_objects(objects, Codec())
     record.reason, record.seed, record.meta.request = Reason.SEED, True, stored or None
     record.meta.is_bare_domain = seed.bare
     return record
