@@ -29,6 +29,7 @@ def test_a_project_gives_the_same_items_with_and_without_the_addon(web, project)
     assert_polite(site, 0.03)
 
 
+@pytest.mark.slow
 def test_a_crawl_spider_keeps_its_limits_and_starts_afresh_once_finished(web, project):
     site, outside = web.site(), web.site()
     tree(site, 40, branches=3, extra_links=lambda number: [outside.url("/")])

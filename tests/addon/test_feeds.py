@@ -82,6 +82,7 @@ def test_the_run_after_a_trial_gives_all_items_to_feeds_that_are_new_or_removed(
     assert len(site.paths()) == 24
 
 
+@pytest.mark.slow
 def test_without_the_earlier_items_a_feed_is_not_overwritten(web, project):
     site, feed = catalogue(web), project.folder / "a.json"
     project.run(*words(site, "-O", "a.json"), CLOSESPIDER_PAGECOUNT=6)
@@ -107,3 +108,29 @@ def test_a_feed_that_another_program_has_added_to_is_not_cut(web, project):
     log = project.finish(project.start(*words(site, "-o", "all.csv")), status=1)
 
     assert "all.csv has changed" in log and feed.read_bytes() == before
+
+
+@pytest.mark.slow
+def test_a_journal_that_no_feed_needs_is_given_up_when_it_is_large(web, project):
+    site = catalogue(web)
+    with (project.folder / "shop/settings.py").open("a") as settings:
+        settings.write("from webcrawl.components.addon import feeds\n")
+        settings.write("feeds._MAX_UNNEEDED_BYTES = 600\n")
+    project.run(*words(site, "-o", "a.jsonl"), CLOSESPIDER_ITEMCOUNT=10)
+    assert journal_of(project).stat().st_size < 100
+
+    log = project.finish(project.start(*words(site, "-O", "new.json")), status=1)
+    assert "the feed new.json can't be made whole" in log
+
+    project.run(*words(site, "-o", "a.jsonl"))
+    assert names_in(project.folder / "a.jsonl") == NAMES
+
+
+@pytest.mark.slow
+def test_a_feed_that_is_no_local_file_gets_all_items_too(web, project):
+    site = catalogue(web)
+    project.run(*words(site, "-o", "-:jsonl"), CLOSESPIDER_ITEMCOUNT=5)
+
+    log = project.run(*words(site, "-o", "-:jsonl"), LOG_LEVEL="ERROR")
+
+    assert sorted(json.loads(line)["name"] for line in log.splitlines()) == NAMES

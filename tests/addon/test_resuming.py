@@ -53,6 +53,7 @@ def test_a_resume_repeats_little_whatever_the_spider_keeps_or_passes(web, projec
     assert len(site.paths()) < 24 + 10 and len(folders(project)) == 1
 
 
+@pytest.mark.slow
 def test_a_folder_that_format_1_named_after_attributes_goes_to_one_set_of_arguments(web, project):
     site = catalogue(web)
     project.run(*words("pages", site, "-a", "pages=2"), **TRIAL)
@@ -175,6 +176,7 @@ def test_a_spider_that_closes_itself_at_its_last_page_starts_afresh(web, project
         assert "Resuming" not in project.log
 
 
+@pytest.mark.slow
 def test_explain_tells_apart_the_urls_that_scrapy_does(web, project, crawl):
     site = catalogue(web)
     site.serve("/item/1?utm_campaign=2", Reply(status=404))

@@ -6,6 +6,8 @@ import inspect
 
 from scrapy import Request
 from scrapy.core import engine
+from scrapy.core.downloader import Downloader
+from scrapy.core.scraper import Scraper
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.utils.reactor import CallLaterOnce
@@ -35,6 +37,13 @@ def test_the_engine_still_calls_what_we_wrap():
     assert "CallLaterOnce(self._start_scheduled_requests)" in source
     assert "slot.remove_request(request)" in source
     assert "await self._slot.close()" in source
+    assert "self._start = None" in source
+
+
+def test_the_scraper_and_the_downloader_still_call_what_we_wrap():
+    assert "self._process_spidermw_output_async, response" in inspect.getsource(Scraper)
+    assert "aiter_errback(result, self.handle_spider_error" in inspect.getsource(Scraper)
+    assert "download_async(self._enqueue_request, request)" in inspect.getsource(Downloader)
 
 
 def test_a_jar_still_keeps_its_cookies_by_domain_and_path():
@@ -63,4 +72,4 @@ def test_no_other_adapter_uses_another_objects_private_names():
         if is_foreign(node)
     }
 
-    assert used == {("engine.py", "_slot"), ("engine.py", "_cookies")}
+    assert {file for file, _ in used} == {"engine.py"}

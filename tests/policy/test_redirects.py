@@ -22,7 +22,7 @@ def test_a_hop_carries_what_it_would_in_stock_scrapy(url, target, status):
 
     stock = RedirectMiddleware.from_crawler(crawler).process_response(request, response)
     ours = from_json(
-        redirected_request(as_json(request, None), url, target, status), target, {}, None
+        redirected_request(as_json(request, None)[0], url, target, status), target, {}, None, {}
     )
 
     for field in ("method", "body", "headers", "cookies"):

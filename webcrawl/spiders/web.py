@@ -1,8 +1,9 @@
-"""The spider `web`. It yields no requests: seeds and links go to the frontier in batches."""
+"""The spider `web`. It yields no requests itself: seeds and links go to the frontier in batches."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
+from functools import cached_property
 from typing import Any, Self
 
 from scrapy import Request, Spider
@@ -44,8 +45,6 @@ class WebSpider(Spider):
     """Opens the crawl that its arguments name, installs our components, and reads each page."""
 
     name = "web"
-    _calls_our_parse = True
-    _reads_ahead = False  # of `parse`
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -64,9 +63,6 @@ class WebSpider(Spider):
         if is_subclass := cls is not WebSpider:
             options, attributes = split_arguments(cls, kwargs)
         spider = super().from_crawler(crawler, *args, **attributes)
-        spider._calls_our_parse = calls_parse_of(WebSpider, cls)
-        can_await = cls.parse is WebSpider.parse or is_async(cls.parse)
-        spider._reads_ahead = not (can_await and spider._calls_our_parse)
         if is_checking():
             return spider
         shorten_start_errors()
@@ -101,6 +97,15 @@ class WebSpider(Spider):
         if tracking.read_ahead is not None:
             return ReadyOutput(_keep(tracking, tracking.read_ahead))
         return self._read_and_keep(tracking)
+
+    @cached_property
+    def _calls_our_parse(self) -> bool:
+        return calls_parse_of(WebSpider, type(self))
+
+    @cached_property
+    def _reads_ahead(self) -> bool:
+        can_await = type(self).parse is WebSpider.parse or is_async(self.parse)
+        return not (can_await and self._calls_our_parse)
 
     def _parse(self, response: Response, **kwargs: Any) -> Any:
         """Scrapy's way to `parse`, which a subclass may override with any kind of callback."""

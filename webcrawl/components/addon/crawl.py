@@ -1,4 +1,4 @@
-"""The crawl behind another project's spider: its options, resuming it, and running it again."""
+"""The crawl behind another project's spider: resuming it, ending it, and running it again."""
 
 import logging
 import shutil
@@ -7,18 +7,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from scrapy import Request, Spider, signals
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import BaseSettings
 
 from webcrawl.components import engine
 from webcrawl.components.addon.feeds import WholeFeeds, check_feeds
 from webcrawl.components.addon.folder import SpiderFolder
 from webcrawl.components.addon.journal import ItemJournal
 from webcrawl.components.addon.login import log_in_again
+from webcrawl.components.addon.options import options_of
 from webcrawl.components.addon.state import SpiderState
-from webcrawl.components.crawl_options import given_options, open_crawl
+from webcrawl.components.crawl_options import open_crawl
 from webcrawl.components.feeds import feeds_in
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.tracking import tracking_of
@@ -38,12 +39,6 @@ logger = logging.getLogger(__name__)
 
 _FINISHED = "finished"  # a file in the state folder; it holds the number of requests then left
 _BEGUN_BY = "begun_by"  # a shared value: the name that the first spider and its arguments give
-_MANY = 10_000
-# Scrapy turns these into settings only after it has loaded the add-ons. Each has our option too.
-_SPIDER_ATTRIBUTES = {
-    "download_delay": ("DOWNLOAD_DELAY", "delay"),
-    "max_concurrent_requests": ("CONCURRENT_REQUESTS_PER_DOMAIN", "host_connections"),
-}
 _WORTH_A_RETRY = FAILURES | {Reason.CALLBACK_ERROR}
 # How the reasons begin for which a spider is closed by others than itself.
 _INTERRUPTIONS = ("shutdown", "closespider_", "memusage_", "max_", "error", "start_error")
@@ -55,7 +50,7 @@ class AddonCrawl:
     def __init__(self, crawler: Crawler, settings: BaseSettings) -> None:
         assert crawler.spider
         self._crawler, folder = crawler, SpiderFolder(crawler)
-        given = _options_of(settings, crawler.spider)
+        given = options_of(settings, crawler.spider)
         is_named = "out" in given or "store" in given or settings.get("JOBDIR")
         out = Path(given.setdefault("out", settings.get("JOBDIR") or str(folder.find())))
         self._finished = state_folder(out) / _FINISHED
@@ -145,54 +140,25 @@ class AddonCrawl:
 
     def _stopped(self) -> None:
         """The feeds are stored by now."""
-        counts, stats = self._last_counts, self._crawler.stats.get_stats()
+        if (counts := self._last_counts) is None:
+            self._journal.close(remove=False)
+            return
+        left, stats = _left(counts), self._crawler.stats.get_stats()
         has_failed_feed = any(name.startswith("feedexport/failed_count") for name in stats)
-        is_over = counts and _left(counts) <= self._cut_short and not has_failed_feed
-        if counts and is_over:
-            self._finished.write_text(str(_left(counts)))
-        elif counts and (left := _left(counts)):
+        if left > self._cut_short:
             logger.warning("Kept for the next run: %s.", counted(left, "request"))
-        dead = {
-            why: n for (s, why), n in (counts.urls if counts else {}).items() if s is State.DEAD
-        }
-        if failed := {why: n for why, n in dead.items() if why in _WORTH_A_RETRY and n}:
+        elif not has_failed_feed:
+            self._finished.write_text(str(left))
+        dead = {why: n for (state, why), n in counts.urls.items() if state is State.DEAD and n}
+        if failed := sorted(dead.keys() & _WORTH_A_RETRY):
             logger.warning(
                 "%s failed. To try again, run `%s`, and then this command.",
-                counted(sum(failed.values()), "request"),
-                command(self._crawl, f"retry --reason {','.join(sorted(failed))}"),
+                counted(sum(dead[why] for why in failed), "request"),
+                command(self._crawl, f"retry --reason {','.join(failed)}"),
             )
-        self._journal.close(remove=bool(is_over and not dead and not self._cut_short))
+        self._journal.close(remove=not (left or dead or has_failed_feed))
 
 
 def _left(counts: Counts) -> int:
     states = urls_by_state(counts)
     return sum(states[s] for s in (State.QUEUED, State.LEASED, State.WAITING, State.PARKED))
-
-
-def _options_of(settings: BaseSettings, spider: Spider) -> dict[str, str]:
-    """The project decides what to fetch, so our own limits on that are off."""
-    retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
-    given = {
-        "scope": "web",
-        "max_depth": "none",
-        "max_pages_per_site": "none",
-        "allow_traps": ".",
-        "delay": str(settings.getfloat("DOWNLOAD_DELAY")),
-        "delay_factor": "0",
-        "backoff": "0.5",
-        "max_attempts": str(retries + 1),
-        "concurrency": str(settings.getint("CONCURRENT_REQUESTS")),
-        "host_connections": str(settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")),
-        "user_agent": settings.get("USER_AGENT") or "Scrapy",
-    } | given_options(settings, {})
-    for attribute, (setting, name) in _SPIDER_ATTRIBUTES.items():
-        is_outranked = (settings.getpriority(setting) or 0) >= SETTINGS_PRIORITIES["spider"]
-        if hasattr(spider, attribute) and not (
-            is_outranked or f"WEBCRAWL_{name.upper()}" in settings
-        ):
-            given[name] = str(getattr(spider, attribute))
-    if user_agent := settings.get("ROBOTSTXT_USER_AGENT") or getattr(spider, "user_agent", None):
-        given["user_agent"] = user_agent
-    for name in ("concurrency", "host_connections"):
-        given[name] = str(_MANY) if given[name] == "0" else given[name]
-    return given

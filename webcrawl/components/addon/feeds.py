@@ -127,11 +127,8 @@ class WholeFeeds(Feeds):
             if slot.file or slot.uri in self._prepared or (path := _path_of(slot)) is None:
                 continue
             self._prepared.add(slot.uri)
-            uri, known, length = (
-                slot.uri_template,
-                self._journal.files.get(str(path)),
-                _length(path),
-            )
+            uri, length = slot.uri_template, _length(path)
+            known = self._journal.files.get(str(path))
             if is_appended(uri, self._feeds[uri]):
                 length = _less_torn_line(path) if length else 0
             elif known:

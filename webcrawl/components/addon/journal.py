@@ -94,7 +94,7 @@ class ItemJournal:
 
     @property
     def size(self) -> int:
-        return self._file.tell()
+        return os.fstat(self._file.fileno()).st_size
 
     def line_for(self, item: Any, source: UrlId | None) -> bytes | None:
         """None if the item is here already, from a request that was cut off and is now repeated."""
@@ -133,7 +133,10 @@ class ItemJournal:
         os.utime(self._path)
 
     def close(self, *, remove: bool) -> None:
-        self._path.unlink() if remove else self.touch()
+        if remove:
+            self._path.unlink()
+        else:
+            self.touch()
         self._file.close()
 
     def _lines(self) -> Iterator[tuple[bytes, _Line]]:
