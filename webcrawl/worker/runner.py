@@ -25,7 +25,8 @@ _ROUND_SECONDS = 1.0
 _WORK_PER_ROUND = 9  # a busy worker spends at most a tenth of its time on early rounds
 _LEAST_GAP = 0.002
 _STOP_GRACE = 2.0  # for requests in flight
-_MAX_COMMIT_WAIT = 0.5
+# A round waits for `may_commit` that long and, as the loop may be busy, that many turns.
+_COMMIT_WAIT_SECONDS, _COMMIT_WAIT_TURNS = 0.5, 40
 
 
 class Runner:
@@ -66,7 +67,7 @@ class Runner:
         self._last_round = self._round_cost = 0.0
         self._timer: asyncio.Handle | None = None
         self._timer_at = 0.0
-        self._waits_since: float | None = None  # for `may_commit`
+        self._waits_since, self._turns_waited = 0.0, 0  # for `may_commit`
         self._wake_timer: asyncio.TimerHandle | None = None
 
     def start(self) -> None:
@@ -182,14 +183,19 @@ class Runner:
         self._timer_at = moment
         self._timer = self._loop.call_later(max(0.0, moment - time.monotonic()), self._round)
 
+    def _may_wait(self) -> bool:
+        self._waits_since = self._waits_since if self._turns_waited else time.monotonic()
+        self._turns_waited += 1
+        is_early = time.monotonic() - self._waits_since < _COMMIT_WAIT_SECONDS
+        return is_early or self._turns_waited < _COMMIT_WAIT_TURNS
+
     def _round(self) -> None:
         self._timer = None
-        self._waits_since = self._waits_since or time.monotonic()
-        if not self.may_commit() and time.monotonic() - self._waits_since < _MAX_COMMIT_WAIT:
+        if not self.may_commit() and self._may_wait():
             self.no_round_waits.clear()
             self._set_timer(time.monotonic() + _LEAST_GAP)
             return
-        self._waits_since = None
+        self._turns_waited = 0
         self.no_round_waits.set()
         Hook.ROUND.reach()
         started = self._last_round = time.monotonic()
