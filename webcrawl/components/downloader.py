@@ -42,7 +42,7 @@ class Downloader(SlottedDownloader):
         is_tuned = self.per_slot_settings or self.ip_concurrency
         self._may_use_slots = crawl.is_addon
         self._always_uses_slots = is_tuned or self.settings.getbool("AUTOTHROTTLE_ENABLED")
-        crawl.slot_delay = lambda host: self.slots[host].delay if host in self.slots else 0.0
+        crawl.slot_delay = self._slot_delay
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
@@ -50,6 +50,11 @@ class Downloader(SlottedDownloader):
 
     def needs_backout(self) -> bool:
         return False
+
+    def _slot_delay(self, host: str) -> float:
+        """Scrapy draws its jitter anew until the wait is over, so its mean gap is about this."""
+        slot = self.slots.get(host)
+        return slot.delay * (1 + slot.jitter / 2) if slot else 0.0
 
     async def _fetch(self, request: Request) -> Response | Request:
         try:
