@@ -24,6 +24,7 @@ class Project:
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("SCRAPY")}
         self.environment["PYTHONPATH"] = str(ROOT)
         self.processes = []
+        self.expects_errors = False
 
     def __enter__(self):
         return self
@@ -50,8 +51,10 @@ class Project:
 
     def finish(self, process, status=0):
         assert process.wait(120) == status, self.log
-        # A download error passes through our middleware, but no error may begin in our code.
-        assert not re.search(r"/webcrawl/.*\n +(?!raise)\S.*\n(?: +[~^]+\n)?\w", self.log), self.log
+        # A logged error may pass through our code if the test expects one, but never begin there.
+        frame = r"/webcrawl/.*\n +(?!raise)\S.*\n(?: +[~^]+\n)?\w"
+        ours = frame if self.expects_errors else r'File ".*/webcrawl/'
+        assert not re.search(ours, self.log), self.log
         return self.log
 
     def kill(self, process, when):

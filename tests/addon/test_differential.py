@@ -107,6 +107,7 @@ def test_the_addon_gives_the_same_items_even_if_it_is_killed(web, project, store
 
     assert spiders.items(store) == stock
     assert spiders.requests() == asked
+    assert "meta['methods'] can't be stored, as it holds a value of the type PageM" in project.log
 
     store = store and f"{store}killed-"
     project.remove_state()

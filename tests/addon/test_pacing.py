@@ -48,6 +48,7 @@ def test_a_hit_in_the_http_cache_does_not_wait_for_the_host(web, project):
 
 @pytest.mark.parametrize("path", ["/status/500", "/hang-up"])
 def test_urls_that_always_fail_are_given_up_as_in_scrapy(web, project, path):
+    project.expects_errors = True
     site = catalogue(web)
     site.fallback = Reply(status=500) if path == "/status/500" else Reply(raw=b"")
 
@@ -59,6 +60,7 @@ def test_urls_that_always_fail_are_given_up_as_in_scrapy(web, project, path):
 
 @pytest.mark.slow
 def test_a_host_that_dies_is_given_up_as_in_scrapy(web, project):
+    project.expects_errors = True
     site = catalogue(web)
     site.serve("/status/200?1", lambda hit: site.stop() or Reply(hang=True))
 

@@ -70,6 +70,7 @@ def test_the_manuals_example_passes_its_contract_and_adds_its_fields(web, projec
 
 
 def test_a_plain_parse_leaves_the_crawl_whole_and_its_errors_can_be_retried(web, project, crawl):
+    project.expects_errors = True
     site = web.site()
     urls = [*tree(site, 7), site.page("/unlinked")]
     project.write(HEAD + PLAIN)

@@ -72,4 +72,5 @@ def test_no_other_adapter_uses_another_objects_private_names():
         if is_foreign(node)
     }
 
-    assert {file for file, _ in used} == {"engine.py"}
+    names = "_slot", "_cookies", "_start", "_process_spidermw_output_async", "_enqueue_request"
+    assert used == {("engine.py", name) for name in names}
