@@ -65,10 +65,12 @@ def is_settled(arguments: Mapping[str, Any]) -> bool:
     return _SETTLED in arguments
 
 
-def open_crawl(given: Mapping[str, str], **how: bool) -> Crawl:
+def open_crawl(
+    given: Mapping[str, str], *, needs_seeds: bool, is_checked: bool = False, is_addon: bool = False
+) -> Crawl:
     """A script or another project gets here without passing `checked_options`."""
     refuse_crawlers_folder(Options.parse(given))
-    return Crawl.open(given, **how)
+    return Crawl.open(given, needs_seeds=needs_seeds, is_checked=is_checked, is_addon=is_addon)
 
 
 def _options_in(settings: BaseSettings) -> dict[str, Any]:

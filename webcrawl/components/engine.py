@@ -1,7 +1,7 @@
 """Hooks into Scrapy's engine that it has no signal for: the only use of its private names."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextvars import ContextVar
 from http.cookiejar import Cookie
 from typing import Any, NamedTuple
@@ -13,6 +13,9 @@ from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar, potential_domain_matches
+from scrapy.utils.asyncgen import as_async_generator
+from scrapy.utils.defer import ensure_awaitable
+from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
 
@@ -67,6 +70,12 @@ def trace_errors(engine: ExecutionEngine, on_error: Callable[[Request, Any], Non
         handle(failure, request, response)
 
     engine.scraper.handle_spider_error = tell_and_handle  # type: ignore[method-assign,assignment]
+
+
+async def output_of(result: Any) -> AsyncIterator[Any]:
+    """What a callback of any kind has returned or yields, read as Scrapy reads it."""
+    async for each in as_async_generator(await ensure_awaitable(iterate_spider_output(result))):
+        yield each
 
 
 def is_starting(engine: ExecutionEngine) -> bool:

@@ -1,6 +1,5 @@
 """Scrapy's feed exports: no request counts as done while its items are not in their files."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,12 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.conf import feed_complete_default_values_from_settings
 
 from webcrawl.model import CrawlError
+from webcrawl.seeds.quoting import shown
 
 OnFailure = Callable[[CrawlError], None]
 
 _LINE_FORMATS = ("jsonlines", "jsonl", "jl")
+_MAX_SHOWN_URI_CHARS = 4096  # a message must name the whole feed
 
 
 def feeds_in(settings: BaseSettings) -> dict[str, dict[str, Any]]:
@@ -38,8 +39,7 @@ def is_local(uri: str) -> bool:
 
 
 def shown_uri(uri: str) -> str:
-    """Less any password."""
-    return re.sub(r"://[^/]*@", "://", uri)
+    return shown(uri, _MAX_SHOWN_URI_CHARS)
 
 
 class Feeds:

@@ -82,8 +82,8 @@ class Lifecycle:
         tracking_of(request).attempt = attempt
         return request
 
-    def note_failure(self, request: Request, failure: FetchFailed) -> None:
-        """List the request as failed or, if it is in no store, its holder."""
+    def list_as_failed(self, request: Request, failure: FetchFailed) -> None:
+        """For a request that is in no store, its holder is listed."""
         if entry := tracking_of(request).unstored:
             entry.failure = FetchFailed(failure.reason, f"{request.url}: {failure.detail}")
         elif (attempt := crawl_request_of(request)) and attempt.record:
@@ -92,7 +92,7 @@ class Lifecycle:
     def note_error(self, request: Request, error: BaseException) -> None:
         if not isinstance(error, CloseSpider):
             detail = f"{type(error).__name__}: {error}".encode(errors="replace").decode()
-            self.note_failure(request, FetchFailed(Reason.CALLBACK_ERROR, detail))
+            self.list_as_failed(request, FetchFailed(Reason.CALLBACK_ERROR, detail))
 
     def open(self) -> None:
         scrapy = self.crawler.engine

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -59,8 +58,10 @@ class Crawl:
         is_addon: bool = False,
     ) -> Self:
         """Start or resume. The options given replace the remembered ones."""
-        checked = partial(check, needs_seeds=needs_seeds, is_addon=is_addon)
-        options = Options.parse(given) if is_checked else checked(given)
+        if is_checked:
+            options = Options.parse(given)
+        else:
+            options = check(given, needs_seeds=needs_seeds, is_addon=is_addon)
         make_folders(Path(options.out))
         crawl = cls(create_store(options), given)
         crawl.is_addon = is_addon

@@ -10,14 +10,12 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response, TextResponse
 from scrapy.settings import BaseSettings
-from scrapy.utils.asyncgen import as_async_generator
-from scrapy.utils.defer import ensure_awaitable
-from scrapy.utils.spider import iterate_spider_output
 
 from webcrawl.archive.documents import new_document
 from webcrawl.archive.warc import iso_date
 from webcrawl.components.configuration import SAFETY, install_components, is_checking
 from webcrawl.components.crawl_options import given_options, is_settled, open_crawl
+from webcrawl.components.engine import output_of
 from webcrawl.components.feeds import feeds_in, is_appended, shown_uri
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.scheduler import dupefilter_of
@@ -119,8 +117,7 @@ class WebSpider(Spider):
         is_page = pages and pages[0].use is not Use.ASSET and isinstance(response, TextResponse)
         record = tracking.attempt.record if tracking.attempt else None
         if self._calls_our_parse or is_page or record is None or record.is_spider_request:
-            output = await ensure_awaitable(iterate_spider_output(self.parse(response, **kwargs)))
-            async for each in as_async_generator(output):
+            async for each in output_of(self.parse(response, **kwargs)):
                 yield each
         for document in () if self._calls_our_parse else _keep(tracking, pages):
             yield document

@@ -29,7 +29,7 @@ from webcrawl.frontier.retries import note_failure
 from webcrawl.model import CrawlError
 from webcrawl.model.reasons import FAILURES, Reason, State
 from webcrawl.options import Options
-from webcrawl.report.progress import urls_by_state
+from webcrawl.report.progress import urls_by_state, urls_left
 from webcrawl.report.remedy import command
 from webcrawl.report.wording import counted
 from webcrawl.store import find_store, state_folder
@@ -98,9 +98,10 @@ class AddonCrawl:
     def _open_journal(self, settings: BaseSettings, counts: Counts) -> None:
         """After a finish only new requests go, and as in Scrapy the feeds get only their items."""
         assert self._crawler.spider
-        is_new_pass = self._finished.exists() and not _left(counts)
+        left = _left(counts)
+        is_new_pass = self._finished.exists() and not left
         self._journal = ItemJournal(self._crawl, feeds_in(settings), keeps_earlier=not is_new_pass)
-        if _left(counts) or not self._journal.is_new:
+        if left or not self._journal.is_new:
             check_feeds(settings, self._crawler.spider, self._journal, self._afresh)
 
     def _say_what_happens(self, out: Path, counts: Counts) -> None:
@@ -160,5 +161,4 @@ class AddonCrawl:
 
 
 def _left(counts: Counts) -> int:
-    states = urls_by_state(counts)
-    return sum(states[s] for s in (State.QUEUED, State.LEASED, State.WAITING, State.PARKED))
+    return urls_left(counts) + urls_by_state(counts)[State.PARKED]

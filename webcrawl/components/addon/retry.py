@@ -49,6 +49,6 @@ class RetryMiddleware(StockRetry):
     def _note(self, request: Request, result: object, failure: FetchFailed) -> None:
         attempt = crawl_request_of(request)
         if not isinstance(result, Request):
-            Lifecycle.of(self.crawler).note_failure(request, failure)
+            Lifecycle.of(self.crawler).list_as_failed(request, failure)
         elif attempt and attempt.record:
             tracking_of(result).retries = failure

@@ -60,7 +60,7 @@ class SpiderState:
                 for key, value in spider.state.items()
                 if not (blob and self._encode(key, value))
             )
-        state.update({key: overwrite(state.get(key), v) for key, v in _decoded(blob).items()})
+        _restore(state, _decoded(blob))
         spider.state, self._saved = state, blob or "[]"
         self._first = self._blob()
 
@@ -70,7 +70,7 @@ class SpiderState:
         state, stored = self._state, _decoded(self._saved or self._first)
         for key in state.keys() - stored.keys() - self._odd_keys:
             del state[key]
-        state.update({key: overwrite(state.get(key), value) for key, value in stored.items()})
+        _restore(state, stored)
 
     def _add_to(self, transaction: Transaction) -> None:
         if transaction.batch and (blob := self._blob()) != self._saved:
@@ -99,6 +99,11 @@ class SpiderState:
                 self._odd_keys.add(key)
                 logger.warning("A crash would lose spider.state[%r]: %s.", key, error)
             return []
+
+
+def _restore(state: dict[Any, Any], stored: dict[Any, Any]) -> None:
+    """In place, since the spider may have another name for a value."""
+    state.update({key: overwrite(state.get(key), value) for key, value in stored.items()})
 
 
 def _decoded(blob: str) -> dict[Any, Any]:

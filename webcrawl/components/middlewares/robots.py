@@ -42,7 +42,7 @@ class RobotsMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._waiting = 0  # for their turn
-        self._giver: asyncio.Task[None] | None = None
+        self._turn_task: asyncio.Task[None] | None = None
         self._warnings: set[str] = set()
 
     async def process_request(self, request: Request) -> None:
@@ -61,12 +61,12 @@ class RobotsMiddleware(Component):
                 return
             raise IgnoreRequest(f"{request.url} can't be fetched")
         self._waiting += 1
-        if self._giver is None or self._giver.done():
-            self._giver = asyncio.ensure_future(self._give_turns())
+        if self._turn_task is None or self._turn_task.done():
+            self._turn_task = asyncio.ensure_future(self._give_turns())
         try:
             attempt = await self._turn_for(url, bool(request.meta.get(PREREQUISITE)))
         except FetchFailed as failure:
-            self.lifecycle.note_failure(request, failure)
+            self.lifecycle.list_as_failed(request, failure)
             raise self._error_for(request, failure) from failure
         finally:
             self._waiting -= 1
