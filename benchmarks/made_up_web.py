@@ -60,9 +60,9 @@ def article(seed: str, links: list[str], size: int = PAGE_BYTES) -> bytes:
     ).encode()
 
 
-def reply(body: bytes, status: int = 200) -> bytes:
-    head = b"HTTP/1.1 %d X\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
-    return head % (status, len(body)) + body
+def reply(body: bytes, status: int = 200, *, is_gzipped: bool = False) -> bytes:
+    head = b"HTTP/1.1 %d X\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n"
+    return head % (status, len(body)) + b"Content-Encoding: gzip\r\n" * is_gzipped + b"\r\n" + body
 
 
 # (host number, path, port) -> (seconds to wait, bytes to send). None hangs up instead.

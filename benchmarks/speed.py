@@ -1,7 +1,8 @@
 """Pages per CPU-second for the whole default job, beside other crawlers in the same run.
 
-python -m benchmarks.speed [--web made-up] [--peers stock,crawlee] [--runs 3] [crawl flags]
+python -m benchmarks.speed [--web endless] [--peers stock,crawlee] [--runs 3] [crawl flags]
 python -m benchmarks.speed --peers wget --text=off
+python -m benchmarks.speed --web ready --peers one
 python -m benchmarks.speed --peers '' --against ../old/.venv/bin/python
 """
 
@@ -10,14 +11,18 @@ import gzip
 import json
 import multiprocessing
 import os
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from urllib.request import ProxyHandler, build_opener
 
 import trustme
 
@@ -26,7 +31,7 @@ from benchmarks.webs import INCLUDE, WEBS, Web
 
 _PEERS = Path(__file__).with_name("peers")
 _DISTANT_REPLY_SECONDS = 0.1
-_LEAST_WITH_TEXT = 0.9  # some real pages have none, or refuse AI training
+_EMBEDDING_TAGS = "img,script,link,source,iframe,video,audio,form,input,meta,object,embed"
 
 
 class Run(NamedTuple):
@@ -63,9 +68,15 @@ def crawlee(web: Web) -> list[str]:
 
 
 def wget(web: Web) -> list[str]:
-    """It mirrors the pages to plain files."""
-    assert type(web) is Web and web.is_crawled_whole, "wget would not stop, or would go outside"
-    return ["wget2", "--quiet", "--recursive", "--level=inf", "--span-hosts", "-i", "seeds.txt"]
+    """It mirrors pages to plain files, keeps to the seeds' hosts, and is stopped by `measure`."""
+    links = [f"--accept-regex={INCLUDE}".replace(r"\d", "[0-9]"), "--filter-urls"]
+    only_pages = f"--ignore-tags={_EMBEDDING_TAGS}"
+    return ["wget2", "--quiet", "--recursive", "--level=inf", *links, only_pages, "-i", "seeds.txt"]
+
+
+def one(web: Web) -> list[str]:
+    """webcrawl as one process."""
+    return [*webcrawl(web), "--workers=1"]
 
 
 def count_texts(folder: Path) -> int:
@@ -76,50 +87,66 @@ def count_texts(folder: Path) -> int:
     return len(urls)
 
 
-def measure(command: list[str], folder: Path, environment: dict[str, str] | None, served) -> Run:
+def measure(
+    command: list[str], folder: Path, environment: dict[str, str] | None, served, pages: int
+) -> Run:
     """CPU time is the whole process tree's, start-up included."""
-    served[:] = bytes(len(served))
-    started = time.monotonic()
+    served.value, started = 0, time.monotonic()
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    wall = time.monotonic() - started
-    assert status == 0, (folder / "log").read_text()[-3000:]
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            if command[0] == "wget2" and served.value >= pages:
+                os.kill(process.pid, signal.SIGKILL)
+            time.sleep(0.02)
+    wall, (_, status, usage) = time.monotonic() - started, ended
+    assert status == 0 or command[0] == "wget2", (folder / "log").read_text()[-3000:]
     cpu = usage.ru_utime + usage.ru_stime
     sizes = {
         kind: sum(path.stat().st_size for path in folder.glob(f"crawl/{kind}/*"))
         for kind in ("warc", "text")
     }
-    return Run(served[:].count(1), count_texts(folder), cpu, wall, usage.ru_maxrss / 1024, sizes)
+    return Run(served.value, count_texts(folder), cpu, wall, usage.ru_maxrss / 1024, sizes)
+
+
+@contextmanager
+def served_web(web: Web, wait: float, authority: trustme.CA | None = None) -> Iterator[tuple]:
+    """Gives the seeds, and a count of different pages in `.value`, which may be set back to 0."""
+    served, seen = multiprocessing.RawValue("q"), set()
+
+    def answer(host: int, path: str, port: int) -> tuple[float, bytes]:
+        if (page := web.answer(host, path, port)) is None:
+            return wait, reply(b"", 404)
+        if not served.value:
+            seen.clear()
+        seen.add((host, path))
+        served.value = len(seen)
+        return wait, page
+
+    with serving(list(range(web.hosts)), answer, authority) as (port, _):
+        seeds = web.seeds(port)
+        if not authority:  # the server makes its pages at the first request
+            build_opener(ProxyHandler({})).open(seeds[0]).close()
+        yield "\n".join(seeds), served
 
 
 def race(web: Web, commands: dict[str, list[str]], rounds: int) -> dict[str, list[Run]]:
     """The crawlers take turns, so that a drift in the machine's speed touches all alike."""
-    served = multiprocessing.RawArray("c", web.hosts * web.pages_per_host)
-    wait = _DISTANT_REPLY_SECONDS * web.is_distant
-
-    def answer(host: int, path: str, port: int) -> tuple[float, bytes]:
-        if not path.startswith("/page/"):
-            return wait, reply(b"", 404)
-        page = int(path.removeprefix("/page/").removesuffix(".html"))
-        served[host * web.pages_per_host + page] = 1
-        return wait, reply(web.page(host, page, port))
-
     runs = defaultdict(list)
     authority = trustme.CA() if web.is_distant else None
-    with serving(list(range(web.hosts)), answer, authority) as (port, _):
-        seeds = "\n".join(web.seeds(port))
+    with served_web(web, _DISTANT_REPLY_SECONDS * web.is_distant, authority) as (seeds, served):
         for number in range(rounds):
             for name, command in commands.items():
                 with tempfile.TemporaryDirectory() as folder:
                     Path(folder, "seeds.txt").write_text(seeds)
                     environment = authority and trusting(authority, Path(folder))
                     own = [word.replace("{run}", str(number)) for word in command]
-                    run = measure(own, Path(folder), environment, served)
+                    run = measure(own, Path(folder), environment, served, web.pages)
                 # Unless the web is open-ended, this many are all of its pages.
                 assert run.fetched >= web.pages, f"{name} fetched only {run.fetched} pages"
                 if name != "wget" and "--text=off" not in command:
-                    assert run.texts >= _LEAST_WITH_TEXT * web.pages, f"{name}: {run.texts} texts"
+                    assert run.texts >= web.least_with_text * web.pages, (
+                        f"{name}: {run.texts} texts"
+                    )
                 runs[name].append(run)
     return runs
 
@@ -131,16 +158,16 @@ def spread(values: list[float], digits: int = 1) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--web", choices=WEBS, default="made-up")
+    parser.add_argument("--web", choices=WEBS, default="endless")
     parser.add_argument("--pages", type=int, help="each web has a default")
-    parser.add_argument("--peers", default="stock,crawlee", help="of stock, crawlee and wget")
+    parser.add_argument("--peers", default="stock,crawlee", help="of stock, crawlee, wget and one")
     parser.add_argument("--against", help="the Python of another installation of webcrawl")
     parser.add_argument("--runs", type=int, default=3)
     arguments, flags = parser.parse_known_args()  # the rest go to `webcrawl crawl`
     web = WEBS[arguments.web](*filter(None, [arguments.pages]))
     commands = {"webcrawl": webcrawl(web) + flags} | {
         peer.__name__: peer(web)
-        for peer in (stock, crawlee, wget)
+        for peer in (stock, crawlee, wget, one)
         if peer.__name__ in arguments.peers.split(",")
     }
     if arguments.against:

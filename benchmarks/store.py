@@ -140,17 +140,14 @@ class Player:
 
 
 def cost_per_page(kind: str, pages: int, round_size: int) -> tuple[float, ...]:
-    """Microseconds of the worker's CPU, the server's, the control keys' and the clock; bytes."""
+    """Microseconds of the worker's CPU, the server's and the clock; then bytes."""
     with bench(kind) as it:
         player = Player(it.store)
         before, started = it.server_seconds(), time.monotonic()
         while player.pages < pages:
             player.round(round_size)
         clock = time.monotonic() - started
-        nodes = sorted(now - then for now, then in zip(it.server_seconds(), before, strict=True))
-        # Partitions spread evenly, so what the busiest node does beyond the rest is for control.
-        control = nodes[-1] - statistics.mean(nodes[:-1]) if len(nodes) > 1 else 0
-        seconds = player.seconds, sum(nodes), control, clock
+        seconds = player.seconds, sum(it.server_seconds()) - sum(before), clock
         return *(each / player.pages * 1e6 for each in seconds), it.size(kind) / player.pages
 
 
@@ -192,7 +189,7 @@ def main() -> None:
 
     print(f"A page has {NEW_LINKS} new and {SEEN_LINKS} seen links. Every write is synced.")
     print("µs for a page, and its bytes beyond those of queued URLs")
-    print("store    pages/round   worker   server  control    clock    bytes  bytes a queued URL")
+    print("store    pages/round   worker   server    clock    bytes  bytes a queued URL")
     queued = {kind: bytes_per_queued_url(kind, args.pages * NEW_LINKS) for kind in args.stores}
     for round_size, pages in ((200, args.pages), (2, args.pages // 10)):
         for kind in args.stores:

@@ -31,7 +31,7 @@ async def crawl(seeds: list[str], include: re.Pattern[str], pages: int, items) -
     @crawler.router.default_handler
     async def read(context: ParselCrawlingContext) -> None:
         html = (await context.http_response.read()).decode(errors="replace")
-        item = {"url": context.request.url, "text": trafilatura.extract(html, fast=True)}
+        item = {"url": context.request.url, "text": trafilatura.extract(html)}
         print(json.dumps(item), file=items)
         # Another strategy may download the public suffix list.
         await context.enqueue_links(strategy="all", include=[include])

@@ -31,6 +31,6 @@ class StockSpider(scrapy.Spider):
             yield scrapy.Request(url)
 
     def parse(self, response):
-        yield {"url": response.url, "text": trafilatura.extract(response.text, fast=True)}
+        yield {"url": response.url, "text": trafilatura.extract(response.text)}
         for link in self.links.extract_links(response):
             yield scrapy.Request(link.url)

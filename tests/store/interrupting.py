@@ -25,7 +25,7 @@ def watch(store, before_call):
             answers += Keyspace.run(keys, [call])
         return answers
 
-    keys.run = run
+    keys.run, keys.defer = run, lambda call: run([call])
 
 
 def interrupt(store, place, action):
@@ -64,4 +64,4 @@ def kill_in_commit(place, note):
                 kill("after")
         return answers
 
-    Keyspace.run = run_or_die
+    Keyspace.run, Keyspace.defer = run_or_die, lambda keys, call: run_or_die(keys, [call])

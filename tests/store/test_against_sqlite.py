@@ -147,7 +147,9 @@ class Operations:
         return lambda store: store.claim(worker, pages)
 
     def heartbeat(self, worker):
-        record = WorkerRecord(worker, self.moment(), WorkerReport(at=self.random.random()))
+        busy, full = (self.random.random() < 0.4 for _ in range(2))
+        report = WorkerReport(self.moment(), busy=busy, full=full, hosts=self.random.randrange(9))
+        record = WorkerRecord(worker, self.moment(), report)
         return lambda store: (reply := store.heartbeat(record))._replace(wanted={*reply.wanted})
 
     def retire(self, worker):

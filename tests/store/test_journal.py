@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import count
 
 import pytest
@@ -131,10 +132,25 @@ def test_a_commit_between_the_reads_of_two_partitions_does_not_either(new_scene)
 def test_nothing_is_let_go_before_the_rest_of_its_batch_is_there(new_scene):
     for scene in interrupted_scenes(new_scene):
         heir = scene.heir
-        assert heir.claim("heir", [PRINTS]) == [None]
+        if (found := heir.claim("heir", [PRINTS])) != [None]:
+            assert (found, len(list(heir.urls()))) == ([["card"]], 7)
         assert heir.reserve("heir", {"pages": Want(1, 1)})["pages"].amount == 0
         if heir.lease_named("heir", ["a.org"]):
             assert len(list(heir.urls())) == 7
+
+
+def test_of_two_workers_that_claim_a_page_at_once_no_more_than_one_wins(new_scene):
+    for place in range(4):
+        scene, page, theirs = new_scene(), range(10, 30), []
+        rival = partial(scene.heir.claim, "heir", [page[::-1]])
+        interrupt(scene.own, place, lambda rival=rival, theirs=theirs: theirs.extend(rival()))
+
+        [ours] = scene.own.claim("w", [page])
+
+        if ours is None and theirs == [None]:  # both gave way, and left nothing claimed
+            assert rival() == [[]]
+        else:
+            assert (ours, theirs or rival()) in [([], [None]), (None, [[]])]
 
 
 def test_a_frozen_worker_that_wakes_in_its_commit_undoes_nothing(new_scene):
@@ -252,20 +268,28 @@ def test_commits_still_apply_after_the_control_keys_fell_back_in_a_failover(
     store.close()
 
 
-def test_round_trips_grow_with_neither_links_nor_idle_partitions(new_url, flavour, clock):
+def test_round_trips_and_control_calls_grow_with_neither_links_nor_partitions(
+    new_url, flavour, clock
+):
     def round_of(partitions, links):
         store = RedisStore.create(RedisAddress.parse(new_url(flavour, partitions)), clock)
         join(store, "w")
         trips, run = [], store._keys.servers.run
-        store._keys.servers.run = lambda calls: trips.append(len(calls)) or run(calls)
-        store.commit("w", Batch(links=[link(f"a.org/{n}") for n in range(links)]))
+        store._keys.servers.run = lambda calls: trips.append(calls) or run(calls)
+        prints = range(20 * links)
+        store.claim("w", [prints])
+        batch = Batch(indexed=[IndexedContent(prints, "card")], unclaimed=list(prints))
+        batch.links = [link(f"{host}/{n}") for n in range(links) for host in HOSTS]
+        batch.prefixes = dict.fromkeys(map(str, prints), 1)
+        batch.spent, batch.stats, batch.files = Counter(batch.prefixes), Counter(pages=1), [FILE]
+        store.commit("w", batch)
+        store.prefixes(batch.prefixes)
+        store.reserve("w", dict.fromkeys(batch.prefixes, Want(1, 9)))
         for _ in range(2):
             lease(store, "w")
         take(store, "w", "a.org")
-        store.next_due(ALL)
         store.heartbeat(WorkerRecord("w", FOREVER, WorkerReport()))
         store.close()
-        return trips
+        return len(trips), [c[6] for trip in trips for _, c in trip if b":control}" in c[3]]
 
-    assert round_of(2, 1) == round_of(64, 1)
-    assert len(round_of(64, 3000)) == len(round_of(64, 1))
+    assert round_of(2, 1) == round_of(64, 1) == round_of(64, 200) == (12, ["heartbeat"])

@@ -140,7 +140,7 @@ def test_a_url_that_does_not_fit_the_server_is_explained(tmp_path, new_url):
         with pytest.raises(CrawlError, match="is not a cluster"):
             create(tmp_path, new_url(flavour).replace("redis:", "redis+cluster:"))
     with pytest.raises(CrawlError, match=r"use redis\+cluster://"):
-        create(tmp_path, new_url("cluster").replace("+cluster", ""))
+        create(tmp_path, new_url("cluster", 3).replace("+cluster", ""))
 
 
 @pytest.mark.parametrize(

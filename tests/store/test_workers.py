@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from tests.store.making import ALL, START, add, contents, done, join, lease, link, stored, take
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, WorkerRecord, WorkerReport
-from webcrawl.store.protocol import Batch, Fenced, Grant, IndexedContent, Want
+from webcrawl.store.protocol import Batch, Fenced, Grant, IndexedContent, Peers, Want
 
 
 def test_a_heartbeat_renews_the_lease_and_shows_the_fleet_and_changed_values(store):
@@ -17,11 +18,43 @@ def test_a_heartbeat_renews_the_lease_and_shows_the_fleet_and_changed_values(sto
 
     reply = store.heartbeat(renewed)
 
-    assert (
-        reply.workers == store.workers() == [WorkerRecord("a", START + 60, WorkerReport()), renewed]
-    )
+    assert store.workers() == [WorkerRecord("a", START + 60, WorkerReport()), renewed]
+    assert reply.peers == Peers(1, 0, 0, 0, [])
     assert reply.revision == before.revision + 2
     assert store.read_values() == {"x": "", "y": "é\n"}
+
+
+def test_a_heartbeat_sums_up_the_peers(store, clock):
+    def beat(name, lease=60, **report):
+        record = WorkerRecord(name, clock.now + lease, WorkerReport(clock.now, **report))
+        return store.heartbeat(record).peers
+
+    join(store, "a", "b", "c", "d")
+    beat("a", busy=True, hosts=5)
+    beat("b", busy=True, hosts=100, full=True)
+    beat("c", lease=4, hosts=1)
+    assert beat("d", busy=True, hosts=9) == Peers(3, 2, 2, 6, [])
+    clock.now += 3
+    beat("a", hosts=7)
+    assert beat("d") == Peers(3, 1, 2, 8, [])
+    clock.now += 2
+    assert beat("d") == Peers(3, 1, 1, 7, ["c"])
+    for name in "abc":
+        store.retire(name)
+    assert beat("d") == Peers(0, 0, 0, 0, [])
+
+
+def test_the_index_keeps_every_fingerprint_as_it_grows(store):
+    chance = random.Random(0)
+    pages = [[chance.getrandbits(64) - 2**63 for _ in range(10)] for _ in range(400)]
+    indexed = [IndexedContent(page, f"card {n}") for n, page in enumerate(pages)]
+    join(store, "w")
+    store.commit(None, Batch(indexed=indexed))
+    store.commit(None, Batch(unindexed=indexed[::2]))
+
+    found = store.claim("w", [[fingerprint] for page in pages for fingerprint in page])
+
+    assert found == [[f"card {n}"] if n % 2 else [] for n in range(400) for _ in range(10)]
 
 
 def test_retiring_frees_hosts_urls_claims_and_reservations(store, clock):

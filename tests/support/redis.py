@@ -126,12 +126,12 @@ def run_redis(folder, *, password=None, ca=None, **settings):
 
 
 @contextmanager
-def run_cluster(folder, **settings):
-    """Three masters, each started by `run_redis` with these settings."""
+def run_cluster(folder, masters=3, **settings):
+    """Each master is started by `run_redis` with these settings."""
     with ExitStack() as stack:
         nodes = [
             stack.enter_context(run_redis(folder / str(n), cluster_enabled="yes", **settings))
-            for n in range(3)
+            for n in range(masters)
         ]
         for number, node in enumerate(nodes):
             first, end = (_SLOTS * n // len(nodes) for n in (number, number + 1))

@@ -71,7 +71,7 @@ class DefaultSecrets:
 
     def confine(self, request: Request, crawl: Crawl) -> None:
         if names := [n for n, value in self._secrets.items() if request.headers.get(n) == value]:
-            sources = crawl.store.prefixes([site_prefix(site_of(host_of(request.url)))])
+            sources = crawl.prefixes([site_prefix(site_of(host_of(request.url)))])
             if PrefixSource.SEED not in sources.values():
                 for name in names:
                     del request.headers[name]

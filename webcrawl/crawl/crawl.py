@@ -1,7 +1,7 @@
 """A crawl as one process sees it: its folder, its store and its options."""
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +10,7 @@ from webcrawl.crawl import blocklists
 from webcrawl.model import CrawlError
 from webcrawl.options import DEFINITIONS, FILE_OPTIONS, Options, with_preset
 from webcrawl.policy.priority import load_prioritiser
+from webcrawl.policy.scope import PrefixSource
 from webcrawl.policy.steering import Steering
 from webcrawl.render import check_available
 from webcrawl.store import create_store, find_store, state_folder
@@ -20,6 +21,8 @@ _OPTION = "option "
 RUN_STARTED = "run_started"  # an origin that was given up before this gets another try
 ADDON_SPIDER = "spider"  # the name of the spider whose requests these are, if not ours
 PASS_STARTED = "pass_started"  # of `recrawl=once`; a robots.txt read before this is stale
+
+_CACHED_PREFIXES = 50_000
 
 
 class NoCrawl(CrawlError):
@@ -34,6 +37,7 @@ class Crawl:
         self.now = store.now  # Unix time, by the clock that all workers share
         self._local = {name: text for name, text in given.items() if not _is_remembered(name)}
         self._blocklists: dict[str, bytes] = {}
+        self._seeded: set[str] = set()  # scope prefixes
         self.is_addon = False  # the spider is another project's, and expects Scrapy's behaviour
         self.slot_delay: Callable[[str], float] = lambda host: 0.0  # as AutoThrottle has set it
         self.reload()
@@ -89,6 +93,16 @@ class Crawl:
                 given[name] = str(Path(path).absolute())
         values = {_OPTION + name: text for name, text in given.items() if _is_remembered(name)}
         self.set_values(values | dict(also or {}))
+
+    def prefixes(self, names: Collection[str]) -> dict[str, int]:
+        """Those in scope, with their sources. A seed's are cached, since they never change."""
+        found: dict[str, int] = dict.fromkeys(self._seeded.intersection(names), PrefixSource.SEED)
+        if unknown := [name for name in names if name not in found]:
+            found |= self.store.prefixes(unknown)
+            if len(self._seeded) > _CACHED_PREFIXES:
+                self._seeded.clear()
+            self._seeded.update(name for name in unknown if found.get(name) == PrefixSource.SEED)
+        return found
 
     def _blocklist(self, key: str) -> bytes:
         if key not in self._blocklists:

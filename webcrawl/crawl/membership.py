@@ -9,12 +9,11 @@ from webcrawl.archive.locks import WriterLock, writers_in
 from webcrawl.archive.repair import repair_files
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.records import UrlRecord, WorkerRecord, WorkerReport
-from webcrawl.store.protocol import Batch, Revision
+from webcrawl.store.protocol import Batch, Peers, Revision
 
 logger = logging.getLogger(__name__)
 
 _SAFE_PART_OF_LEASE = 0.75
-_LIVELY_SECONDS = 4.0
 _SWEEP_SECONDS = 1.0
 
 
@@ -55,30 +54,27 @@ class Membership:
         self._name = name
         self._swept_at = 0.0
         self._held = 0
-        self.peers: list[WorkerRecord] = []
+        self.peers = Peers()
         self.wanted: set[str] = set()  # hosts of this worker that a peer has asked for
         self.revision = -1  # of the crawl's shared values
         self.may_fetch_until = 0.0  # after that a peer may have taken this worker's hosts
 
     def join(self) -> None:
         self._sweep()
-        self._meet(self._crawl.store.workers())
+        self._meet(Peers.among(self._crawl.store.workers(), self._name, self._crawl.now()))
         self._crawl.store.join(self._record(WorkerReport(busy=True)))
 
     def beat(self, report: WorkerReport) -> None:
         reply = self._crawl.store.heartbeat(self._record(report))
         self.may_fetch_until = report.at + _SAFE_PART_OF_LEASE * self._crawl.options.lease
         self._held, self.revision, self.wanted = report.hosts, reply.revision, set(reply.wanted)
-        self._meet(reply.workers)
+        self._meet(reply.peers)
         if report.at - self._swept_at > _SWEEP_SECONDS:
             self._sweep()
 
     def fair_share(self) -> float | None:
         """The mean number of hosts, if this worker has more and others could take some."""
-        lively_since = self._crawl.now() - _LIVELY_SECONDS
-        reports = [peer.report for peer in self.peers]
-        others = [r.hosts for r in reports if r.at > lively_since and not r.full]
-        mean = (self._held + sum(others)) / (len(others) + 1)
+        mean = (self._held + self.peers.their_hosts) / (self.peers.with_room + 1)
         return mean if self._held > mean else None
 
     def _record(self, report: WorkerReport) -> WorkerRecord:
@@ -86,13 +82,12 @@ class Membership:
         report.out, report.at = str(self._crawl.out), self._crawl.now()
         return WorkerRecord(self._name, report.at + self._crawl.options.lease, report)
 
-    def _meet(self, workers: list[WorkerRecord]) -> None:
+    def _meet(self, peers: Peers) -> None:
         """A peer past its lease is retired, but still counts until the store shows it gone."""
-        self.peers = [worker for worker in workers if worker.name != self._name]
-        for peer in self.peers:
-            if peer.expires < self._crawl.now():
-                logger.info("Worker %s is silent; taking its hosts over.", peer.name)
-                self._crawl.store.retire(peer.name, only_if_expired=True)
+        self.peers = peers
+        for name in peers.expired:
+            logger.info("Worker %s is silent; taking its hosts over.", name)
+            self._crawl.store.retire(name, only_if_expired=True)
 
     def _sweep(self) -> None:
         self._swept_at = self._crawl.now()

@@ -25,14 +25,14 @@ class BackgroundTasks:
         if then:
             task.add_done_callback(lambda _: then())
 
-    def call_soon(self, work: Callable[[], None]) -> None:
+    def call_later(self, seconds: float, work: Callable[[], None]) -> asyncio.Handle:
         def call() -> None:
             try:
                 work()
             except Exception as error:
                 self._on_error(error)
 
-        asyncio.get_running_loop().call_soon(call)
+        return asyncio.get_running_loop().call_later(max(seconds, 0), call)
 
     def cancel(self) -> None:
         for task in self._tasks:

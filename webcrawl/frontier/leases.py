@@ -165,7 +165,7 @@ class HostLeases:
     def _hold(self, records: list[HostRecord], now: float) -> None:
         crawl = self._crawl
         hosts = [HostQueue(record, crawl.options, now) for record in records]
-        sources = crawl.store.prefixes({site_prefix(host.site) for host in hosts}) if hosts else {}
+        sources = crawl.prefixes({site_prefix(host.site) for host in hosts})
         self.allowances.read(hosts)
         for host in hosts:
             is_adopted = sources.get(site_prefix(host.site)) == PrefixSource.ADOPTED

@@ -33,8 +33,7 @@ def filter_urls(
     """Why each URL is refused, if it is. `new_prefixes` are in scope but not yet committed."""
 
     def in_scope(needed: Collection[str]) -> set[str]:
-        stored = crawl.store.prefixes(needed) if needed else ()
-        return {*stored, *(prefix for prefix in needed if prefix in new_prefixes)}
+        return {*crawl.prefixes(needed), *(prefix for prefix in needed if prefix in new_prefixes)}
 
     refused = refusals(records, crawl.options, in_scope)
     if crawl.steering.blocked_patterns:
@@ -48,7 +47,7 @@ def is_trusted(crawl: Crawl, url: str) -> bool:
     """True for the origin of a seed given as an address or localhost: the guard lets it by."""
     if not is_literal_host(host_of(url)):
         return False
-    return PrefixSource.SEED in crawl.store.prefixes([origin_prefix(url)]).values()
+    return PrefixSource.SEED in crawl.prefixes([origin_prefix(url)]).values()
 
 
 class UrlFilter:
@@ -141,5 +140,5 @@ class UrlFilter:
         sites, self._widened_sites = self._widened_sites, set()
         missing, self._missing_prefixes = self._missing_prefixes, {}
         if missing:  # a peer may have added a seed between our look at the scope and our commit
-            sites.update(site_of(missing[late]) for late in self._crawl.store.prefixes(missing))
+            sites.update(site_of(missing[late]) for late in self._crawl.prefixes(missing))
         return sites

@@ -16,7 +16,7 @@ _RECENT_CHARS = 4_000_000
 
 def votes_beyond_seeds(crawl: Crawl, sites: Collection[str]) -> dict[str, Votes]:
     """Leaves out the sites of seeds, and those that a seed has moved to."""
-    seeded = crawl.store.prefixes([site_prefix(site) for site in sites]) if sites else {}
+    seeded = crawl.prefixes([site_prefix(site) for site in sites])
     beyond = [site for site in sites if site_prefix(site) not in seeded]
     stored = crawl.store.votes(beyond) if beyond else {}
     return {site: stored.get(site, {}) for site in beyond}

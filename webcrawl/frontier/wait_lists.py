@@ -19,7 +19,7 @@ from webcrawl.policy.address_load import BASE_CONNECTIONS
 from webcrawl.policy.standing import Standing
 
 _NAMES = 256  # lists that are served at a time
-_REFRESH = 1.0
+_REFRESH, _REFRESH_IF_NONE = 1.0, 3.0  # seconds between two readings of their names
 _SHUT_OUT = 5.0  # without a slot for this long, a worker leaves an address to its peers
 _TURN_PAGES = 100  # then a site on a crowded address lets others begin
 
@@ -76,7 +76,7 @@ class WaitLists:
         self._names.add(name)
 
     def lease(self, priorities: Sequence[int], room: int, now: float) -> list[HostRecord]:
-        if now - self._read_at >= _REFRESH:
+        if now - self._read_at >= (_REFRESH if self._names else _REFRESH_IF_NONE):
             names = self._store.wait_lists(priorities, self._after, _NAMES)
             self._names, self._read_at = set(names), now
             self._after = names[-1] if len(names) == _NAMES else ""

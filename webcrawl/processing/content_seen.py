@@ -7,6 +7,7 @@ to take its place if it goes. A variant that came first gives its document up to
 """
 
 import asyncio
+import time
 
 from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Abandoned, Transaction
@@ -32,9 +33,12 @@ from webcrawl.store.protocol import IndexedContent
 
 _Claim = tuple[list[int], asyncio.Future[list[ContentEntry]]]
 
+# Claims are gathered, so that waiting for them takes a twentieth of the time, within these limits.
+_WORK_PER_CALL, _LONGEST_GAP, _MOST_GATHERED = 19, 0.4, 16
+
 
 class ContentSeen:
-    """One worker's use of the index. The claims of one turn of the event loop go in one call."""
+    """One worker's use of the index. The further away the store, the more claims go in one call."""
 
     def __init__(
         self, transaction: Transaction, tasks: BackgroundTasks, requeuer: Requeuer
@@ -43,6 +47,8 @@ class ContentSeen:
         self._held: dict[CrawlRequest, list[int]] = {}
         self._unasked: list[_Claim] = []
         self._contested: list[_Claim] = []  # asked again after each commit
+        self._next_call_at = 0.0
+        self._timer: asyncio.Handle | None = None
         self._is_abandoned = False
 
     async def compare(self, page: ParsedPage) -> None:
@@ -114,16 +120,24 @@ class ContentSeen:
         if self._is_abandoned:
             raise Abandoned
         answer: asyncio.Future[list[ContentEntry]] = asyncio.get_running_loop().create_future()
-        if not self._unasked:
-            self._tasks.call_soon(self._ask)
         self._unasked.append((fingerprints, answer))
+        if len(self._unasked) == 1:
+            self._timer = self._tasks.call_later(self._next_call_at - time.monotonic(), self._ask)
+        elif len(self._unasked) == _MOST_GATHERED:
+            self._tasks.call_later(0, self._ask)
         return await answer
 
     def _ask(self) -> None:
+        if self._timer:
+            self._timer.cancel()
         transaction, asked = self._transaction, [c for c in self._unasked if not c[1].done()]
-        pages = [fingerprints for fingerprints, _ in asked]
-        results = transaction.crawl.store.claim(transaction.worker, pages) if pages else []
-        self._unasked = []
+        if not asked:
+            self._unasked = []
+            return
+        started = time.monotonic()
+        results = transaction.crawl.store.claim(transaction.worker, [page for page, _ in asked])
+        self._unasked, now = [], time.monotonic()
+        self._next_call_at = now + min(_WORK_PER_CALL * (now - started), _LONGEST_GAP)
         for claim, entries in zip(asked, results, strict=True):
             if entries is None:
                 self._contested.append(claim)

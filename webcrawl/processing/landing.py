@@ -23,7 +23,7 @@ async def adopt_if_landing_page(
     seed = record and record.meta.seed
     if not seed or site_of(host_of(seed)) == host.site:
         return
-    if controls.crawl.store.prefixes([site_prefix(host.site)]):
+    if controls.crawl.prefixes([site_prefix(host.site)]):
         return
     if replies.landing is None and may_be_landing_page(request.url):
         replies.landing = await controls.landing_keys(request)

@@ -11,7 +11,7 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 from msgspec.structs import replace
 
@@ -19,6 +19,7 @@ from webcrawl.model.reasons import LIFTABLE, Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, Votes, WorkerRecord
 
 FORMAT_VERSION = 2
+LIVELY_SECONDS = 4.0  # a worker that has been silent for longer is given no hosts
 
 
 class Fenced(Exception):
@@ -89,11 +90,29 @@ def distinct_links(links: list[UrlRecord]) -> Collection[UrlRecord]:
     return chosen.values()
 
 
+class Peers(NamedTuple):
+    """The other workers, as totals, so that a heartbeat costs the same in a fleet of any size."""
+
+    number: int = 0
+    busy: int = 0
+    with_room: int = 0  # for more hosts
+    their_hosts: int = 0
+    expired: Sequence[str] = ()
+
+    @classmethod
+    def among(cls, workers: list[WorkerRecord], own_name: str, now: float) -> Self:
+        others = [worker for worker in workers if worker.name != own_name]
+        reports = [worker.report for worker in others]
+        loads = [r.hosts for r in reports if r.at > now - LIVELY_SECONDS and not r.full]
+        expired = [worker.name for worker in others if worker.expires < now]
+        return cls(len(others), sum(r.busy for r in reports), len(loads), sum(loads), expired)
+
+
 class HeartbeatReply(NamedTuple):
     """What a worker learns of the rest of the crawl at each heartbeat."""
 
     revision: int  # rises with each `write_values`
-    workers: list[WorkerRecord]
+    peers: Peers
     wanted: list[str]  # hosts of this worker that another has asked for by name
 
 

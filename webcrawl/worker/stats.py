@@ -95,11 +95,11 @@ class WorkerStats:
         return nlargest(_BUSIEST, self._backlogs, key=self._backlogs.__getitem__)
 
     def _recount(self) -> None:
-        """Ask the store about one of the busiest hosts and one of the leased, each in turn."""
+        """Ask the store about one of the busiest hosts or one of the leased, each in turn."""
         self._turn += 1
-        groups = self.busiest(), list(self._hosts)
-        for name in {names[self._turn % len(names)] for names in groups if names}:
-            self._recount_host(name)
+        if groups := [names for names in (self.busiest(), list(self._hosts)) if names]:
+            names = groups[self._turn % len(groups)]
+            self._recount_host(names[self._turn // 2 % len(names)])
 
     def _recount_host(self, name: str) -> None:
         if record := self._crawl.store.find_host(name):

@@ -56,7 +56,7 @@ class Worker:
         earlier = (name for w in self.crawl.store.workers() for name in w.report.busiest)
         self.stats.inherit([*last_ending(self.crawl.values).busiest, *earlier])
         self.membership.join()
-        if is_new_run and not self.membership.peers:
+        if is_new_run and not self.membership.peers.number:
             self.crawl.set_values({RUN_STARTED: repr(self.crawl.now())})
         self.frontier.leases.quotas.renew([])
         self._apply_options()
@@ -89,7 +89,7 @@ class Worker:
     def ending(self) -> str | None:
         """Why the whole crawl is over, if it is. Call right after a round."""
         crawl, leases = self.crawl, self.frontier.leases
-        if self._is_busy() or any(peer.report.busy for peer in self.membership.peers):
+        if self._is_busy() or self.membership.peers.busy:
             return None
         if crawl.steering.is_paused or crawl.options.recrawl == "continuous":
             return None
@@ -148,7 +148,7 @@ class Worker:
         self.transaction.close()
 
     def _commit(self, seal_at: int) -> Batch:
-        self.frontier.url_filter.before_commit(has_peers=bool(self.membership.peers))
+        self.frontier.url_filter.before_commit(has_peers=self.membership.peers.number > 0)
         self.frontier.leases.put_back_late_urls()
         for add_to_batch in self._before_commit:
             add_to_batch(self.transaction)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Self
+from typing import Any, Self
 
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import FileRecord, HostRecord, UrlId, UrlRecord, Votes, WorkerRecord
@@ -14,13 +14,14 @@ from webcrawl.store.protocol import (
     Counts,
     Grant,
     HeartbeatReply,
+    Peers,
     Refill,
     UrlCounts,
     UrlQuery,
     Want,
 )
-from webcrawl.store.redis import claims, counting, scans
-from webcrawl.store.redis.codec import host_record, worker_records, worker_text
+from webcrawl.store.redis import claims, counting, migration, scans
+from webcrawl.store.redis.codec import host_record, time_text, worker_records, worker_text
 from webcrawl.store.redis.journal import Journal
 from webcrawl.store.redis.keyspace import CONTROL, Call, Keyspace
 from webcrawl.store.redis.leasing import Leasing
@@ -28,7 +29,6 @@ from webcrawl.store.redis.leasing import Leasing
 Clock = Callable[[], float]
 
 _LARGEST_EXACT = 2**53  # of Lua's numbers
-_NAMES_PER_CALL = 5000
 
 
 class RedisStore(protocol.Store):
@@ -61,10 +61,9 @@ class RedisStore(protocol.Store):
             if not keys.open(create=create):
                 return None
             store = cls(keys, clock)
+            if keys.format == 1:
+                migration.migrate(keys, store._journal)
             store._journal.finish(store._journal.overview().journal)  # left by a crash, perhaps
-            if keys.format == 1:  # the rest of format 2 only adds keys and fields
-                scans.count_old_urls(keys)
-                keys.control("set_state", field="format", value=str(protocol.FORMAT_VERSION))
             unless_opened.pop_all()
         return store
 
@@ -81,21 +80,31 @@ class RedisStore(protocol.Store):
         self._keys.control("write_values", values=dict(values))
 
     def read_blob(self, name: str) -> str:
-        return str(self._keys.control("read_blob", name=name)["content"])
+        return self._keys.look_up("blobs", [name]).get(name, "")
 
     def join(self, worker: WorkerRecord) -> None:
         # The partitions first: once the control keys list a worker, its commits must apply.
-        self._keys.everywhere("join", worker=worker.name)
-        self._keys.control("join", worker=worker.name, record=worker_text(worker))
+        keys, home = self._keys, self._journal.home_of(worker.name)
+        args = {"worker": worker.name}
+        keys.run([Call(p, "join", args | {"is_home": p == home}) for p in keys.partitions])
+        self._report("enlist", "", worker, **args)
 
     def heartbeat(self, worker: WorkerRecord) -> HeartbeatReply:
-        keys, record, asked_at = self._keys, worker_text(worker), ticks()
-        reading = keys.clock.reading()
-        reply = keys.control("heartbeat", worker.name, record=record, clock_reading=reading)
-        workers = worker_records(reply["workers"])
-        keys.keep_time(reply, asked_at, max(peer.report.at for peer in workers))
+        keys, asked_at = self._keys, ticks()
+        reply = self._report("heartbeat", worker.name, worker, clock_reading=keys.clock.reading())
+        keys.keep_time(reply, asked_at, float(reply["latest_report"]))
         self._journal.finish_overdue(reply["journal"])
-        return HeartbeatReply(int(reply["revision"]), workers, [*reply["wanted"]])
+        *totals, expired = reply["peers"]
+        peers = Peers._make((*totals, sorted(expired)))
+        return HeartbeatReply(int(reply["revision"]), peers, sorted(reply["wanted"]))
+
+    def _report(self, op: str, caller: str, worker: WorkerRecord, /, **args: Any) -> Any:
+        now, report = self.now(), worker.report
+        times = {"now": now, "at": report.at, "expires": worker.expires}
+        times["lively_since"] = now - protocol.LIVELY_SECONDS
+        args |= {name: time_text(moment) for name, moment in times.items()}
+        args |= {"busy": report.busy, "full": report.full, "hosts": report.hosts}
+        return self._keys.run([Call(CONTROL, op, args, caller, worker_text(worker).encode())])[0]
 
     def retire(self, worker: str, *, only_if_expired: bool = False) -> None:
         self._journal.retire(worker, only_if_expired=only_if_expired)
@@ -120,9 +129,12 @@ class RedisStore(protocol.Store):
         return self._leasing.take_urls(worker, refills, until)
 
     def reserve(self, worker: str, wants: Mapping[str, Want]) -> dict[str, Grant]:
-        exact = {name: [min(n, _LARGEST_EXACT) for n in want] for name, want in wants.items()}
-        grants = self._keys.control("reserve", worker, wants=exact)
-        return {name: Grant(*map(int, grants[name])) for name in wants}
+        keys = self._keys
+        parts: list[dict[str, list[int]]] = [{} for _ in keys.partitions]  # an empty one ends all
+        for name, want in wants.items():
+            parts[keys.partition_of(name)][name] = [min(n, _LARGEST_EXACT) for n in want]
+        answers = keys.run([Call(p, "reserve", {"wants": w}, worker) for p, w in enumerate(parts)])
+        return {name: Grant(*map(int, got)) for part in answers for name, got in part.items()}
 
     def claim(self, worker: str, pages: Sequence[Sequence[int]]) -> list[list[str] | None]:
         return claims.claim(self._keys, worker, pages)
@@ -137,17 +149,13 @@ class RedisStore(protocol.Store):
                 yield
 
     def prefixes(self, names: Collection[str]) -> dict[str, int]:
-        listed = list(names)
-        steps = (listed[i : i + _NAMES_PER_CALL] for i in range(0, len(listed), _NAMES_PER_CALL))
-        calls = [Call(CONTROL, "look_up", {"hash": "marks", "fields": step}) for step in steps]
-        values = (value for answer in self._keys.run(calls) for value in answer)
-        return {name: int(value) for name, value in zip(listed, values, strict=True) if value}
+        return {name: int(value) for name, value in self._keys.look_up("marks", names).items()}
 
     def votes(self, sites: Collection[str]) -> dict[str, Votes]:
         return scans.votes(self._keys, sites)
 
     def counts(self) -> Counts:
-        return counting.count(self._keys, self._journal)
+        return counting.count(self._journal)
 
     def next_due(self, priorities: Sequence[int]) -> float | None:
         return self._leasing.next_due(priorities)
@@ -179,10 +187,13 @@ class RedisStore(protocol.Store):
         return scans.hosts_of(self._keys, sites)
 
     def files(self, writer: str | None = None) -> list[FileRecord]:
+        self._finish_commits(writer)  # since a length counts from its commit point
         found = scans.files(self._keys, writer)
-        # A file's length is written at the commit point. Let the URLs in it catch up.
-        self._journal.finish([writer] if writer else self._journal.overview().journal)
+        self._finish_commits(writer)  # since the URLs in a file may be applied after its length
         return found
+
+    def _finish_commits(self, writer: str | None) -> None:
+        self._journal.finish([writer] if writer else self._journal.overview().journal)
 
     def workers(self) -> list[WorkerRecord]:
         return worker_records(self._keys.control("read_hash", hash="workers"))

@@ -18,7 +18,7 @@ local function add_link(host, key, stored, text)
   local is_new_seed = link.is_seed and not old.is_seed
   local replaces = (old.state == REFUSED and LIFTABLE[old.reason])
     or (is_new_seed and (old.state == QUEUED or old.reason == 'trap'))
-  if replaces and link.state == QUEUED and not string.find(stored, '"captures":', 1, true) then
+  if replaces and link.state == QUEUED and not has_captures(old) then
     put_url(host, old, link)
   elseif is_new_seed then
     local flagged = parse_url(key, stored)
@@ -65,22 +65,32 @@ local function add_votes(site, new)
   set_field(prefix .. 'votes', site, cjson.encode(votes))
 end
 
-local function change_fingerprints(step)
-  local key = prefix .. 'fingerprints'
-  if step.forgotten then
-    local fingerprints, entries = step.forgotten[1], step.forgotten[2]
-    for i, entry in ipairs(hash_values(key, fingerprints)) do
-      if entry == entries[i] then set_field(key, fingerprints[i], false) end
+local function raise_scope_prefix(name, value)
+  local old = read('HGET', prefix .. 'marks', name)
+  if not old or tonumber(old) < value then set_field(prefix .. 'marks', name, whole(value)) end
+end
+
+-- What a step does with each name and value under these fields.
+local BY_NAME = {
+  votes = add_votes,
+  marks = raise_scope_prefix,
+  files = put_file,
+  spent = function(name, amount) add_to(prefix .. 'spent', name, amount) end,
+  blobs = function(name, text) set_field(prefix .. 'blobs', name, text ~= '' and text) end,
+  cards = function(id, entry) set_field(CARDS, id, entry) end,
+}
+
+local function apply_step(step)
+  for field, changes in pairs(step) do
+    if BY_NAME[field] then
+      for name, value in pairs(changes) do BY_NAME[field](name, value) end
     end
-    flush()
   end
-  if step.originals then
-    local fingerprints, entries, added = step.originals[1], step.originals[2], inner(hashes, key)
-    for i, entry in ipairs(hash_values(key, fingerprints)) do
-      if not entry then added[fingerprints[i]] = added[fingerprints[i]] or entries[i] end
-    end
+  for _, change in ipairs(step.hosts or {}) do change_host(change.name, change, step.now) end
+  if step.forgotten or step.originals then
+    change_index(step.forgotten or {}, step.originals or {})
   end
-  for id, entry in pairs(step.cards or {}) do set_field(prefix .. 'cards', id, entry) end
+  if step.unclaimed then write_each('HDEL', CLAIMS, step.unclaimed) end
 end
 
 -- A writer's entries have rising numbers, and it is a member until its last one is applied. So a
@@ -93,19 +103,17 @@ function op.apply(args)
     if args.number > number then steps = 0 end
     if args.number >= number and args.step >= steps then
       if args.step > steps then return false end -- the step before it was lost on its way
-      local step = cjson.decode(ARGV[5])
-      for site, votes in pairs(step.votes or {}) do add_votes(site, votes) end
-      for _, change in ipairs(step.hosts or {}) do change_host(change.name, change, step.now) end
-      change_fingerprints(step)
+      apply_step(cjson.decode(ARGV[5]))
       set_field(MEMBERS, args.writer, whole(args.number) .. ' ' .. whole(steps + 1))
     end
   end
-  return ready_summary()
+  return true
 end
 
--- Frees some of a retired worker's hosts, and says whether more are left.
+-- Frees some of what a retired worker holds. While more is left, it returns a cursor.
 function op.evict(args)
   write('HDEL', MEMBERS, args.worker)
+  reserve(args.worker, {})
   local work, names, freed = 0, read('HKEYS', held_key(args.worker)), 0
   while freed < #names and work < 2 * AT_ONCE do
     freed = freed + 1
@@ -114,5 +122,6 @@ function op.evict(args)
     work = work + 5 + free_host(host)
     save_host(host, args.now)
   end
-  return { has_more = freed < #names, ready = ready_summary() }
+  local cursor = drop_claims(args.worker, args.cursor)
+  return (freed < #names or cursor ~= '0') and cursor
 end

@@ -1,5 +1,6 @@
 """Records as the text that Redis keeps, and back. Lua reads only a URL's first few fields."""
 
+import json
 from binascii import a2b_base64, b2a_base64
 from functools import cache
 from typing import Any
@@ -8,6 +9,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import Flag, HostRecord, Kind, UrlRecord, WorkerRecord
 from webcrawl.store import encoding
 from webcrawl.store.protocol import UrlCounts
+from webcrawl.store.redis.packing import pack, unpack
 
 STATE_LETTERS = {
     State.QUEUED: "q",
@@ -23,6 +25,17 @@ _KEY_LENGTH = 11
 _FLAGS_BASE = ord("A")  # one character holds a URL's flags, above a bit for being a seed
 _IN_SITEMAP = 2 * int(Flag.IN_SITEMAP)
 _SCHEMES = {"s": "https://", "h": "http://"}
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+_decode = json.JSONDecoder().raw_decode
+
+
+def to_wire(value: object) -> bytes:
+    """JSON as Lua reads it, with any bytes in its strings. Packed texts need that."""
+    return _encode(value).encode(errors="surrogateescape")
+
+
+def from_wire(data: bytes) -> Any:
+    return _decode(data.decode(errors="surrogateescape"))[0]
 
 
 def time_text(moment: float) -> str:
@@ -49,18 +62,19 @@ def url_text(record: UrlRecord) -> str:
     if record.parent:
         parent = key_text(record.parent[1]) + ("" if record.parent[0] == host else record.parent[0])
     flags = chr(_FLAGS_BASE + 2 * record.flags + record.seed)
+    rest = f"{encoding.meta_json(record.meta)}\n{url}"
     return (
         f"{STATE_LETTERS[record.state]}{record.priority}{flags}"
         f"{record.reason!s} {'' if record.due is None else time_text(record.due)} "
         f"{record.depth} {record.attempts or ''} "
         f"{'' if record.kind is Kind.PAGE else record.kind} {parent} "
-        f"{encoding.meta_json(record.meta)}\n{url}"
+        f"{pack(rest) if record.meta.captures else rest}"
     )
 
 
 def url_record(host: str, key: str, text: str) -> UrlRecord:
-    fields, _, url = text.lstrip("0123456789+").partition("\n")
-    head, due, depth, attempts, kind, parent, facts = fields.split(" ", 6)
+    head, due, depth, attempts, kind, parent, rest = text.lstrip("0123456789+").split(" ", 6)
+    facts, _, url = unpack(rest).partition("\n")
     bits = ord(head[2]) - _FLAGS_BASE
     return UrlRecord(
         url[1:] if url[0] == "=" else _SCHEMES[url[0]] + host + url[1:],

@@ -121,7 +121,6 @@ function op.describe()
 end
 
 function op.look_up(args)
-  if args.unless_full then refuse_if_full() end
   return hash_values(prefix .. args.hash, args.fields)
 end
 
@@ -129,12 +128,14 @@ function op.read_hash(args)
   return whole_hash(prefix .. args.hash)
 end
 
+local FENCED = '!fenced'
+
 local function main()
   if op_name ~= 'create' and op_name ~= 'describe' then
     if read('HGET', state, 'id') ~= crawl_id then return '!vanished' end
-    if caller ~= '' and read('HEXISTS', MEMBERS, caller) == 0 then return '!fenced' end
+    if caller ~= '' and read('HEXISTS', MEMBERS, caller) == 0 then return FENCED end
   end
   local answer = op[op_name](cjson.decode(ARGV[4]))
   flush()
-  return cjson.encode(answer or false)
+  return answer == FENCED and FENCED or cjson.encode(answer or false)
 end

@@ -1,16 +1,24 @@
 """Turns a batch of changes into a journal entry: short steps, each for one partition."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
-import orjson
 from xxhash import xxh3_64_digest
 
 from webcrawl.model.reasons import State
 from webcrawl.model.records import UrlRecord
+from webcrawl.store.encoding import as_json
 from webcrawl.store.protocol import Batch, IndexedContent, distinct_links
-from webcrawl.store.redis.codec import STATE_LETTERS, host_fields, key_text, time_text, url_text
+from webcrawl.store.redis.codec import (
+    STATE_LETTERS,
+    host_fields,
+    key_text,
+    time_text,
+    to_wire,
+    url_text,
+)
+from webcrawl.store.redis.packing import pack
 
 # Redis serves nobody else during a step. Work is counted in URLs.
 _STEP_WORK = 1000
@@ -26,20 +34,24 @@ class Step(NamedTuple):
     changes: bytes
 
 
-class Entry(NamedTuple):
-    """One commit as the journal stores it, so that any worker can finish applying it."""
+def dump_steps(steps: list[Step]) -> bytes:
+    return b"\n".join(b"%d %d %s" % step for step in steps)
 
-    steps: list[Step]
-    ending: bytes  # for the control keys, after the last step
 
-    def dumps(self) -> bytes:
-        return b"\n".join([*(b"%d %d %s" % step for step in self.steps), self.ending])
+def load_steps(entry: str) -> list[Step]:
+    lines = (line.split(b" ", 2) for line in entry.encode(errors="surrogateescape").split(b"\n"))
+    return [Step(int(stage), int(partition), changes) for stage, partition, changes in lines]
 
-    @classmethod
-    def loads(cls, text: bytes) -> Self:
-        *lines, ending = text.split(b"\n")
-        parts = (line.split(b" ", 2) for line in lines)
-        return cls([Step(int(stage), int(where), rest) for stage, where, rest in parts], ending)
+
+def adds_data(batch: Batch) -> bool:
+    """A full server refuses only such a batch, so that files can still be repaired."""
+    urls = batch.outcomes or batch.revisions or batch.links
+    return bool(urls or batch.hosts or batch.indexed or any(batch.blobs.values()))
+
+
+def file_group(name: str) -> str:
+    """Files are named WRITER-SERIAL.SUFFIX. One writer's share a partition, and so a step."""
+    return name.rpartition("/")[2].rpartition("-")[0]
 
 
 class EntryBuilder:
@@ -53,11 +65,33 @@ class EntryBuilder:
         self._open: dict[int, dict[str, Any]] = {}
         self._work: dict[int, int] = defaultdict(int)
 
-    def of_batch(self, batch: Batch) -> Entry:
-        for site, votes in batch.votes.items():
-            self._step(site, len(votes)).setdefault("votes", {})[site] = votes
-        if batch.votes:  # whoever leases a host must find the votes that came with its links
-            self._next_stage()
+    def of_batch(self, batch: Batch) -> list[Step]:
+        self._add_by_name("votes", batch.votes)
+        self._add_by_name("marks", batch.prefixes)
+        self._next_stage()  # whoever leases a host must find the votes and scope of its links
+        self._add_urls_and_hosts(batch)
+        self._add_by_name("spent", batch.spent)
+        self._add_by_name("blobs", batch.blobs)
+        self._add_by_name("cards", {key_text(_id_of(e)): pack(e) for _, e in batch.indexed})
+        files: dict[str, object] = {file.name: as_json(tuple(file)) for file in batch.files}
+        for name, file in (files | dict.fromkeys(batch.lost_files, False)).items():
+            self._step(file_group(name), 0).setdefault("files", {})[name] = file
+        self._next_stage()  # whoever gets what the batch lets go must find all of the above
+        self._add_fingerprints("forgotten", batch.unindexed)
+        self._add_fingerprints("originals", batch.indexed)
+        for fingerprint in batch.unclaimed:
+            step = self._step(key_text(fingerprint), 1)
+            step.setdefault("unclaimed", []).append(str(fingerprint))
+        for name in batch.released:
+            self._change(name, _RELEASE_WORK)["release"] = True
+        self._next_stage()
+        return self._steps
+
+    def _add_by_name(self, field: str, values: Mapping[str, object]) -> None:
+        for name, value in values.items():
+            self._step(name, 1).setdefault(field, {})[name] = value
+
+    def _add_urls_and_hosts(self, batch: Batch) -> None:
         self._add_urls("outcomes", ((record, url_text(record)) for record in batch.outcomes))
         revised = ((new, (STATE_LETTERS[s], why, url_text(new))) for s, why, new in batch.revisions)
         self._add_urls("revisions", revised)
@@ -72,10 +106,6 @@ class EntryBuilder:
             self._change(name, 1)["unpark"] = reason
         for name, number in batch.inlinks.items():
             self._change(name, 1)["inlinks"] = number
-        self._add_fingerprints("forgotten", batch.unindexed)
-        self._add_fingerprints("originals", batch.indexed)
-        self._release(batch.released)
-        return self._finish([key_text(key) for key in batch.unclaimed], batch.released)
 
     def _add_urls(self, field: str, changes: Iterable[tuple[UrlRecord, object]]) -> None:
         by_host: dict[str, tuple[list[str], list[object]]] = defaultdict(lambda: ([], []))
@@ -90,20 +120,10 @@ class EntryBuilder:
 
     def _add_fingerprints(self, field: str, indexed: list[IndexedContent]) -> None:
         for fingerprints, entry in indexed:
-            entry_id = key_text(int.from_bytes(xxh3_64_digest(entry.encode()), signed=True))
-            if field == "originals":
-                self._step(entry_id, 1).setdefault("cards", {})[entry_id] = entry
-            for fingerprint in map(key_text, fingerprints):
-                keys, entries = self._step(fingerprint, 1).setdefault(field, ([], []))
-                keys.append(fingerprint)
-                entries.append(entry_id)
-
-    def _release(self, hosts: list[str]) -> None:
-        """A host's next holder must find the whole batch, in whichever partition."""
-        if hosts and len(self._work.keys() | map(self._partition_of, hosts)) > 1:
-            self._next_stage()
-        for name in hosts:
-            self._change(name, _RELEASE_WORK)["release"] = True
+            entry_id = str(_id_of(entry))
+            for fingerprint in fingerprints:
+                step = self._step(key_text(fingerprint), 1)
+                step.setdefault(field, []).extend((str(fingerprint), entry_id))
 
     def _change(self, host: str, work: int) -> dict[str, Any]:
         hosts = self._step(host, work).setdefault("hosts", {})
@@ -124,13 +144,13 @@ class EntryBuilder:
         step, self._work[partition] = self._open.pop(partition), 0
         if "hosts" in step:
             step["hosts"] = list(step["hosts"].values())
-        self._steps.append(Step(self._stage, partition, orjson.dumps(step)))
+        self._steps.append(Step(self._stage, partition, to_wire(step)))
 
     def _next_stage(self) -> None:
         for partition in list(self._open):
             self._close_step(partition)
         self._stage += 1
 
-    def _finish(self, unclaimed: list[str], released: list[str]) -> Entry:
-        self._next_stage()
-        return Entry(self._steps, orjson.dumps({"unclaimed": unclaimed, "released": released}))
+
+def _id_of(entry: str) -> int:
+    return int.from_bytes(xxh3_64_digest(entry.encode()), signed=True)

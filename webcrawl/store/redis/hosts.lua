@@ -1,12 +1,8 @@
--- In a partition: hosts, and the ready queues, one per priority, where they wait for a worker.
--- A wait list is a further set of ready queues, with a name.
+-- In a partition: hosts, and their places in the ready queues.
 -- Times stay text, since cjson would round them.
 
 local HOSTS, COUNTS, NAMES = prefix .. 'hosts', prefix .. 'counts', prefix .. 'names'
-local moved_queues = {}
 
-local function ready_key(queue) return prefix .. 'line:' .. queue end
-local function lists_key(priority) return prefix .. 'wait_lists:' .. priority end
 local function held_key(worker) return prefix .. 'held:' .. worker end
 local function due_key(host, priority) return prefix .. 'due' .. priority .. ':' .. host.name end
 
@@ -22,8 +18,6 @@ local function count_trouble(host, sign)
     set_score(prefix .. 'failing:' .. host.failing, host.name, sign > 0 and '0')
   end
 end
-
-local function queue_name(priority, list) return list and priority .. ' ' .. list or priority end
 
 -- `priority` names the ready queue that the host is in.
 -- `queues` and `dues` count the URLs in the host's front queues and due sets, by priority.
@@ -79,18 +73,22 @@ local function write_host_row(host)
   if row ~= host.stored then set_field(HOSTS, host.name, row) end
 end
 
+-- `queue` is a host's `priority`. The names of the wait lists that hold any host are indexed.
+local function move_in_queue(queue, name, due)
+  set_score(ready_key(queue), name, due)
+  local priority, list = string.match(queue, '^(%d+) (.*)$')
+  if list then
+    if not due then flush() end
+    set_score(lists_key(priority), list, (due or read('EXISTS', ready_key(queue)) == 1) and '0')
+  end
+end
+
 local function save_host(host, now)
   local priority, due = place_in_queue(host, now)
   priority = priority and queue_name(priority, host.waits_for)
   if priority ~= host.priority or due ~= host.due then
-    if host.priority then
-      set_score(ready_key(host.priority), host.name, false)
-      moved_queues[host.priority] = true
-    end
-    if priority then
-      set_score(ready_key(priority), host.name, due)
-      moved_queues[priority] = true
-    end
+    if host.priority then move_in_queue(host.priority, host.name, false) end
+    if priority then move_in_queue(priority, host.name, due) end
     host.priority, host.due = priority, due
   end
   count_trouble(host, 1)
@@ -112,28 +110,4 @@ local function shown_host(host, without_rules)
     host.interrupted_at, host.queued, host.waiting, host.holder or false, host.inlinks,
     host.waits_for or '',
   }
-end
-
--- When the first host of each ready queue is due, as JSON for `publish_ready`. The wait lists of
--- one priority stand together, as due at once.
-local function ready_summary()
-  local text = read('HGET', state, 'line') or '{"version":0,"due":{}}'
-  if next(moved_queues) == nil then return text end
-  flush()
-  local summary = cjson.decode(text)
-  for queue in pairs(moved_queues) do
-    local due = read('ZRANGE', ready_key(queue), 0, 0, 'WITHSCORES')[2]
-    local priority, list = string.match(queue, '^(%d+) (.*)$')
-    if list then
-      set_score(lists_key(priority), list, due and '0' or false)
-      flush()
-      summary.due['w' .. priority] = read('EXISTS', lists_key(priority)) == 1 and '0' or nil
-    else
-      summary.due[queue] = due
-    end
-  end
-  summary.version = summary.version + 1
-  text = cjson.encode(summary)
-  set_field(state, 'line', text)
-  return text
 end

@@ -1,6 +1,6 @@
-"""Atomic commits across Redis partitions, through a write-ahead journal in the control keys.
+"""Atomic commits across Redis partitions, through a write-ahead journal in each writer's home.
 
-A batch counts from the moment that its entry is written there. Any worker may then apply the entry
+A batch counts from the moment that its entry is written there. Anybody may then apply the entry
 to the partitions, any number of times, and closes it last. A writer has one open entry at most.
 """
 
@@ -8,12 +8,11 @@ import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from webcrawl.store.encoding import as_json
 from webcrawl.store.protocol import Batch, StoreUnavailable
-from webcrawl.store.redis.codec import key_text, time_text
-from webcrawl.store.redis.entries import Entry, EntryBuilder
+from webcrawl.store.redis.codec import time_text, to_wire
+from webcrawl.store.redis.entries import EntryBuilder, Step, adds_data, dump_steps, load_steps
 from webcrawl.store.redis.keyspace import CONTROL, Call, Keyspace
 
 _COMMANDS = "*"  # the writer's name that all commands share
@@ -21,12 +20,13 @@ _OVERDUE_SECONDS = 2.0  # a younger entry is most likely being applied by its ow
 
 
 class Overview(NamedTuple):
-    """What the control keys know of commits, takeovers and ready queues, read in one call."""
+    """What all homes know of commits and takeovers. Each is read at an instant of its own."""
 
-    last_entry: str  # the newest entry's number
+    last_entries: list[str]  # the number of each home's newest
     journal: dict[str, str]  # each open entry's number and time, by writer
-    retiring: dict[str, str]
-    ready: dict[str, str]  # when each partition's ready queues are due; absent if they are empty
+    retiring: list[str]
+    counts: Counter[str]  # these two only if asked for
+    tallies: Counter[str]
 
 
 class Journal:
@@ -35,35 +35,37 @@ class Journal:
     def __init__(self, keys: Keyspace, now: Callable[[], float]) -> None:
         self._keys = keys
         self._now = now
-        self._ready: dict[str, str] = {}  # ready-queue summaries not yet sent to the control keys
+
+    def home_of(self, writer: str) -> int:
+        """Commands have theirs where each heartbeat sees it, since no takeover follows them."""
+        return CONTROL if writer == _COMMANDS else self._keys.partition_of(writer)
 
     def commit(self, worker: str | None, batch: Batch) -> None:
-        writer = worker or _COMMANDS
-        entry = EntryBuilder(self._keys.partition_of, self._now()).of_batch(batch)
+        keys, writer = self._keys, worker or _COMMANDS
+        steps = EntryBuilder(keys.partition_of, self._now()).of_batch(batch)
         args = {
             "writer": writer,
             "token": secrets.token_hex(8),
             "now": time_text(self._now()),
-            "scope_prefixes": list(batch.prefixes),
-            "scope_values": list(batch.prefixes.values()),
-            "spent": batch.spent,
             "tallies": batch.stats,
-            "files": {file.name: as_json(tuple(file)) for file in batch.files},
-            "lost_files": batch.lost_files,
-            "blobs": batch.blobs,
-            "unclaimed": [] if entry.steps else [key_text(key) for key in batch.unclaimed],
+            "adds_data": adds_data(batch),
         }
-        call = Call(CONTROL, "commit", args, writer, entry.dumps() if entry.steps else None)
-        while "must_wait" in (answer := self._keys.run([call])[0]):
+        call = Call(self.home_of(writer), "commit", args, writer, dump_steps(steps) or None)
+        while "must_wait" in (answer := keys.run([call])[0]):
             self.finish([writer])
-        if entry.steps:
-            self._apply(writer, answer["number"], entry)
+        if steps:
+            self.apply(writer, answer["number"], steps)
+            self._close(writer, answer["number"], at_once=worker is None)
+        if batch.released:
+            keys.defer(Call(CONTROL, "unwant", {"worker": writer}, payload=to_wire(batch.released)))
 
-    def finish(self, writers: Iterable[str]) -> None:
-        """Apply and close the open entries of these writers."""
+    def finish(self, writers: Iterable[str], *, is_last: bool = False) -> None:
+        """Apply and close the open entries of these writers. With `is_last` they get no more."""
         for writer in writers:
-            if found := self._keys.control("read_entry", writer=writer):
-                self._apply(writer, found[0], Entry.loads(found[1].encode()))
+            home = self.home_of(writer)
+            if found := self._keys.ask(home, "read_entry", writer=writer, is_last=is_last):
+                self.apply(writer, found[0], load_steps(found[1]))
+                self._close(writer, found[0], at_once=True)
 
     def finish_overdue(self, journal: Mapping[str, str]) -> bool:
         before = self._now() - _OVERDUE_SECONDS
@@ -81,45 +83,44 @@ class Journal:
         keys = self._keys
         if not keys.control("fence", worker=worker, if_expired_by=only_if_expired and self._now()):
             return
-        self.finish([worker])
+        self.finish([worker], is_last=True)
         args = {"worker": worker, "now": time_text(self._now())}
-        partitions = list(keys.partitions)
-        while partitions:
-            calls = [Call(partition, "evict", args) for partition in partitions]
-            answers = zip(partitions, self.run_noting_ready(calls), strict=True)
-            partitions = [partition for partition, answer in answers if answer["has_more"]]
-        cursor = "0"
-        while (cursor := self._tell("forget", {"worker": worker, "cursor": cursor})) != "0":
-            pass
+        cursors = dict.fromkeys(keys.partitions, "0")
+        while cursors:
+            calls = [Call(p, "evict", args | {"cursor": cursor}) for p, cursor in cursors.items()]
+            cursors = {p: more for p, more in zip(cursors, keys.run(calls), strict=True) if more}
+        keys.control("forget", worker=worker)
 
-    def overview(self, caller: str = "") -> Overview:
-        return Overview(**self._tell("overview", {}, caller))
+    def overview(self, *, with_counts: bool = False) -> Overview:
+        keys, args = self._keys, {"with_counts": with_counts}
+        whole = Overview([], {}, [], Counter(), Counter())
+        for part in keys.run([Call(p, "overview", args) for p in (CONTROL, *keys.partitions)]):
+            whole.last_entries.append(part["last_entry"])
+            whole.journal.update(part["journal"])
+            whole.retiring.extend(part["retiring"])
+            if with_counts:
+                whole.counts.update({name: int(n) for name, n in part["counts"].items()})
+                whole.tallies.update({name: int(n) for name, n in part["tallies"].items()})
+        return whole
 
-    def run_noting_ready(self, calls: list[Call]) -> list[Any]:
-        answers = self._keys.run(calls)
-        for call, answer in zip(calls, answers, strict=True):
-            self._ready[str(call.partition)] = answer["ready"]
-        return answers
-
-    def _apply(self, writer: str, number: int, entry: Entry) -> None:
+    def apply(self, writer: str, number: int, steps: list[Step]) -> None:
         sent: Counter[int] = Counter()
-        for _, steps in groupby(entry.steps, key=lambda step: step.stage):
-            calls = []
-            for _, partition, changes in steps:
+        stages: list[list[Call]] = []
+        for _, stage in groupby(steps, key=lambda step: step.stage):
+            stages.append(calls := [])
+            for _, partition, changes in stage:
                 args = {"writer": writer, "number": number, "step": sent[partition]}
                 calls.append(Call(partition, "apply", args, payload=changes))
                 sent[partition] += 1
-            for call, summary in zip(calls, self._keys.run(calls), strict=True):
-                if not summary:
-                    raise StoreUnavailable(f"{self._keys.address} dropped a step of a commit")
-                self._ready[str(call.partition)] = summary
-        self._tell("close_entry", {"writer": writer, "number": number}, payload=entry.ending)
+        if len(sent) == 1:  # one partition keeps its steps in order by itself
+            stages = [[call for calls in stages for call in calls]]
+        for calls in stages:
+            if not all(self._keys.run(calls)):
+                raise StoreUnavailable(f"{self._keys.address} dropped a step of a commit")
 
-    def _tell(
-        self, op: str, args: dict[str, Any], caller: str = "", payload: bytes | None = None
-    ) -> Any:
-        """Call the control keys, and pass on the partitions' latest ready-queue summaries."""
-        call = Call(CONTROL, op, args | {"ready": self._ready}, caller, payload)
-        [answer] = self._keys.run([call])
-        self._ready = {}
-        return answer
+    def _close(self, writer: str, number: int, *, at_once: bool) -> None:
+        call = Call(self.home_of(writer), "close_entry", {"writer": writer, "number": number})
+        if at_once:
+            self._keys.run([call])
+        else:
+            self._keys.defer(call)

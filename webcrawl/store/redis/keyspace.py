@@ -1,17 +1,16 @@
 """Names a crawl's Redis keys, and calls the store's Lua script on them.
 
-Hosts and fingerprints hash to partitions. What the whole crawl shares is in the control keys.
+All that pages pass through hashes to partitions. The control keys hold options and heartbeats.
 """
 
 import secrets
 from binascii import crc_hqx
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import count
 from typing import Any, NamedTuple
 
-import orjson
 from xxhash import xxh3_64_intdigest
 
 from webcrawl.model import CrawlError
@@ -19,13 +18,15 @@ from webcrawl.model.reasons import LIFTABLE
 from webcrawl.store.address import RedisAddress
 from webcrawl.store.clock import CrawlClock, ticks
 from webcrawl.store.protocol import FORMAT_VERSION, Fenced
-from webcrawl.store.redis.codec import time_text
+from webcrawl.store.redis.codec import from_wire, time_text, to_wire
 from webcrawl.store.redis.servers import Command, Servers
 
 CONTROL = -1  # in the place of a partition's number
 _SLOTS = 16384
 _CLUSTER_PARTITIONS = 16  # one server gains nothing from more than one
-_LUA_FILES = ("common", "journal", "workers", "hosts", "urls", "apply", "leasing", "scans")
+_FIELDS_PER_CALL = 1000
+# Each may use those before it. A call runs no further than the file of its `op`.
+_LUA_FILES = "common fingerprints ready quotas journal workers files hosts urls apply leasing scans"
 
 
 class Call(NamedTuple):
@@ -47,6 +48,7 @@ class Keyspace:
         self.crawl_id = ""
         self.partitions = range(0)
         self._places = {CONTROL: _place(f"{address.crawl}:control")}
+        self._deferred: list[Call] = []
 
     def open(self, *, create: bool) -> bool:
         """Open the crawl, and finish it if it is half made. False if it is not there."""
@@ -84,7 +86,7 @@ class Keyspace:
             self.clock.follow(*_time_in(reply), asked_at)
 
     def partition_of(self, name: str) -> int:
-        """The partition that holds a host, a fingerprint or a content entry."""
+        """The partition that holds a host, a fingerprint, a limit or the like."""
         number = len(self.partitions)
         return xxh3_64_intdigest(name.encode()) % number if number > 1 else 0
 
@@ -97,15 +99,29 @@ class Keyspace:
     def everywhere(self, op: str, /, **args: Any) -> list[Any]:
         return self.run([Call(partition, op, args) for partition in self.partitions])
 
-    def run_in_order(self, *stages: Sequence[Call]) -> list[list[Any]]:
-        """Run each stage after the one before. A later one may run though an earlier one fails."""
-        if self.address.is_cluster:
-            return [self.run(calls) for calls in stages]
-        answers = iter(self.run([call for calls in stages for call in calls]))
-        return [[next(answers) for _ in calls] for calls in stages]
+    def look_up(self, hash_name: str, fields: Iterable[str]) -> dict[str, str]:
+        """The values of those fields that exist, each in its own partition."""
+        groups: dict[tuple[int, int], list[str]] = {}
+        for index, field in enumerate(fields):
+            place = self.partition_of(field), index // _FIELDS_PER_CALL
+            groups.setdefault(place, []).append(field)
+        calls = [Call(p, "look_up", {"hash": hash_name, "fields": groups[p, n]}) for p, n in groups]
+        return {
+            field: value
+            for some, values in zip(groups.values(), self.run(calls), strict=True)
+            for field, value in zip(some, values, strict=True)
+            if value is not False
+        }
+
+    def defer(self, call: Call) -> None:
+        """Save a round trip: the call goes with the next one. It must be safe to lose."""
+        self._deferred.append(call)
 
     def run(self, calls: Sequence[Call]) -> list[Any]:
-        replies = self.servers.run([self._addressed(call) for call in calls]) if calls else []
+        if not calls:
+            return []
+        deferred, self._deferred = self._deferred, []
+        replies = self.servers.run([*map(self._addressed, (*deferred, *calls))])[len(deferred) :]
         if b"!vanished" in replies:
             raise CrawlError(
                 f"the crawl is gone from {self.address}: the server was flushed, evicted its "
@@ -113,13 +129,12 @@ class Keyspace:
             )
         if b"!fenced" in replies:
             raise Fenced(calls[replies.index(b"!fenced")].caller)
-        return [orjson.loads(reply) for reply in replies]
+        return [*map(from_wire, replies)]
 
     def _addressed(self, call: Call) -> tuple[int, Command]:
         slot, prefix = self._places[call.partition]
         head = (b"EVALSHA", self.servers.script_id, b"2", prefix + b"state", prefix)
-        args = orjson.dumps(call.args, option=orjson.OPT_NON_STR_KEYS)  # such as a Reason
-        command = (*head, self.crawl_id, call.op, call.caller, args)
+        command = (*head, self.crawl_id, call.op, call.caller, to_wire(call.args))
         return slot, command if call.payload is None else (*command, call.payload)
 
     def _check(self, state: dict[str, str], partitions: str | None) -> None:
@@ -157,5 +172,7 @@ def _spread(crawl: str, partition: int, partitions: int) -> tuple[int, bytes]:
 @cache
 def _script() -> str:
     liftable = ", ".join(f"['{reason}'] = true" for reason in sorted(LIFTABLE))
-    parts = [files(__package__).joinpath(f"{name}.lua").read_text() for name in _LUA_FILES]
-    return "\n".join([f"local LIFTABLE = {{ {liftable} }}", *parts, "return main()"])
+    names = [*_LUA_FILES.split(), "migration"]
+    parts = [files(__package__).joinpath(f"{name}.lua").read_text() for name in names]
+    body = "\nif op[op_name] then return main() end\n".join(parts)
+    return f"local LIFTABLE = {{ {liftable} }}\n{body}\nreturn main()"

@@ -8,40 +8,11 @@ local function hold(host)
   return shown_host(host)
 end
 
--- The best due hosts, each as the rank of its priority, when it is due, its name and its list.
--- `limits` are by wait list, where the empty name is the ready queue.
-local function first_ready(args)
-  local found = {}
-  for list, limit in pairs(args.limits) do
-    local enough = #found + limit
-    for rank, priority in ipairs(args.priorities) do
-      if #found >= enough then break end
-      local queue = read('ZRANGEBYSCORE', ready_key(queue_name(priority, list ~= '' and list)),
-        '-inf', args.due_by, 'WITHSCORES', 'LIMIT', 0, enough - #found)
-      for i = 1, #queue, 2 do found[#found + 1] = { rank, queue[i + 1], queue[i], list } end
-    end
-  end
-  return found
-end
-
-function op.wait_lists(args)
-  local names = {}
-  for i, priority in ipairs(args.priorities) do
-    names[i] = read('ZRANGEBYLEX', lists_key(priority), '(' .. args.after, '+',
-      'LIMIT', 0, args.limit)
-  end
-  return { names = names, ready = ready_summary() }
-end
-
-function op.peek(args)
-  return { hosts = first_ready(args), ready = ready_summary() }
-end
-
 function op.lease_hosts(args)
   refuse_if_full()
   local hosts = {}
   for i, found in ipairs(first_ready(args)) do hosts[i] = hold(open_host(found[3])) end
-  return { hosts = hosts, ready = ready_summary() }
+  return { hosts = hosts }
 end
 
 function op.lease_named(args)
@@ -54,7 +25,7 @@ function op.lease_named(args)
       holders[name] = known.holder
     end
   end
-  return { hosts = hosts, holders = holders, ready = ready_summary() }
+  return { hosts = hosts, holders = holders }
 end
 
 local function by_place(a, b) return tonumber(a.place) < tonumber(b.place) end

@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-import orjson
-
 from webcrawl.model.reasons import State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.store.protocol import Refill
@@ -17,7 +15,7 @@ _URLS_PER_CALL = 2000
 
 
 class Leasing:
-    """Takes the best due hosts from the partitions' ready queues, asking no idle partition."""
+    """Takes the best due hosts from the partitions' ready queues."""
 
     def __init__(self, keys: Keyspace, journal: Journal) -> None:
         self._keys = keys
@@ -27,17 +25,16 @@ class Leasing:
         self, worker: str, priorities: Sequence[int], limits: Mapping[str, int], until: float
     ) -> list[HostRecord]:
         """`limits` are by wait list, where the empty name is the ready queue."""
-        queues = _as_texts(priorities) if "" in limits else _wait_lists_of(priorities)
-        partitions = self._partitions_with(queues, until, worker)
+        keys = self._keys
         args = {"priorities": _as_texts(priorities), "limits": limits, "due_by": time_text(until)}
-        quotas: dict[int, Mapping[str, int]] = dict.fromkeys(partitions, limits)
+        quotas: dict[int, Mapping[str, int]] = dict.fromkeys(keys.partitions, limits)
         ranks: dict[str, int] = {}
-        if len(partitions) > 1:
-            peeks = self._journal.run_noting_ready([Call(p, "peek", args) for p in partitions])
+        if len(keys.partitions) > 1:
+            peeks = keys.run([Call(p, "peek", args, worker) for p in keys.partitions])
             found = sorted(
                 (rank, float(due), name, wait_list, partition)
-                for partition, peek in zip(partitions, peeks, strict=True)
-                for rank, due, name, wait_list in peek["hosts"]
+                for partition, peek in enumerate(peeks)
+                for rank, due, name, wait_list in peek
             )
             left, taken = Counter(limits), defaultdict[int, Counter[str]](Counter)
             for _, _, name, wait_list, partition in found:
@@ -47,20 +44,19 @@ class Leasing:
                     ranks[name] = len(ranks)
             quotas = dict(taken)
         calls = [Call(p, "lease_hosts", args | {"limits": n}, worker) for p, n in quotas.items()]
-        hosts = _hosts_in(self._journal.run_noting_ready(calls))
+        hosts = _hosts_in(keys.run(calls))
         return sorted(hosts, key=lambda host: ranks.get(host.name, len(ranks)))
 
     def wait_lists(self, priorities: Sequence[int], after: str, limit: int) -> list[str]:
         args = {"priorities": _as_texts(priorities), "after": after, "limit": limit}
-        partitions = self._partitions_with(_wait_lists_of(priorities), float("inf"))
-        answers = self._journal.run_noting_ready([Call(p, "wait_lists", args) for p in partitions])
-        return sorted({n for answer in answers for names in answer["names"] for n in names})[:limit]
+        answers = self._keys.everywhere("wait_lists", **args)
+        return sorted({name for names in answers for name in names})[:limit]
 
     def lease_named(self, worker: str, hosts: Collection[str]) -> list[HostRecord]:
         names = defaultdict(list)
         for name in dict.fromkeys(hosts):
             names[self._keys.partition_of(name)].append(name)
-        answers = self._journal.run_noting_ready(
+        answers = self._keys.run(
             [Call(p, "lease_named", {"names": names[p]}, worker) for p in list(names) or [0]]
         )
         if holders := {name: by for answer in answers for name, by in answer["holders"].items()}:
@@ -87,38 +83,13 @@ class Leasing:
         return records
 
     def next_due(self, priorities: Sequence[int]) -> float | None:
-        overview = self._journal.overview()
-        if overview.journal or overview.retiring:
-            self._journal.settle(overview)
-            overview = self._journal.overview()
-        # The overview may not know yet of hosts that have been leased since.
-        queues = _as_texts(priorities) + _wait_lists_of(priorities)
-        partitions = _due_by(overview.ready, queues, float("inf"))
-        calls = [Call(partition, "peek", {"limits": {}}) for partition in partitions]
-        summaries = [peek["ready"] for peek in self._journal.run_noting_ready(calls)]
-        return min((due for each in summaries for due in _dues(each, queues)), default=None)
-
-    def _partitions_with(self, queues: list[str], until: float, worker: str = "") -> list[int]:
-        if len(self._keys.partitions) == 1:
-            return [0]
-        return _due_by(self._journal.overview(worker).ready, queues, until)
+        self._journal.settle(self._journal.overview())
+        answers = self._keys.everywhere("dues", priorities=_as_texts(priorities))
+        return min((float(due) for dues in answers for due in dues), default=None)
 
 
 def _as_texts(priorities: Iterable[int]) -> list[str]:
     return [str(priority) for priority in priorities]
-
-
-def _wait_lists_of(priorities: Iterable[int]) -> list[str]:
-    return [f"w{priority}" for priority in priorities]
-
-
-def _dues(summary: str, queues: list[str]) -> list[float]:
-    return [float(due) for queue, due in orjson.loads(summary)["due"].items() if queue in queues]
-
-
-def _due_by(summaries: Mapping[str, str], queues: list[str], until: float) -> list[int]:
-    dues = {int(partition): _dues(summary, queues) for partition, summary in summaries.items()}
-    return [partition for partition, times in dues.items() if times and min(times) <= until]
 
 
 def _hosts_in(answers: list[Any]) -> list[HostRecord]:

@@ -72,19 +72,6 @@ function op.scan_urls(args)
   end)
 end
 
--- The migration from format 1. It counts each URL once, however often and by whom it is run.
-function op.count_old_urls(args)
-  return scan_step(args, function(name, flat)
-    local host, unflushed = find_host(name), inner(hashes, urls_key(name))
-    for i = 1, #flat, 2 do
-      local url = parse_url(flat[i], unflushed[flat[i]] or flat[i + 1])
-      if url.is_old then reflag(host, url, url.in_sitemap) end
-    end
-    write_host_row(host)
-    flush()
-  end)
-end
-
 local KEY_LENGTH = 11
 
 function op.scan_seeds(args)

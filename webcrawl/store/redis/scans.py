@@ -1,6 +1,6 @@
 """Finding and streaming URLs, hosts and files, in calls of bounded size."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -32,16 +32,7 @@ def find_urls(keys: Keyspace, ids: Collection[UrlId]) -> dict[UrlId, UrlRecord]:
 
 
 def votes(keys: Keyspace, sites: Collection[str]) -> dict[str, Votes]:
-    groups: dict[tuple[int, int], list[str]] = defaultdict(list)
-    for index, site in enumerate(sites):
-        groups[keys.partition_of(site), index // _AT_ONCE].append(site)
-    calls = [Call(p, "look_up", {"hash": "votes", "fields": g}) for (p, _), g in groups.items()]
-    return {
-        site: orjson.loads(text)
-        for group, texts in zip(groups.values(), keys.run(calls), strict=True)
-        for site, text in zip(group, texts, strict=True)
-        if text
-    }
+    return {site: orjson.loads(text) for site, text in keys.look_up("votes", sites).items()}
 
 
 def scan_urls(keys: Keyspace, query: UrlQuery) -> Iterator[list[UrlRecord]]:
@@ -49,12 +40,7 @@ def scan_urls(keys: Keyspace, query: UrlQuery) -> Iterator[list[UrlRecord]]:
         if query.seeds_only and not query.sites:
             yield from _seeds(keys, partition, filter=_filter(query))
         else:
-            yield from _scan(keys, partition, query.sites, "scan_urls", filter=_filter(query))
-
-
-def count_old_urls(keys: Keyspace) -> None:
-    for partition in keys.partitions:
-        deque(_scan(keys, partition, (), "count_old_urls"), maxlen=0)
+            yield from scan(keys, partition, query.sites, "scan_urls", filter=_filter(query))
 
 
 def first_seeds(keys: Keyspace) -> Iterator[UrlRecord]:
@@ -80,7 +66,7 @@ def _filter(query: UrlQuery) -> dict[str, Any]:
     }
 
 
-def _scan(
+def scan(
     keys: Keyspace, partition: int, sites: Collection[str], op: str, **args: Any
 ) -> Iterator[list[UrlRecord]]:
     for hosts in _host_names(keys, partition, set(sites)):
@@ -124,10 +110,12 @@ def indexed_hosts(keys: Keyspace, index: str, *, names_only: bool = False) -> It
 
 
 def files(keys: Keyspace, writer: str | None) -> list[FileRecord]:
-    found, cursor = {}, None
-    while cursor != "0":
-        cursor, texts = keys.control("files", writer=writer or False, cursor=cursor or "0")
-        for text in texts:
-            file = FileRecord(*orjson.loads(text))
-            found[file.name] = file
+    found: dict[str, FileRecord] = {}
+    cursors = dict.fromkeys(keys.partitions, "0")
+    while cursors:
+        args = {"writer": writer or False}
+        pages = keys.run([Call(p, "files", args | {"cursor": at}) for p, at in cursors.items()])
+        records = (FileRecord(*orjson.loads(text)) for _, texts in pages for text in texts)
+        found.update((file.name, file) for file in records)
+        cursors = {p: at for p, (at, _) in zip(cursors, pages, strict=True) if at != "0"}
     return sorted(found.values())

@@ -34,6 +34,12 @@ local function parse_url(key, text)
   }
 end
 
+-- codec.py packs just such records. Format 1 packed none.
+local function has_captures(url)
+  return string.find(url.text, '^%S+ %S* %S* %S* \1', url.rest)
+    or string.find(url.text, '"captures":', 1, true)
+end
+
 local function flags_char(url, is_seed)
   return string.char(FLAGS_BASE + url.other_bits + (url.in_sitemap and 2 or 0) + (is_seed and 1 or 0))
 end

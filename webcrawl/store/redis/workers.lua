@@ -1,27 +1,67 @@
--- On the control keys: workers, and the reservations and claims that end with them.
+-- On the control keys: the crawl's shared values, and its workers. No call's work grows with the
+-- pages or with the fleet, so what a heartbeat tells of the peers is kept as running totals.
 
-local WORKERS, RESERVED, SHARES = prefix .. 'workers', prefix .. 'reserved', prefix .. 'shares'
+local WORKERS, RETIRING = prefix .. 'workers', prefix .. 'retiring'
+local EXPIRIES, BUSY = prefix .. 'expiries', prefix .. 'busy'
+-- The workers that have room for more hosts: when each last said so, and the hosts that it held.
+local ROOMY, LOADS = prefix .. 'roomy', prefix .. 'loads'
 
-function op.join(args)
+local function wanted_key(worker) return prefix .. 'wanted:' .. worker end
+
+local function drop_load(worker)
+  local hosts = read('HGET', LOADS, worker)
+  if hosts then
+    write('HDEL', LOADS, worker)
+    write('ZREM', ROOMY, worker)
+    add_to(state, 'roomy_hosts', -hosts)
+  end
+end
+
+-- The others, as protocol.py's `Peers`. ARGV[5] is the worker's record.
+local function meet_peers(worker, args)
+  write('HSET', WORKERS, worker, ARGV[5])
+  write('ZADD', EXPIRIES, args.expires, worker)
+  write('SREM', BUSY, worker)
+  drop_load(worker)
+  for _, name in ipairs(read('ZRANGEBYSCORE', ROOMY, '-inf', args.lively_since)) do
+    drop_load(name)
+  end
+  flush()
+  local expired = {}
+  for _, name in ipairs(read('ZRANGEBYSCORE', EXPIRIES, '-inf', '(' .. args.now)) do
+    if name ~= worker then expired[#expired + 1] = name end
+  end
+  local peers = {
+    read('ZCARD', EXPIRIES) - 1, read('SCARD', BUSY), read('ZCARD', ROOMY),
+    tonumber(read('HGET', state, 'roomy_hosts') or 0), expired,
+  }
+  if args.busy then write('SADD', BUSY, worker) end
+  if not args.full then
+    write('ZADD', ROOMY, args.at, worker)
+    write('HSET', LOADS, worker, args.hosts)
+    add_to(state, 'roomy_hosts', args.hosts)
+  end
+  return peers
+end
+
+function op.enlist(args)
   refuse_if_full()
   write('HSETNX', MEMBERS, args.worker, '0 0')
-  if args.record then set_field(WORKERS, args.worker, args.record) end
+  meet_peers(args.worker, args)
 end
 
 function op.heartbeat(args)
-  write('HSET', WORKERS, caller, args.record)
-  write('HSET', state, 'clock_reading', args.clock_reading)
-  local wanted = {}
-  for host, holder in pairs(whole_hash(WANTED)) do
-    if holder == caller then wanted[#wanted + 1] = host end
-  end
+  local known = read('HMGET', state, 'revision', 'clock_shift', 'latest_report')
+  local latest = tonumber(known[3] or 0) > tonumber(args.at) and known[3] or args.at
+  write('HSET', state, 'clock_reading', args.clock_reading, 'latest_report', latest)
   return {
-    revision = read('HGET', state, 'revision'),
-    workers = whole_hash(WORKERS),
-    wanted = wanted,
+    revision = known[1],
+    clock_shift = known[2],
+    latest_report = latest,
+    peers = meet_peers(caller, args),
+    wanted = read('SMEMBERS', wanted_key(caller)),
     journal = whole_hash(JOURNAL),
     time = read('TIME'),
-    clock_shift = read('HGET', state, 'clock_shift'),
   }
 end
 
@@ -35,62 +75,14 @@ end
 
 function op.ask_for(args)
   for host, holder in pairs(args.holders) do
-    if read('HEXISTS', MEMBERS, holder) == 1 then set_field(WANTED, host, holder) end
+    if read('HEXISTS', MEMBERS, holder) == 1 then write('SADD', wanted_key(holder), host) end
   end
 end
 
--- RESERVED sums each limit's reservations, so a call's work doesn't grow with the fleet.
-local function reserve(worker, wants)
-  local before = read('HGET', SHARES, worker)
-  local old, new, grants, names = before and cmsgpack.unpack(before) or {}, {}, {}, {}
-  local has_changed = false
-  for name in pairs(wants) do names[#names + 1] = name end
-  for name in pairs(old) do
-    if not wants[name] then names[#names + 1] = name end
-  end
-  local all_spent, totals = hash_values(prefix .. 'spent', names), hash_values(RESERVED, names)
-  for i, name in ipairs(names) do
-    local taken, rivals = string.match(totals[i] or '0 0', '(%d+) (%d+)')
-    taken, rivals = taken - (old[name] or 0), rivals - (old[name] and 1 or 0)
-    if wants[name] then
-      local amount, limit, spent = wants[name][1], wants[name][2], all_spent[i] or '0'
-      local granted = math.max(0, math.min(amount, limit - spent - taken))
-      grants[name] = { whole(granted), spent, rivals }
-      local held = math.max(granted, wants[name][3])
-      if amount > 0 then new[name], taken, rivals = held, taken + held, rivals + 1 end
-    end
-    if new[name] ~= old[name] then
-      has_changed = true
-      set_field(RESERVED, name, rivals > 0 and whole(taken) .. ' ' .. rivals)
-    end
-  end
-  if has_changed then set_field(SHARES, worker, next(new) ~= nil and cmsgpack.pack(new)) end
-  return grants
-end
-
-function op.reserve(args)
-  return reserve(caller, args.wants)
-end
-
--- All of a page's fingerprints or none, so two workers never wait for each other.
-function op.claim(args)
-  local won = {}
-  for i, fingerprints in ipairs(args.pages) do
-    won[i] = true
-    for _, owner in ipairs(hash_values(CLAIMS, fingerprints)) do
-      if owner then won[i] = false end
-    end
-    if won[i] then
-      for _, fingerprint in ipairs(fingerprints) do set_field(CLAIMS, fingerprint, caller) end
-    end
-  end
-  return won
-end
-
-function op.unclaim(args)
-  for i, owner in ipairs(hash_values(CLAIMS, args.fingerprints)) do
-    if owner == caller then set_field(CLAIMS, args.fingerprints[i], false) end
-  end
+-- ARGV[5] lists hosts that the worker has released. It is seldom read, as few hosts are asked for.
+function op.unwant(args)
+  local key = wanted_key(args.worker)
+  if read('EXISTS', key) == 1 then write_each('SREM', key, cjson.decode(ARGV[5])) end
 end
 
 -- The worker stays listed, as long expired, so that others finish what its retirer doesn't.
@@ -100,26 +92,27 @@ function op.fence(args)
     local expires, report = string.match(record, '^(%S+) (.*)$')
     if args.if_expired_by and tonumber(expires) > args.if_expired_by then return false end
     set_field(WORKERS, args.worker, '0 ' .. report)
+    set_score(EXPIRIES, args.worker, '0')
     set_field(RETIRING, args.worker, '')
     set_field(MEMBERS, args.worker, false)
   end
   return true
 end
 
--- Returns the cursor to go on with.
 function op.forget(args)
-  publish_ready(args.ready)
-  local page = read('HSCAN', CLAIMS, args.cursor, 'COUNT', 5 * AT_ONCE)
-  for i = 1, #page[2], 2 do
-    if page[2][i + 1] == args.worker then set_field(CLAIMS, page[2][i], false) end
-  end
-  if page[1] == '0' then
-    reserve(args.worker, {})
-    for host, holder in pairs(whole_hash(WANTED)) do
-      if holder == args.worker then set_field(WANTED, host, false) end
-    end
-    set_field(WORKERS, args.worker, false)
-    set_field(RETIRING, args.worker, false)
-  end
-  return page[1]
+  drop_load(args.worker)
+  write('SREM', BUSY, args.worker)
+  write('DEL', wanted_key(args.worker))
+  set_score(EXPIRIES, args.worker, false)
+  set_field(WORKERS, args.worker, false)
+  set_field(RETIRING, args.worker, false)
+end
+
+function op.set_state(args)
+  set_field(state, args.field, args.value)
+end
+
+function op.write_values(args)
+  for name, value in pairs(args.values) do set_field(prefix .. 'values', name, value) end
+  add_to(state, 'revision', 1)
 end

@@ -18,6 +18,7 @@ from webcrawl.store.protocol import (
     Failing,
     Grant,
     HeartbeatReply,
+    Peers,
     Refill,
     UrlCounts,
     UrlQuery,
@@ -116,7 +117,8 @@ class SqliteStore(protocol.Store):
             wanted = db.execute(
                 "SELECT name FROM hosts WHERE holder = ? AND wanted = 1", [worker.name]
             )
-            return HeartbeatReply(revision, self.workers(), [name for (name,) in wanted])
+            peers = Peers.among(self.workers(), worker.name, self.now())
+            return HeartbeatReply(revision, peers, [name for (name,) in wanted])
 
     def retire(self, worker: str, *, only_if_expired: bool = False) -> None:
         with self._writing(None, durable=True) as db:
