@@ -14,7 +14,7 @@ from datatrove.pipeline.readers import JsonlReader, ParquetReader
 from datatrove.pipeline.writers import JsonlWriter
 from datatrove.utils.text import TextNormConfig
 
-# For a cluster, change this one line; docs/datatrove.md shows how.
+# For a cluster, change this one line; docs/text.md shows how.
 Executor = partial(LocalPipelineExecutor, workers=-1)
 
 # A paragraph is a line. Short ones, such as headings, may repeat.

@@ -88,7 +88,7 @@ def template(tmp_path_factory):
     package = folder / "shop" / "shop"
     for spiders in Path(__file__).parent.glob("*_spiders.py"):
         shutil.copy(spiders, package / "spiders")
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/addon.md").read_text(), re.DOTALL)
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     with (package / "settings.py").open("a") as settings:
         settings.write(example[1])
     return folder / "shop"

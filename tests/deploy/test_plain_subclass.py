@@ -5,9 +5,10 @@ import re
 
 import pytest
 
-from tests.addon.projects import ROOT, Project
+from tests.addon.projects import Project
 from tests.support.crawls import Output
 from tests.support.graphs import tree
+from tests.support.manual import section
 from tests.support.web import Reply, html, prose
 
 HEAD = """
@@ -51,7 +52,7 @@ def project(tmp_path):
 
 
 def test_the_manuals_example_passes_its_contract_and_adds_its_fields(web, project):
-    site, manual = web.site(), (ROOT / "docs/subclassing.md").read_text()
+    site, manual = web.site(), section("docs/python.md", "A subclass of the spider")
     urls = [
         site.serve("/", Reply(html("/next", text=f"<h1>Leek</h1>{prose(1)}"))),
         site.page("/next"),

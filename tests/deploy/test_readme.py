@@ -27,7 +27,7 @@ from webcrawl.policy.urls import host_of
 __all__ = ["s3"]
 
 README = (ROOT / "README.md").read_text()
-RECIPES = "docs/recipes.md"
+RECIPES = "docs/getting-started.md"
 _MORE_WORDS = {"crawl": ["--delay=0", "--delay-factor=0"], "dashboard": ["--port=0"]}
 
 
@@ -154,7 +154,7 @@ def test_the_readmes_two_spellings_are_one_crawl_that_the_dashboard_shows(reader
 
 
 def test_the_first_crawl_prints_what_its_page_shows(reader):
-    page = (ROOT / "docs/first-crawl.md").read_text()
+    page = section(RECIPES, "A first crawl")
 
     def timeless(text):
         text = re.sub(r"(?m)^\d+ pages? \(.*\n", "", text)  # progress, on a slow machine

@@ -5,7 +5,8 @@ import pytest
 
 import webcrawl
 
-PAGE = (Path(__file__).parents[2] / "docs" / "crawler-class.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+PAGE = MANUAL.split("\n## The Crawler class\n")[1]
 EXAMPLES = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", PAGE, re.DOTALL)
 
 

@@ -69,7 +69,9 @@ class Browser:
                 problem = str(error).partition("\n")[0]
             else:
                 if not sandbox:
-                    logger.warning("Chromium runs without its sandbox here: see docs/rendering.md.")
+                    logger.warning(
+                        "Chromium runs without its sandbox here: see docs/hard-sites.md."
+                    )
                 return cls(driver, chromium)
         raise CrawlError(f"{program} does not start as a browser: {problem}")
 
