@@ -154,8 +154,9 @@ def replay(calls: list[Recorded], workers: int, nodes: int, folder: Path) -> str
     commits = [call.args[1] for each in rounds for call in each if call.method == "commit"]
     pages = workers * sum(batch.stats["pages"] for batch in commits)
     rate = pages / (rounds[-1][-1].at - calls[0].at)
-    quiet = {"cluster_node_timeout": 600_000, "auto_aof_rewrite_percentage": 0}
-    with run_cluster(folder, nodes, **quiet) as cluster:
+    with run_cluster(folder, nodes, auto_aof_rewrite_percentage=0) as cluster:
+        for node in cluster.nodes:  # gossip grows with the time that a replay takes
+            node.client().config_set("cluster-node-timeout", 3_600_000)
         url = f"{cluster.url}?partitions={max(16, nodes)}&socket_timeout=60"
         fleet = Fleet(url, calls[0].args[0].name, workers)
         with closing(fleet.store):

@@ -46,7 +46,7 @@ def record(name: str, file: BinaryIO, running: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    with open(sys.argv.pop(1), "wb", buffering=0) as recording:
+    with Path(sys.argv.pop(1)).open("wb", buffering=0) as recording:
         running: list[str] = []
         for name in vars(Store):
             if not name.startswith("_") and name not in _NOT_RECORDED:
