@@ -32,7 +32,7 @@ def new_document(
 
 def document_line(document: Mapping[str, Any]) -> bytes:
     line = orjson.dumps(document, default=str, option=orjson.OPT_APPEND_NEWLINE)
-    if not line.isascii():
-        for character, escape in _LINE_BREAKS.items():
+    for character, escape in _LINE_BREAKS.items():
+        if character[-1] in line:  # one byte is far quicker to seek
             line = line.replace(character, escape)
     return line

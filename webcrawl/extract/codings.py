@@ -21,7 +21,7 @@ ZSTD_MAGIC = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame
 MAX_MEMBERS = 20_000  # of gzip, or frames of zstd; empty ones cost time and reach no size limit
 
 _INPUT_BYTES = 16 * 1024  # a fault loses only the output of the slice that holds it
-_PIECE_BYTES = 128 * 1024
+_PIECE_BYTES, _FIRST_PIECE_BYTES = 128 * 1024, 4096  # the first is often all that is wanted
 _GZIP_HEADER_BYTES, _GZIP_TRAILER_BYTES, _ZLIB_TRAILER_BYTES = 10, 8, 4
 _HAS_CHECKSUM, _HAS_EXTRA, _HAS_NAME, _HAS_COMMENT = 2, 4, 8, 16
 _DEFLATE_METHOD = 8
@@ -87,17 +87,19 @@ def _stream(
     decoder: igzip_lib.IgzipDecompressor | zstd.ZstdDecompressor, data: bytes, position: int
 ) -> Generator[bytes, None, int]:
     """The pieces of the stream that starts at `position`. Returns where it ends."""
+    size = _FIRST_PIECE_BYTES
     while not decoder.eof:
         part = data[position : position + _INPUT_BYTES] if decoder.needs_input else b""
         position += len(part)
         try:
-            piece = decoder.decompress(part, _PIECE_BYTES)
+            piece = decoder.decompress(part, size)
         except (igzip_lib.IsalError, zstd.ZstdError):  # type: ignore[misc]  # a fault in its stub
             raise Damaged("the stream is corrupt") from None
         if not (piece or part or decoder.eof) and (
             position >= len(data) or not decoder.needs_input
         ):
             raise Damaged(_ENDS_EARLY)
+        size = _PIECE_BYTES
         yield piece
     return position - len(decoder.unused_data)
 

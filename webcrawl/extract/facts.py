@@ -35,6 +35,7 @@ _LICENSE_LINKS = (
     "a[href]:is([rel~=license i],[href*='//creativecommons.org/licenses/by'],"
     "[href*='//www.creativecommons.org/licenses/by'],[href*='creativecommons.org/publicdomain/zero'])"
 )
+_MAY_BE_LICENSE_LINKS = ("a[rel~=license i]", "a[href*='creativecommons.org/']")  # quicker to seek
 _CAPTION = "figcaption,[class*=caption i]"
 _NOTICE = "footer,[class*=foot i],[id*=foot i],[class*=licen i],[id*=licen i],[class*=copyright i]"
 _CREDIT = re.compile(r"\b(?:photo|foto|image|bild|picture|icon|music|flickr|wikimedia)", re.I)
@@ -105,7 +106,8 @@ def _license(page: Declarations, base: str) -> str | None:
         return declared
     if named := next(filter(None, map(page.meta.get, _LICENSE)), None):
         return one_line(named) or None
-    links = page.document.select(_LICENSE_LINKS)[-_MOST_LICENSE_LINKS:]
+    has_links = any(map(page.document.select_one, _MAY_BE_LICENSE_LINKS))
+    links = page.document.select(_LICENSE_LINKS)[-_MOST_LICENSE_LINKS:] if has_links else []
     references = (link.attr("href") for link in reversed(links) if _covers_page(link))
     linked = next(filter(None, (_absolute(reference, base) for reference in references)), None)
     return linked or one_line(next(page.linked_data("license"), None)) or None

@@ -23,6 +23,7 @@ _DEEP = MAX_NESTING - 2
 # The first two bytes of the common tags that need no end tag.
 _UNCLOSED = np.array([*b"br hr im in me li td tr th dd dt op p>".split(), b"p "])
 _HEAVY_BYTES, _BYTES_PER_TAG = 4_000_000, 40  # a tag takes as long as so much text
+_STRIDE = 101  # every so-manyth byte is enough to estimate the tags
 _REFRESH = "meta[http-equiv=refresh i]"
 _CHARSET = re.compile(r"""charset\s*+=[\s"']*+([\w.:-]{1,40})""", re.IGNORECASE | re.ASCII)
 _XML_ENCODING = re.compile(rb"""<\?xml[^<>]{0,100}?encoding\s*=\s*["']([\w.:-]{1,40})""")
@@ -80,7 +81,7 @@ def plain_text(body: bytes, content_type: str | None) -> str:
 def is_heavy(body: bytes) -> bool:
     """Whether reading a body would keep other pages waiting. Most large pages are mostly script."""
     room = _HEAVY_BYTES - len(body)
-    return len(body) * _BYTES_PER_TAG > room and _count_tags(body) * _BYTES_PER_TAG > room
+    return body[::_STRIDE].count(b"<") * _STRIDE * _BYTES_PER_TAG > room
 
 
 def _count_tags(body: bytes) -> int:
@@ -134,18 +135,27 @@ def _disproves(body: bytes, encoding: str, is_guess: bool) -> bool:
         return True
     if body.isascii():
         return False
+    start, body = body[:3], _without_ascii_stretches(body)
     text = body.decode("utf-8", "replace").removesuffix("\ufffd")  # a body may end in a character
     faults = text.count("\ufffd") - body.count("\ufffd".encode()) if "\ufffd" in text else 0
     if encoding == "UTF-8" and not faults:
         return False
     valid = len(text) - len(text.encode("ascii", "ignore")) - faults
     if encoding == "UTF-8":
-        return valid < faults and not detect(body[:3]).bom
+        return valid < faults and not detect(start).bom
     if is_guess or encoding == "windows-1252":  # what servers say when nobody has told them
         return valid >= faults
     if faults <= 0:
         return (len(body) - len(text)) * 2 >= _CONVINCING_BYTES
     return valid > 4 * faults + _CONVINCING_BYTES
+
+
+def _without_ascii_stretches(body: bytes) -> bytes:
+    """Most of a page is markup, which proves nothing. What follows a high byte stays."""
+    words = np.frombuffer(body, np.uint64, len(body) // 8)
+    is_kept = words & 0x8080808080808080 != 0
+    is_kept[1:] |= is_kept[:-1]
+    return words[is_kept].tobytes() + body[words.nbytes :]
 
 
 def _drop_refresh_meant_for_noscript(document: Document, body: bytes) -> None:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from string import ascii_letters
 from typing import NamedTuple
 
 import pycld2  # type: ignore[import-untyped]
@@ -52,6 +53,9 @@ def _main_script(sample: str) -> str:
     """Letters count by their bytes, as they do for the language."""
     if sample.isascii():
         return "Latn" if sample.lower() != sample.upper() else _NO_SCRIPT
+    data = sample.encode(errors="replace")
+    if 2 * len(data.translate(None, ascii_letters.encode())) < len(data):
+        return "Latn"
     sizes: Counter[str] = Counter()
     for letter, count in Counter(sample[:: _SCRIPT_STEP if len(sample) > 300 else 1]).items():
         if letter.isalpha():

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from turbohtml import Document, Element
@@ -23,10 +23,10 @@ MAX_LINKS = 100_000  # of links, and of assets; the largest real indexes have so
 _MAX_COPIED_CHARS = 32 * 1024 * 1024
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 _LINK_TAGS = (*_LINK_ATTRIBUTES, "meta")
-_MARKED_SELECTOR = (
+_MARKED_SELECTORS = (  # each for one tag, which the library has an index of
+    "link:is([rel*=next i],[rel*=prev i],[hreflang])",
     "a:is([rel*=nofollow i],[rel*=next i],[rel*=prev i],[hreflang],[accesskey],[role=button],"
-    "[data-method],[data-turbo-method],[data-confirm],[class*=btn],[class*=button],[class*=icon-]),"
-    "link:is([rel*=next i],[rel*=prev i],[hreflang])"
+    "[data-method],[data-turbo-method],[data-confirm],[class*=btn],[class*=button],[class*=icon-])",
 )
 _BUTTON_CLASS = re.compile(r"btn|button|icon-")
 _MOST_MARKED = 5000
@@ -142,14 +142,15 @@ def _marks(
     """`nofollow` holds if every link to the URL has it, and says nothing if all links do."""
     written: dict[str, Mark] = {}
     nofollows: Counter[str] = Counter()
-    for element in islice(document.select(_MARKED_SELECTOR), _MOST_MARKED):
+    for element in islice(chain(*map(document.select, _MARKED_SELECTORS)), _MOST_MARKED):
         reference, relations = element.attr("href"), (element.attr("rel") or "").lower().split()
         if not reference or len(reference) > _LONGEST_MARKED:
             continue
         if "nofollow" in relations and element.tag == "a":
             nofollows[reference] += 1
-        if mark := _mark_of(element, relations):
-            written[reference] = written.get(reference, Mark.NONE) | mark
+        mark = _mark_of(element, relations)
+        if mark and written.setdefault(reference, mark) is not mark:
+            written[reference] |= mark
     if nofollows:
         every = Counter(filter(None, references))
         if every.total() > nofollows.total():

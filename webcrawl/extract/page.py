@@ -27,7 +27,7 @@ from webcrawl.extract.links import (
 from webcrawl.extract.maintext import MainText, TextStyle, main_text
 from webcrawl.extract.media import FTP_LISTING, HTML_TYPES, PDF
 from webcrawl.extract.pool import memory_limit
-from webcrawl.extract.quality import quality_signals
+from webcrawl.extract.quality import count_words, quality_signals
 from webcrawl.extract.signs import is_short, signs_of
 from webcrawl.extract.similarity import sample_of, shingles_of, short_text_bands, sketch_of
 from webcrawl.model.hooks import Hook
@@ -52,6 +52,7 @@ class Needs(NamedTuple):
     routes: bool = False  # links keep their hash routes
     style: TextStyle = TextStyle()
     signs: int = 0  # are gathered if the text has at most this many words
+    description: bool = True  # of HTML's text: its facts, language, quality and fingerprints
 
 
 @dataclass(slots=True)
@@ -107,7 +108,10 @@ def _from_html(url: str, body: bytes, content_type: str | None, needs: Needs) ->
         page.links, page.assets, page.refresh, page.marks = found
         if others := [*page.marks, *(embedded_pdfs(document, url) if needs.pdfs else ())]:
             page.links = list(dict.fromkeys([*page.links, *others]))
-    if needs.text:
+    if needs.text and not needs.description:
+        page.text = main_text(document).text
+        page.about = {"words": count_words(page.text)}
+    elif needs.text:
         declared = Declarations(document)
         facts = declared_facts(declared, url)
         main = main_text(document, needs.style, declared)  # last, because it changes the tree

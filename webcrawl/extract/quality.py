@@ -40,7 +40,7 @@ _LIMITS = {
     "braces": (0.5, -0.2),
     "links": (0.85, -0.04),
 }
-_SENTENCE_ENDS = tuple(".!?。！？।॥؟۔։።။។")
+_SENTENCE_ENDS = ".!?。！？।॥؟۔։።။។"
 _UNPUNCTUATED = ("\u0e00", "\u0fff")  # Thai, Lao and Tibetan end a sentence with a space
 _SPACE, _LETTER, _DIGIT, _SIGN = range(4)
 _KINDS = bytearray([_SPACE] * 33 + [_SIGN] * 95 + [_LETTER] * 128)  # by byte of UTF-8
@@ -48,6 +48,8 @@ for _characters_of_kind, _kind in ((f"{ascii_letters}_'", _LETTER), (digits, _DI
     for _code in _characters_of_kind.encode():
         _KINDS[_code] = _kind
 _TYPOGRAPHY = "“”–—•…"
+# Text of only these bytes has spaces between its words, and ends its sentences as English does.
+_WESTERN_BYTES = bytes([*range(0xD6), 0xE2, *range(0xF0, 0x100)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,11 +64,13 @@ class Quality:
 
 def quality_signals(text: str, link_density: float, shingles: Hashes) -> Quality:
     """`shingles` are the text's, from `similarity.shingles_of`."""
-    words, lines = count_words(text), list(filter(None, map(str.strip, text.split("\n"))))
+    lines = list(filter(None, map(str.strip, text.split("\n"))))
     if not lines:
         return Quality(0, 0, 0, 0)
+    data = f" {text}".encode(errors="replace")
+    words = _count_words(data, is_western := _is_western(data))
     repeated, link_density = _repeated_share(lines), min(max(link_density, 0.0), 1.0)
-    measures = _line_measures(lines) | {
+    measures = _line_measures(lines, is_western) | {
         "words": words,
         "links": link_density,
         "lettered tokens": _lettered_share(text, words),
@@ -81,10 +85,20 @@ def quality_signals(text: str, link_density: float, shingles: Hashes) -> Quality
 
 
 def count_words(text: str) -> int:
-    codes = np.frombuffer(b" " + text.encode(errors="replace"), np.uint8)
+    data = f" {text}".encode(errors="replace")
+    return _count_words(data, _is_western(data))
+
+
+def _is_western(data: bytes) -> bool:
+    return data.isascii() or not data.translate(None, _WESTERN_BYTES)
+
+
+def _count_words(data: bytes, is_western: bool) -> int:
+    """The data start with a space."""
+    codes = np.frombuffer(data, np.uint8)
     in_word = codes > 32
     estimated = 0.0
-    if not text.isascii():
+    if not is_western:
         leads = np.flatnonzero(codes >> 4 == 0xE)
         shares = _WORDS_PER_CHARACTER[(codes[leads] & 15).astype(int) * 64 + codes[leads + 1] % 64]
         unspaced = leads[shares >= 0]
@@ -98,16 +112,17 @@ def _repeated_share(lines: list[str]) -> float:
     return 1 - sum(map(len, set(lines))) / sum(map(len, lines))
 
 
-def _line_measures(lines: list[str]) -> dict[str, float]:
+def _line_measures(lines: list[str], is_western: bool) -> dict[str, float]:
     """Most are of the lines that C4 keeps, which have three words or more."""
-    kept = [line for line in lines if line.count(" ") > 1 or _is_wide(line, 12)] or lines
+    kept = [line for line in lines if line.find(" ") != line.rfind(" ") or _is_wide(line, 12)]
+    kept = kept or lines
     joined = "\n".join(kept)
-    ends = sum([line.endswith(_SENTENCE_ENDS) or _has_no_full_stop(line) for line in kept])
-    short = sum([len(line) <= 30 and not _is_wide(line, 30) for line in kept])
-    inner_ends = joined.count(". ")
+    unstopped = [] if is_western else list(filter(_has_no_full_stop, kept))
+    ends = sum([line[-1] in _SENTENCE_ENDS for line in kept]) + len(unstopped)
+    short = sum([not _is_wide(line, 30) for line in kept if len(line) <= 30])
+    inner_ends = joined.count(". ") + sum([line.count(" ") for line in unstopped])
     if not joined.isascii():
-        inner_ends += sum(map(joined.count, _SENTENCE_ENDS[1:]))
-        inner_ends += sum([line.count(" ") for line in kept if _has_no_full_stop(line)])
+        inner_ends += sum(map(joined.count, _SENTENCE_ENDS[1 : 3 if is_western else None]))
     return {
         "sentences": len(kept) + inner_ends,
         "repeated lines": _repeated_share(kept),
@@ -131,8 +146,11 @@ def _lettered_share(text: str, words: int) -> float:
     for sign in _TYPOGRAPHY:
         text = text.replace(sign, '"')
     kinds = np.frombuffer(f" {text} ".encode(errors="replace").translate(_KINDS), np.uint8)
-    pairs = np.bincount(kinds[:-1] * 4 + kinds[1:], minlength=16).reshape(4, 4).tolist()
-    after_space, after_sign = pairs[_SPACE], pairs[_SIGN]
+    pairs = kinds[:-1] * 4 + kinds[1:]
+    after_space, after_sign = (
+        [np.count_nonzero(pairs == 4 * before + kind) for kind in range(4)]
+        for before in (_SPACE, _SIGN)
+    )
     unspaced = max(words - sum(after_space[_LETTER:]), 0)
     # A tokeniser splits a word at some signs, as in `and/or`. The weights match spaCy's counts.
     lettered = after_space[_LETTER] + 0.8 * after_sign[_LETTER] + unspaced

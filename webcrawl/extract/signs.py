@@ -39,8 +39,8 @@ _LONGEST_WORD = 15
 
 
 def is_short(document: Document, most_words: int) -> bool:
-    """By all that the page shows, for when its main text is not wanted. The document is changed."""
-    text = document.remove(UNSHOWN).text
+    """By all but its menus, for when the main text is not wanted. The document is changed."""
+    text = document.remove(f"{UNSHOWN}, {_MENUS}").text
     return len(text.split(maxsplit=most_words)) <= most_words and count_words(text) <= most_words
 
 

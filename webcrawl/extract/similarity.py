@@ -6,6 +6,7 @@ Unicode tables, and any change to them needs a new store format.
 
 from base64 import b64decode, b64encode
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +63,7 @@ def sample_of(shingles: Hashes, title: str) -> str:
     tops = shingles >> 40
     if len(tops) > _CANDIDATES:
         tops = np.partition(tops, _CANDIDATES)[:_CANDIDATES]
-    least = b"".join(top.to_bytes(3) for top in sorted(set(tops.tolist()))[:_SAMPLED])
+    least = b"".join(map(int.to_bytes, sorted(set(tops.tolist()))[:_SAMPLED], repeat(3)))
     head = xxh3_64_digest(title.encode(errors="replace"))[:3] + min(len(shingles), _TOP).to_bytes(3)
     return b64encode(head + least).decode()
 

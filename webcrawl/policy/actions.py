@@ -41,7 +41,7 @@ _VERB = re.compile(
 )
 _KINDS = ("login", "logout", "change", "other", "doubtful", "noun")
 _FILLS_BASKET = re.compile(rf"add(?:to)?(?:{_BASKET})|(?:{_BASKET})add")
-_PIECE = re.compile(r"[^/?&;=.:]+")
+_PIECE = re.compile(r"[/?&;=.:]([^/?&;=.:]{2,24}+)(?![^/?&;=.:])")  # a longer one is no verb
 
 _COMMAND = re.compile(r"\w*action|act|do|a|sa|mode|view|route|controller")
 _COMMAND_OR_TOPIC = re.compile(r"cmd|command|op|task|func|fnc|method")  # in a manual, a topic
@@ -60,8 +60,7 @@ _COLLECTION = re.compile(
 _MANUAL = re.compile(
     r"docs?|documentation|manuals?|man|help|guides?|reference|tutorials?|commands|kb|tree|blob|src"
 )
-_NOT_A_LETTER = re.compile(r"[^a-z]")
-_LONGEST_WORD = 24
+_NOT_A_LETTER, _DIGIT = re.compile(r"[^a-z]"), re.compile(r"\d")
 _NOFOLLOW = "rel=nofollow"
 
 
@@ -78,7 +77,7 @@ class _Verb(NamedTuple):
 def may_act(url: str) -> bool:
     """A quick test that clears most links: whether it has a verb or a one-time token at all."""
     pieces = _PIECE.findall(unquote(url) if "%" in url else url, url.index("/", 8))
-    return any(_is_telling(piece) for piece in pieces if len(piece) <= _LONGEST_WORD)
+    return any(map(_is_telling, pieces))
 
 
 def action_in(url: str, marks: Mark) -> str | None:
@@ -197,15 +196,16 @@ def _as_segment(parts: UrlParts, index: int, verb: _Verb, sign: str, marks: Mark
     return "on a button" if Mark.BUTTON in marks else None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def _is_telling(piece: str) -> bool:
     return bool(_verb(piece) or _ONE_TIME_TOKEN.fullmatch(piece.lower()))
 
 
 def _verb(text: str) -> _Verb | None:
-    word = SCRIPT.sub("", text)
-    letters = _NOT_A_LETTER.sub("", word.lower())
-    if any(map(str.isdigit, word)) or not (found := _VERB.fullmatch(letters)):
+    if _DIGIT.search(text):
+        return None
+    letters = _NOT_A_LETTER.sub("", SCRIPT.sub("", text).lower())
+    if not (found := _VERB.fullmatch(letters)):
         return None
     kind, has_object = next(filter(found.group, _KINDS)), bool(found["before"] or found["after"])
     return _Verb(kind, has_object, _FILLS_BASKET.fullmatch(letters) is not None)

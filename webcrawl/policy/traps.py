@@ -22,6 +22,7 @@ _SHORT_WORDS = 25
 _ENOUGH_RATINGS = 5
 _RATINGS_REMEMBERED = 10
 _RECENT_GISTS = 12
+_FIRST_SAMPLE = 4  # good pages before it; most patterns have fewer, and need none
 
 _NUMBERED = re.compile(r"[A-Za-z0-9%]*\d[A-Za-z0-9%]*")
 _DATED = re.compile(
@@ -106,9 +107,13 @@ class Patterns:
         return TrapStatus.CUT
 
     def wants_sample(self, url: str) -> bool:
-        """Whether to read a page's text only to judge it, when no text is kept."""
-        found = self._yields.get(pattern_of(url))
-        return found is None or found.barren_in_a_row > 0 or found.good < 3
+        """Whether to read a page's text only to judge it, when no text is kept.
+
+        Good samples are ever further apart, and a barren one is followed by another.
+        """
+        found = self._yields.get(pattern_of(url)) or PatternStats()
+        is_due = found.good >= _FIRST_SAMPLE and found.good.bit_count() == 1
+        return is_due or found.barren_in_a_row > 0
 
     def is_hollow(self, url: str, text: str, words: int) -> bool:
         """Near-empty, or a form letter: short or dated, and worded like the pattern's others."""

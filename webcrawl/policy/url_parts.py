@@ -12,6 +12,7 @@ SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cgi|pl|do|cfm)\Z")  # ends a program's 
 _PAGING = r"page|paged|pg|pagenum|page_?no|pagina|seite|start|offset|ofs|skip|limitstart"
 _PAGING_NAME = re.compile(_PAGING, re.IGNORECASE)
 _PAGING_SEGMENT = re.compile(rf"/(?:{_PAGING})[/_-]?\d+(?:\.html?|/)?\Z", re.IGNORECASE)
+_MAY_BE_NUMBERED = re.compile(rf"[/?&;](?:{_PAGING})[/_=-]?[0-9%]")
 _WORD_BREAK = re.compile(r"[/:]")
 
 
@@ -44,6 +45,11 @@ class UrlParts(NamedTuple):
         written = "/".join([self.path, *(value for _, value in self.parameters)])
         return set(_WORD_BREAK.split(unquote_plus(written).replace(" ", "_"))) - {""}
 
+    @property
+    def names(self) -> set[str]:
+        """The words that tell it from its neighbours."""
+        return self._replace(path="" if self.parameters else "/".join(self.segments[-1:])).words
+
     def spelt_like(self, url: str) -> str:
         """As a URL, with the other's separator, and no `=` after a name where that has none."""
         query = canonical(url).partition("?")[2]
@@ -56,7 +62,7 @@ class UrlParts(NamedTuple):
 
     def is_about(self, page: "UrlParts") -> bool:
         """Whether it repeats all that names the page: `/a/edit`, `/edit/a` and `/a?edit` do."""
-        named = page._replace(path="" if page.parameters else "/".join(page.segments[-1:])).words
+        named = page.names
         return self != page and bool(named) and named <= self.words
 
 
@@ -71,7 +77,7 @@ def listing_stem(parts: UrlParts) -> str:
 
 def is_numbered_page_of(url: str, listing: str) -> bool:
     """Whether the URL has a page number, and differs from the listing's in nothing else."""
-    if not _PAGING_NAME.search(url):
+    if not _MAY_BE_NUMBERED.search(url.lower()):
         return False
     parts = UrlParts.of(url)
     unnumbered = _without_page_number(parts)

@@ -27,12 +27,13 @@ _FETCHABLE = re.compile(
     r"((?:https?|ftp)://)(?:[^/@]*+@)?"
     r"(((?:[a-z0-9_-]{1,63}+(?:\.|(?=[:/])))++|\[[0-9a-f:]++\])(?::[1-9][0-9]*+)?/[^#]*+)"
 )
-_SEGMENT = r"(?!\.|%2[eE])[\w!$%&'()*+,.:;=@~-]*+"  # needs no escaping, and is no dot segment
+_WORD = "A-Za-z0-9_"  # matches faster than `\w`
+_SEGMENT = rf"(?!\.|%2[eE])[{_WORD}!$%&'()*+,.:;=@~-]*+"  # needs no escaping, and is no dot segment
 _PLAIN = re.compile(
-    r"(?:((?:https?:)?//[\w.:-]{1,260}+)(?=/)|(?!//|[^/?#:]*+:)((?:\.\./(?!/))*+))"
-    rf"({_SEGMENT}(?:/{_SEGMENT})*+)(\?[\w!$%&()*+,./:;=?@\[\]|~-]*+)?(?:#|\Z)",
-    re.ASCII,
+    rf"(?:((?:https?:)?//[{_WORD}.:-]{{1,260}}+)(?=/|\Z)|(?!//|[^/?#:]*+:)((?:\.\./(?!/))*+))"
+    rf"({_SEGMENT}(?:/{_SEGMENT})*+)(\?[{_WORD}!$%&()*+,./:;=?@\[\]|~-]*+)?(?:#|\Z)"
 )
+_NO_PAGES = ("javascript:", "mailto:", "tel:", "data:")
 _PADDING = "".join(map(chr, range(0x21)))
 _LINE_BREAKS = dict.fromkeys(b"\t\n\r")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -58,7 +59,7 @@ def resolve_header(value: str, base: str) -> str | None:
 @lru_cache(16)
 def resolver(base: str | None, encoding: str = "utf-8") -> Callable[[str], str | None]:
     """`resolve` for the many references of one page."""
-    page = resolve_by_standard(base) if base else None
+    page = resolver(None)(base) if base else None
     if base is not None and page is None:
         return lambda reference: resolve_by_standard(reference, base, encoding)
     scheme, _, authority, own_path = page.partition("?")[0].split("/", 3) if page else [""] * 4
@@ -74,7 +75,7 @@ def resolver(base: str | None, encoding: str = "utf-8") -> Callable[[str], str |
         other_origin, ups, path, query = plain.groups("")
         if other_origin:
             start = _origin(scheme + other_origin if other_origin[0] == "/" else other_origin)
-            return start and start + path + query
+            return start and start + (path or "/") + query
         if not page:
             return None
         if ups:
@@ -89,7 +90,9 @@ def resolver(base: str | None, encoding: str = "utf-8") -> Callable[[str], str |
 def resolve_by_standard(
     reference: str, base: str | None = None, encoding: str = "utf-8"
 ) -> str | None:
-    if len(reference) > MAX_URL_CHARS or _LONG_AUTHORITY.match(reference):
+    if len(reference) > MAX_URL_CHARS or reference.startswith(_NO_PAGES):
+        return None
+    if len(reference) > _MAX_AUTHORITY_CHARS and _LONG_AUTHORITY.match(reference):
         return None
     if not reference.isascii():
         reference = _with_encoded_query(_SURROGATE.sub("\ufffd", reference), encoding)

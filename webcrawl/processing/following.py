@@ -1,5 +1,6 @@
 """Enqueuing a page's links, each with what the page says about it."""
 
+import re
 from collections.abc import Iterator
 
 from webcrawl.extract.page import Page
@@ -14,6 +15,7 @@ from webcrawl.policy.urls import host_of, site_of
 from webcrawl.processing.page import ParsedPage
 
 _FOLDER_PAGES, _LINKS_SEEN = 4, 500
+_LETTERS = re.compile("[A-Za-z0-9]+")
 
 
 def mark_as_nofollow(content: Page) -> None:
@@ -34,10 +36,11 @@ def marks_for(record: UrlRecord, content: Page) -> dict[str, Mark]:
     """The marks in the markup, and those that show when a link's URL is held against the page's."""
     marks, own = content.marks, UrlParts.of(record.url)
     stem = listing_stem(own)
+    name = max(_LETTERS.findall(" ".join(own.names)), key=len, default="")  # spelt alike in any URL
     for url in [url for url in content.links if url.startswith(own.origin)]:
         if url.startswith(stem) and is_numbered_page_of(url, record.url):
             marks[url] = marks.get(url, Mark.NONE) | Mark.NEXT_PAGE
-        elif may_act(url) and _is_about(UrlParts.of(url), own, content.links):
+        elif name in url and may_act(url) and _is_about(UrlParts.of(url), own, content.links):
             marks[url] = marks.get(url, Mark.NONE) | Mark.ABOUT_PAGE
     return marks
 
@@ -48,7 +51,7 @@ def enqueue_links(
     """A listing's other pages are no deeper than itself, as long as it leads to new pages."""
     record, content = page.record, page.content
     marks, shared = marks_for(record, content), UrlMeta(barren_parent=barren_pattern)
-    paging = {url for url in content.links if Mark.NEXT_PAGE in marks.get(url, Mark.NONE)}
+    paging = {url for url in marks.keys() & content.links if Mark.NEXT_PAGE in marks[url]}
     if page.is_nofollow_filter:  # so its next pages are views too
         marks |= {url: marks[url] & ~Mark.NEXT_PAGE | Mark.NOFOLLOW for url in paging}
         paging = set()

@@ -18,7 +18,7 @@ def learn_from(page: ParsedPage, options: Options) -> str | None:
         return None
     pattern, patterns, stats = pattern_of(record.url), host.patterns, host.stats
     has_text_sample = page.request.media_type in HTML_TYPES and content.was_read_for_text
-    if has_text_sample and page.use is Use.PAGE and not match:
+    if has_text_sample and options.text and page.use is Use.PAGE and not match:
         quality = content.about.get("quality", 0.0)
         stats.rated += 1
         stats.quality = moving_mean(stats.quality, quality, stats.rated)

@@ -21,7 +21,7 @@ from webcrawl.crawl.tasks import BackgroundTasks
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.extract.duplicates import ContentEntry
 from webcrawl.extract.maintext import TextStyle
-from webcrawl.extract.media import PDF
+from webcrawl.extract.media import HTML_TYPES, PDF
 from webcrawl.extract.page import Needs, Page
 from webcrawl.extract.wanted import Use, use_of
 from webcrawl.frontier.frontier import Frontier
@@ -105,7 +105,8 @@ class Processor:
         is_left_out = is_noindex and options.noindex == "honour"
         keeps_text = use is Use.PAGE and options.text and not (is_withheld or is_left_out)
         entry = whole if keeps_text else whole.without_text()
-        found = content, rendered, entry, whole.text, opt_outs, is_withheld, is_noindex, is_left_out
+        text_hash = whole.text if options.text and use is Use.PAGE else ""
+        found = content, rendered, entry, text_hash, opt_outs, is_withheld, is_noindex, is_left_out
         page = ParsedPage(request, record, response, use, *found)
         _compare_with_last_visit(page)
         return page
@@ -123,8 +124,10 @@ class Processor:
         keeps_text = options.text and use is Use.PAGE
         has_assets = options.assets and (use is Use.PAGE or is_style)
         takes_images = any(accepted.startswith(("image/", "*/")) for accepted in options.accept)
+        is_html = request.media_type in HTML_TYPES
         needs = Needs(
-            text=keeps_text or request.host.patterns.wants_sample(request.url),
+            text=keeps_text or (is_html and request.host.patterns.wants_sample(request.url)),
+            description=keeps_text,
             images=takes_images and not has_assets,  # as assets, no budget or rule drops them
             pdfs=options.accepts(PDF),
             assets=has_assets,

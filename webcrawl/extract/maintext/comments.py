@@ -24,6 +24,9 @@ def reader_comments(
     found = np.zeros(len(texts), bool)
     named = regions.named("comments")
     starts, ends = regions.starts[named], regions.ends[named]
+    counts = [place for place in headings.nonzero()[0].tolist() if _COUNT.match(texts[place])]
+    if not (len(named) or counts):
+        return found
     articles = regions.starts[regions.named("article tag")][:_MOST_SECTIONS].tolist()
     for start, end in islice(zip(starts.tolist(), ends.tolist(), strict=True), _MOST_SECTIONS):
         if not found[start] and end - start > 1:
@@ -31,7 +34,6 @@ def reader_comments(
             is_one_of_many = np.any((starts == end) | (ends == start))
             has_items = np.count_nonzero(parts) > 2 or sum(start <= at < end for at in articles) > 1
             found[start:end] = is_one_of_many or has_items
-    counts = [place for place in np.flatnonzero(headings).tolist() if _COUNT.match(texts[place])]
     for place in counts if len(counts) <= 2 else ():  # more are those of a listing's articles
         for ancestor in regions.ancestors:
             found[place : regions.ends[ancestor[place]]] = True

@@ -5,13 +5,14 @@ Lengths are in bytes of UTF-8, so that scripts compare.
 
 from collections.abc import Sequence
 from itertools import repeat
+from operator import contains, itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from webcrawl.extract.maintext.claims import Claims
 from webcrawl.extract.maintext.comments import reader_comments
-from webcrawl.extract.maintext.hints import GROUPS, SECTION_KINDS
+from webcrawl.extract.maintext.hints import GROUPS, HEADING_KINDS, SECTION_KINDS
 from webcrawl.extract.maintext.outline import FIRST_ROW, Outline
 from webcrawl.extract.maintext.regions import Flags, Floats, Regions
 
@@ -25,6 +26,7 @@ _ENDINGS |= dict.fromkeys("…]→›>", 3)  # a teaser trails off
 _CHROME_GROUPS, _HEADER = GROUPS.index("controls"), GROUPS.index("header")
 _TRIMMINGS = [*map(GROUPS.index, ("controls", "byline", "caption", "reviews", "teaser"))]
 _LANDMARKS = [GROUPS.index("main tag"), GROUPS.index("article tag")]
+_SECTION_BITS = 1 << np.arange(len(SECTION_KINDS))[:, None]
 _PROSE_LENGTH = 80
 _SOME_PROSE = 300  # on a page with less, a banner may well hold most of it
 
@@ -40,7 +42,7 @@ class Layout:
         self.size: Floats = np.array(
             [len(t if t.isascii() else t.encode(errors="replace")) for t in texts], float
         )
-        characters = np.fromiter(map(len, texts), float, count)
+        self._characters = characters = np.fromiter(map(len, texts), float, count)
         self.link_share: Floats = np.minimum(np.array(linked, float) / characters, 1)
         self.unlinked = plain = self.size * (1 - self.link_share)
         self._kinds = np.fromiter(map(_KINDS.get, tags, repeat(0)), int, count) == _KIND_ROWS
@@ -50,7 +52,8 @@ class Layout:
         self.title = int(self._kinds[1].argmax())
         self._widgets = np.zeros((len(outline.widgets), count + 1))  # before each block
         for row, places in zip(self._widgets, outline.widgets.values(), strict=True):
-            row[places] = 1
+            if places:
+                row[places] = 1
         first_seen: dict[str, int] = {}
         self._first = np.fromiter(map(first_seen.setdefault, texts, range(count)), int, count)
         self._repeat = self._first != np.arange(count)
@@ -73,7 +76,8 @@ class Layout:
         self.in_landmark = landmark > 0.7
 
     def link_density(self, blocks: list[int]) -> float:
-        return float(1 - self.unlinked[blocks].sum() / self.size[blocks].sum())
+        chosen = np.array(blocks)
+        return float(1 - self.unlinked[chosen].sum() / self.size[chosen].sum())
 
     def body_of(self, chosen: Flags, purity: float) -> Flags:
         """The smallest region with nearly all that is chosen, if it holds little else."""
@@ -83,7 +87,8 @@ class Layout:
 
     def features(self) -> Matrix:
         count, prose, title, regions = self._count, self._prose, self.title, self._regions
-        endings = np.array([_ENDINGS.get(text[-1], 0) for text in self._texts])
+        last_characters = map(itemgetter(-1), self._texts)
+        endings = np.fromiter(map(_ENDINGS.get, last_characters, repeat(0)), int, count)
         is_sentence, wordiness = (endings == 1) | (endings == 2), np.minimum(self.unlinked / 160, 1)
         own = np.array([np.log(self.size) / 4, self.link_share, is_sentence, wordiness])
         all_prose = prose.sum()
@@ -108,7 +113,7 @@ class Layout:
             self._hinted,
             self._widgets[:, :-1],
             self._widgets[:, 1:],
-            _claim_features(self._texts, self.claims),
+            _claim_features(self._texts, self._characters, self.claims),
             _section_features(self._texts, self.is_heading),
             [
                 endings == 2,
@@ -152,14 +157,16 @@ class Layout:
         return np.array(rows, np.float32)
 
 
-def _claim_features(texts: Sequence[str], claims: Claims) -> Floats:
+def _claim_features(texts: Sequence[str], lengths: Floats, claims: Claims) -> Floats:
     """Which blocks are the declared headline and summary, or follow them; the page's kind."""
     headline, summary = claims.headline, claims.summary_start
     shortest = max(len(headline) / 3, 8)
     rows = np.zeros((4 + len(claims.kinds), len(texts)))
-    rows[0] = [len(text) > shortest and text[:60] in headline for text in texts]
+    for place in (lengths > shortest).nonzero()[0].tolist():
+        if texts[place][:60] in headline:
+            rows[0, place] = 1
     if len(summary) > 20:
-        rows[1] = [summary in text for text in texts]
+        rows[1] = np.fromiter(map(contains, texts, repeat(summary)), bool, len(texts))
     follows = np.maximum.accumulate(rows[:2], axis=1)
     rows[2:4] = np.where(follows[:, -1:], follows, 0.5)
     rows[4:] = [[is_so] for is_so in claims.kinds.values()]
@@ -168,9 +175,9 @@ def _claim_features(texts: Sequence[str], claims: Claims) -> Floats:
 
 def _section_features(texts: Sequence[str], is_heading: Flags) -> Flags:
     """Which of SECTION_KINDS the last heading is of."""
-    headings = ["", *[texts[place][:60].lower() for place in np.flatnonzero(is_heading).tolist()]]
-    kinds = np.array([[*map(bool, map(kind.search, headings))] for kind in SECTION_KINDS])
-    return kinds.take(is_heading.cumsum(), 1)
+    kinds = [HEADING_KINDS[texts[place][:60]] for place in is_heading.nonzero()[0].tolist()]
+    flags: Flags = np.array([0, *kinds])[is_heading.cumsum()] & _SECTION_BITS != 0
+    return flags
 
 
 def _neighbours(values: Floats, distance: int) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """What an element's tag, class, id or heading suggest about whether it holds main text."""
 
 import re
+from itertools import repeat
 
 from webcrawl.extract.maintext.styles import ByAttribute
 
@@ -100,5 +101,12 @@ def _hints_of_names(names: str) -> int:
     return hints
 
 
+def _kinds_of_heading(heading: str) -> int:
+    """Which of SECTION_KINDS it is of, as a bit mask."""
+    found = map(re.Pattern.search, SECTION_KINDS, repeat(heading.lower()))
+    return sum([1 << place for place, match in enumerate(found) if match])
+
+
+HEADING_KINDS = ByAttribute(_kinds_of_heading)
 _HINTS_OF_WORD = ByAttribute(_hints_of_word)
 NAME_HINTS = ByAttribute(_hints_of_names)

@@ -24,7 +24,9 @@ def joined(parts: list[str]) -> str:
     if "  " in text:
         text = _SPACES.sub(" ", text)
     if BREAK in text:
-        text = _BLANK_LINES.sub("\n\n", "\n".join([line.strip() for line in text.split(BREAK)]))
+        text = "\n".join(map(str.strip, text.split(BREAK)))
+        if "\n\n\n" in text:
+            text = _BLANK_LINES.sub("\n\n", text)
     return text
 
 

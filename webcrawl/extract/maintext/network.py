@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import resources
 
 import numpy as np
@@ -14,18 +14,24 @@ _BLOCKS = 100  # at a time
 _FIRST_SHARE = 0.15  # the second network alone is too sure of itself on forums and listings
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Network:
     """One hidden layer of rectified units. The last column of each matrix is its bias."""
 
     hidden: Matrix
     output: Matrix
 
+    @cached_property
+    def _weights(self) -> Matrix:
+        return np.ascontiguousarray(self.hidden[:, :-1].T)
+
     def rate(self, features: Matrix) -> Floats:
         # For a larger product BLAS starts threads, which would spin on the other workers' cores.
-        parts = (features[:, at : at + _BLOCKS] for at in range(0, features.shape[1], _BLOCKS))
-        units = np.hstack([self.hidden[:, :-1] @ part for part in parts]) + self.hidden[:, -1:]
-        logits = np.einsum("u,ub->b", self.output[:-1], np.maximum(units, 0)) + self.output[-1]
+        units = np.empty((features.shape[1], len(self.hidden)), np.float32)
+        for at in range(0, len(units), _BLOCKS):
+            np.matmul(features.T[at : at + _BLOCKS], self._weights, out=units[at : at + _BLOCKS])
+        units += self.hidden[:, -1]
+        logits = np.einsum("bu,u->b", np.maximum(units, 0), self.output[:-1]) + self.output[-1]
         belief: Floats = 0.5 + 0.5 * np.tanh(logits / 2, dtype=float)
         return belief
 

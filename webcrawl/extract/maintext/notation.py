@@ -12,7 +12,7 @@ from webcrawl.extract.maintext.inline import END, INDEX, NOTE, POWER, STRUCK
 from webcrawl.extract.maintext.mathml import linear_text, tex_source
 
 _TAGS = ("sup", "sub", "del", "s", "strike", "q", "kbd", "bdo", "math", "script", "img")
-_TEX_SIGNS = re.compile(r"[\\^_={+(]|^.{1,3}$")
+_TEX_SIGNS = re.compile(r"[\\^_={+(]")
 _FORMULA_IMAGE = (
     ".latex,.tex,.math,.equation,.formula,[class*=-formula],[class*=-equation],.math>*,"
     "[src*='latex.'],[src*='tex.cgi']"
@@ -68,9 +68,10 @@ def is_outermost(element: Element, kind: str) -> bool:
 
 
 def _show_formula_image(image: Element) -> None:
-    tex = image.attr("alt") or ""
-    may_be_tex = _TEX_SIGNS.search(tex) or "tex" in (image.attr("class") or "")
-    if tex and may_be_tex and image.matches(_FORMULA_IMAGE):
+    if not (tex := image.attr("alt")):
+        return
+    may_be_tex = len(tex) <= 3 or _TEX_SIGNS.search(tex) or "tex" in (image.attr("class") or "")
+    if may_be_tex and image.matches(_FORMULA_IMAGE):
         image.tag = "span"
         image.set_text(_delimited(tex, is_display=False))
 

@@ -186,7 +186,7 @@ class Outline:
         parts.clear()
         if tag != "pre":
             text = text.strip()
-        if text.strip(_UNSEEN):
+        if text and (text[0] not in _UNSEEN or text.strip(_UNSEEN)):
             self.blocks.append((text, self._linked, tag, self._prefix))
             self._prefix = self._indent
             if len(self.blocks) >= _MAX_BLOCKS:

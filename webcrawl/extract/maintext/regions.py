@@ -1,5 +1,7 @@
 """The regions of an outline as arrays: which blocks each holds, and what its names suggest."""
 
+from itertools import chain
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +11,6 @@ from webcrawl.extract.maintext.outline import HEADINGS, Outline
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-_GROUP_BITS = np.arange(len(GROUPS))
 _FIRST_CONTENT_GROUP = GROUPS.index("prose")
 _GENERATIONS = 3
 
@@ -27,22 +28,24 @@ class Regions:
             if name and not _is_slug(name, tag, classes):
                 hints |= NAME_HINTS[name]
             if hints or end - start > 1:
-                spans[start, end] = spans.get((start, end), 0) | hints
+                span = start, end
+                spans[span] = spans[span] | hints if span in spans else hints
+        edges = np.fromiter(chain.from_iterable(spans), int, 2 * len(spans))
+        self.starts, self.ends = edges[::2], edges[1::2]
+        self._hints = np.fromiter(spans.values(), int, len(spans))
         owner = np.zeros(count, int)
         parents = [0] * len(spans)
         for index, (start, end) in enumerate(spans):
-            parents[index] = owner[start]
+            parents[index] = owner.item(start)
             if end - start > 1:
                 owner[start:end] = index
-        self.starts, self.ends = np.array(list(zip(*spans, strict=True)))
-        self._hints = np.array(list(spans.values()))
         self._parents = parent = np.array(parents)
         self.ancestors = [owner]  # for each block its nearest region, then that one's, and so on
         for _ in range(_GENERATIONS - 1):
             self.ancestors.append(parent[self.ancestors[-1]])
 
     def named(self, group: str) -> NDArray[np.intp]:
-        return np.flatnonzero(self._hints & 1 << GROUPS.index(group))
+        return (self._hints & 1 << GROUPS.index(group)).nonzero()[0]
 
     def read_boxes_as_notes(self, prose: Floats) -> None:
         """A "sidebar" of prose that stands among paragraphs is a note, as in a book."""
@@ -74,7 +77,8 @@ class Regions:
         A name on a region that holds nearly all the prose, as `with-sidebar` on a wrapper, says
         little. A group that marks content counts for more, the more prose it holds.
         """
-        region, group = np.nonzero(self._hints[:, None] >> _GROUP_BITS & 1)
+        bits = np.unpackbits(self._hints.astype("<u4").view(np.uint8), bitorder="little")
+        region, group = np.divmod(bits.view(bool).nonzero()[0], 32)
         share = prose_share[region]
         marks_content = group >= _FIRST_CONTENT_GROUP
         strength = np.where(marks_content, share**0.5, 1 - share**2)

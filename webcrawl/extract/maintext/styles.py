@@ -6,7 +6,8 @@ Style sheets are not read, so only classes that mean the same on nearly every si
 import re
 from collections.abc import Callable, Iterator
 from enum import IntEnum, auto
-from typing import TypeVar
+from itertools import compress, repeat
+from typing import TypeVar, cast
 
 from turbohtml import Element
 
@@ -76,7 +77,8 @@ class ByAttribute(dict[str, T]):
 
 
 def _effect_of_classes(classes: str) -> Effect | None:
-    names = _TELLING_CLASSES.intersection(classes.split())
+    if not (names := _TELLING_CLASSES.intersection(classes.split())):
+        return None
     if rules := names & _SHOWS_FROM_WIDTH.keys():
         _, is_shown = max(map(_SHOWS_FROM_WIDTH.__getitem__, rules))
         names -= _HIDING_CLASSES
@@ -100,11 +102,8 @@ _EFFECT_OF_CLASSES, _EFFECT_OF_STYLE = (
 
 def styled_elements(body: Element, where: str) -> Iterator[tuple[Element, Effect]]:
     """Those that match the selector `where`, and whose class or style has an effect."""
-    is_silent = _TELLING_CLASSES.isdisjoint
-    for element in body.select(f"[class]:not(:empty){where}"):
-        classes = element.attr("class") or ""
-        if not is_silent(classes.split()) and (effect := _EFFECT_OF_CLASSES[classes]):
-            yield element, effect
-    for element in body.select(f"[style]:not(:empty){where}"):
-        if effect := _EFFECT_OF_STYLE[element.attr("style") or ""]:
-            yield element, effect
+    for attribute, effect_of in (("class", _EFFECT_OF_CLASSES), ("style", _EFFECT_OF_STYLE)):
+        elements = body.select(f"[{attribute}]:not(:empty){where}")
+        values = cast(Iterator[str], map(Element.attr, elements, repeat(attribute), repeat("")))
+        effects = list(map(effect_of.__getitem__, values))
+        yield from zip(compress(elements, effects), filter(None, effects), strict=True)

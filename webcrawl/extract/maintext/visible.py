@@ -53,7 +53,7 @@ def _retag(body: Element) -> None:
         is_generic = element.tag == "div" or (element.tag == "span" and tag == "td")
         if tag and (is_generic or tag == "nav"):
             element.tag = tag
-    for note in body.select("aside[role=note],aside[class*=footnote]"):
+    for note in body.select("aside:is([role=note],[class*=footnote])"):
         note.tag = "div"
 
 
