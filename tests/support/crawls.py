@@ -202,7 +202,8 @@ class Crawls:
         return self.start(*seeds, **options).succeeds()
 
     def start(self, *seeds, before=None, env=None, **options):
-        options = QUICK | {"out": self.out} | options
+        # One process, or a test's course would hang on whether a core happens to be free.
+        options = QUICK | {"out": self.out, "workers": 1} | options
         run = self.launch("crawl", *seeds, *flags(**options), before=before, env=env)
         run.output = Output(self.folder / options["out"], store=options.get("store"))
         return run

@@ -1,7 +1,6 @@
 """Command-line parsing, with errors of one line."""
 
 import argparse
-import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import StrEnum
@@ -48,9 +47,11 @@ class Parser(argparse.ArgumentParser):
 
         self.add_argument(flag, type=members, action="extend", default=[], help=meaning)
 
-    def add_workers(self, default: str) -> None:
+    def add_workers(self, default: str | None, in_words: str = "") -> None:
         """`worker_count` reads the flag's value."""
-        meaning = f"Processes on this machine, or auto for one a core (default: {default})"
+        meaning = (
+            f"Processes on this machine, or auto for one a core (default: {default or in_words})"
+        )
         self.add_argument("--workers", default=default, metavar="N", help=meaning)
 
     def parse(self) -> argparse.Namespace:
@@ -74,8 +75,9 @@ def options_given(arguments: argparse.Namespace) -> dict[str, str]:
 
 def worker_count(text: str) -> int:
     if text.strip().lower() == "auto":
-        has_affinity = hasattr(os, "sched_getaffinity")
-        return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+        from webcrawl.cli.machine import usable_cores  # slow to import
+
+        return usable_cores()
     if not (text.strip().isdecimal() and len(text) < 10 and 1 <= int(text) <= _MAX_WORKERS):
         raise CrawlError(f"bad value {text!r} for workers: expected 1 to {_MAX_WORKERS}, or auto")
     return int(text)

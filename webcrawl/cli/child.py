@@ -1,7 +1,7 @@
-"""The two ends of the socket on which a supervisor and a worker exchange lines of JSON.
+"""The two ends of the socket on which a worker and its parent exchange lines of JSON.
 
 To the worker: `{"options": ...}` once, then `{"stop": reason}`.
-From the worker: `{"log": ...}`, `{"begun": true}` and `{"ending": reason}`.
+From the worker: `{"log": ...}`, `{"begun": true}` and `{"ending": reason, "failure": ...}`.
 """
 
 import json
@@ -12,23 +12,41 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
+
+from cachetools import TTLCache
+
+STOP_SECONDS = 20.0  # after a signal; then a worker is killed, which loses nothing
+_QUIET_SECONDS = 20.0  # before a message may be printed again
+_REMEMBERED = 1000
+_SEED_NOTICES = "webcrawl.frontier.seeds"  # a logger
+
+
+@cache
+def print_messages_once() -> None:
+    """A notice that every worker gives is printed once, and not once for each."""
+    printed: TTLCache[str, logging.LogRecord] = TTLCache(_REMEMBERED, _QUIET_SECONDS)
+    for handler in logging.getLogger().handlers:
+        handler.addFilter(lambda new: printed.setdefault(new.getMessage(), new) is new)
 
 
 class Child:
-    """A worker process, as its supervisor sees it."""
+    """A worker process, as its parent sees it."""
 
     def __init__(self, early_deaths: int = 0) -> None:
         self.early_deaths = early_deaths  # in a row, of the workers that this one replaces
         self.has_options = False
-        self.is_first = False
+        self.is_first = False  # only that one's notices about the seeds are true
         self.begun_at: float | None = None
         self.ending: str | None = None
+        self.failure: str | None = None
         self._received = b""
         self._socket, theirs = socket.socketpair()
-        # The worker inherits the mask, so a terminal's Ctrl-C reaches only the supervisor.
+        # The worker inherits the mask, so a terminal's Ctrl-C reaches only the parent.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             with theirs:
@@ -43,18 +61,34 @@ class Child:
         return self._socket.fileno()
 
     def tell(self, **message: Any) -> None:
-        with suppress(OSError):  # the worker has died, and `messages` will show that
+        with suppress(OSError):  # the worker has died, and `read` will show that
             self._socket.sendall(json.dumps(message).encode() + b"\n")
 
-    def messages(self) -> Iterator[dict[str, Any]]:
-        """Call when readable. Once the worker has ended, `process.returncode` is set."""
+    def stop(self, reason: str) -> None:
+        self.tell(stop=reason)
+        if not self.begun_at:
+            self.process.terminate()
+        self.process.send_signal(signal.SIGCONT)
+
+    def read(self) -> Iterator[tuple[int, str]]:
+        """What it logged, with levels. Call when readable. At its end, `returncode` is set."""
         data = b""
         with suppress(ConnectionError):
             data = self._socket.recv(1 << 16)
         if not data:
             self.process.wait()
         *lines, self._received = (self._received + data).split(b"\n")
-        return map(json.loads, lines)
+        for message in map(json.loads, lines):
+            if "log" in message and (self.is_first or message["source"] != _SEED_NOTICES):
+                yield message["level"], message["log"]
+            elif "begun" in message:
+                self.begun_at = time.monotonic()
+            elif "ending" in message:
+                self.ending, self.failure = message["ending"], message["failure"]
+
+    def describe_end(self) -> str:
+        status = self.process.returncode
+        return f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
 
     def close(self) -> None:
         self.process.kill()
@@ -80,7 +114,7 @@ class Channel(logging.Handler):
             self._socket.sendall(json.dumps(message).encode() + b"\n")
 
     def listen(self) -> dict[str, Any]:
-        """The next order. If the supervisor is gone, this worker ends as if killed with it."""
+        """The next order. If the parent is gone, this worker ends as if killed with it."""
         with suppress(OSError, ValueError):
             order: dict[str, Any] = json.loads(self._lines.readline())
             return order

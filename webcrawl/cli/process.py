@@ -12,7 +12,9 @@ from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
+from webcrawl.cli.autoscaler import Autoscaler
 from webcrawl.cli.child import Channel
+from webcrawl.components.crawl_options import for_restart
 from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.components.start_errors import shorten_start_errors
 from webcrawl.components.tuning import tune_after_imports
@@ -34,8 +36,14 @@ def project_settings() -> Settings:
     return settings
 
 
-def run_spider(settings: Settings, given: Mapping[str, str], channel: Channel | None = None) -> int:
-    """Returns the exit status. A supervisor on `channel` takes over the stop signals."""
+def run_spider(
+    settings: Settings,
+    given: Mapping[str, str],
+    *,
+    channel: Channel | None = None,
+    may_add_workers: bool = False,
+) -> int:
+    """Returns the exit status. A parent on `channel` takes over the stop signals."""
     settings.set("LOG_INSTALL_ROOT_HANDLER", False)
     settings.set("DOWNLOADER_STATS", False, "addon")  # this command shows none of Scrapy's stats
     for handler in logging.getLogger().handlers:
@@ -44,10 +52,14 @@ def run_spider(settings: Settings, given: Mapping[str, str], channel: Channel | 
     process = AsyncCrawlerProcess(settings)
     logging.getLogger("scrapy").setLevel(logging.WARNING)
     process.crawl(WebSpider, **given)
-    # Kept in a variable, since Scrapy's signals hold their receivers only weakly.
-    control = channel and _Control(next(iter(process.crawlers)), channel)
+    crawler = next(iter(process.crawlers))
+    # Kept in variables, since Scrapy's signals hold their receivers only weakly.
+    control = channel and _Control(crawler, channel)
+    autoscaler = Autoscaler(crawler, for_restart(given)) if may_add_workers else None
     tune_after_imports()
     process.start(install_signal_handlers=control is None)
+    if autoscaler:
+        autoscaler.close()
     return int(process.bootstrap_failed or Lifecycle.any_failed)
 
 
@@ -56,7 +68,7 @@ def _is_for_the_user(record: logging.LogRecord) -> bool:
 
 
 class _Control:
-    """Lets the supervisor stop the crawler, and tells the supervisor how the crawler fares."""
+    """Lets the parent stop the crawler, and tells the parent how the crawler fares."""
 
     def __init__(self, crawler: Crawler, channel: Channel) -> None:
         self._crawler = crawler
@@ -87,4 +99,5 @@ class _Control:
 
     def _end(self) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        self._channel.tell(ending="error" if self._runner.failure else self._runner.stop_reason)
+        failure = self._runner.failure
+        self._channel.tell(ending="error" if failure else self._runner.stop_reason, failure=failure)

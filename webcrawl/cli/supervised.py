@@ -1,4 +1,4 @@
-"""One worker of `webcrawl crawl --workers N`. The supervisor runs this module as a program."""
+"""A worker that `webcrawl crawl` has started. Its parent runs this module as a program."""
 
 import ctypes
 import logging
@@ -46,9 +46,9 @@ def main() -> int:
         return 0
     if problem := _open_store(order["options"]):
         logging.getLogger("webcrawl").error("%s", problem)
-        channel.tell(ending="error")
+        channel.tell(ending="error", failure=problem)
         return 1
-    return run_spider(settings, order["options"], channel)
+    return run_spider(settings, order["options"], channel=channel)
 
 
 if __name__ == "__main__":

@@ -9,15 +9,11 @@ import signal
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from typing import Any
 
-from cachetools import TTLCache
-
-from webcrawl.cli.child import Child
+from webcrawl.cli.child import STOP_SECONDS, Child, print_messages_once
 from webcrawl.components.crawl_options import for_restart
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.membership import clear_up
-from webcrawl.frontier import seeds
 from webcrawl.model import CrawlError
 from webcrawl.report.progress import Progress
 from webcrawl.report.summary import summary
@@ -28,19 +24,13 @@ logger = logging.getLogger(__name__)
 _TICK_SECONDS = 0.25
 _EARLY_SECONDS = 5.0  # a death within this, with no page saved meanwhile, is an early one
 _MAX_EARLY_DEATHS = 8
-_STOP_SECONDS = 20.0  # after a signal; then a worker is killed, which loses nothing
-_QUIET_SECONDS = 20.0  # before a message may be printed again
-_REMEMBERED = 1000
 
 
 class Supervisor:
     """The parent process, which prints the workers' messages, the progress and one summary."""
 
     def __init__(self, given: Mapping[str, str], workers: int) -> None:
-        # A notice that every worker gives is printed once, and not once for each.
-        printed: TTLCache[str, logging.LogRecord] = TTLCache(_REMEMBERED, _QUIET_SECONDS)
-        for handler in logging.getLogger().handlers:
-            handler.addFilter(lambda new: printed.setdefault(new.getMessage(), new) is new)
+        print_messages_once()
         self._crawl = Crawl.open(given)
         self._options = for_restart(given)
         self._workers = workers
@@ -81,8 +71,9 @@ class Supervisor:
                 self._give_orders()
                 ready = {key.fileobj for key, _ in self._selector.select(_TICK_SECONDS)}
                 for child in [child for child in self._children if child in ready]:
-                    for message in child.messages():
-                        self._hear(child, message)
+                    for level, text in child.read():
+                        logger.log(level, "%s", text)
+                    self._begun_at = self._begun_at or child.begun_at
                     if child.process.returncode is not None:
                         self._bury(child)
                 if time.monotonic() - shown_at >= 1 and not self._stop_reason:
@@ -113,21 +104,11 @@ class Supervisor:
         for child in self._children:
             if now >= self._kill_at:
                 child.process.kill()
-            # One worker begins alone. Only that one finds the store as the last run left it, so
-            # only its notices about the seeds are true.
+            # One worker begins alone, and so finds the store as the last run left it.
             may_begin = self._begun_at or not any(c.has_options for c in self._children)
             if may_begin and not child.has_options and not self._stop_reason:
                 child.has_options, child.is_first = True, not self._begun_at
                 child.tell(options=self._options)
-
-    def _hear(self, child: Child, message: dict[str, Any]) -> None:
-        if "log" in message and (child.is_first or message["source"] != seeds.logger.name):
-            logger.log(message["level"], "%s", message["log"])
-        elif "begun" in message:
-            child.begun_at = time.monotonic()
-            self._begun_at = self._begun_at or child.begun_at
-        elif "ending" in message:
-            child.ending = message["ending"]
 
     def _bury(self, child: Child) -> None:
         self._selector.unregister(child)
@@ -141,9 +122,7 @@ class Supervisor:
             self._replace(child)
 
     def _replace(self, child: Child) -> None:
-        status = child.process.returncode
-        how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-        begun, now = child.begun_at, time.monotonic()
+        how, begun, now = child.describe_end(), child.begun_at, time.monotonic()
         was_at_work = begun and (now - begun >= _EARLY_SECONDS or self._saved_at > begun)
         deaths = 0 if was_at_work else child.early_deaths + 1
         if deaths < _MAX_EARLY_DEATHS:
@@ -167,11 +146,8 @@ class Supervisor:
             self._stop_reason = reason
             self._ending = self._ending or reason
             for child in self._children:
-                child.tell(stop=reason)
-                if not child.begun_at:
-                    child.process.terminate()
-                child.process.send_signal(signal.SIGCONT)
+                child.stop(reason)
 
     def _on_signal(self, *_: object) -> None:
         is_first = self._kill_at == float("inf")
-        self._kill_at = time.monotonic() + (_STOP_SECONDS if is_first else 0)
+        self._kill_at = time.monotonic() + (STOP_SECONDS if is_first else 0)

@@ -52,7 +52,8 @@ def checked_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> dic
 
 def for_restart(given: Mapping[str, str]) -> dict[str, str]:
     """The spider's arguments once the store has the rest, so that no `webcrawl set` is undone."""
-    return settled({name: text for name, text in given.items() if not DEFINITIONS[name].remembered})
+    local = (name for name, row in DEFINITIONS.items() if not row.remembered)
+    return settled({name: given[name] for name in local if name in given})
 
 
 def settled(checked: Mapping[str, str]) -> dict[str, str]:

@@ -72,7 +72,7 @@ class HostLeases:
         """Give up the hosts that have nothing to do soon, and those that peers want or need."""
         staying = [host for host in self.hosts.values() if not host.is_leaving]
         surplus = 0
-        if fair_share is not None and len(staying) > 1.15 * fair_share + 1:
+        if fair_share is not None and len(staying) > 1.15 * fair_share + 0.5:
             surplus = len(staying) - ceil(fair_share)
         for index, host in enumerate(staying):
             host.is_leaving = index < surplus or host.name in wanted

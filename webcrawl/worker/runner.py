@@ -57,6 +57,7 @@ class Runner:
         self.no_round_waits = asyncio.Event()
         self.no_round_waits.set()
         self.is_drained = False  # as of the last round
+        self.after_leaving: Callable[[], Awaitable[None]] | None = None
         self.failure: str | None = None
         self.started = time.monotonic()
         self.has_crashed = False  # this run has, and was restarted
@@ -160,6 +161,9 @@ class Runner:
             if isinstance(error, StoreUnavailable):
                 self.failure = self.failure or str(error)
                 return
+        finally:
+            if self.after_leaving:
+                await self.after_leaving()
         reason = "error" if self.failure else self.stop_reason
         with suppress(CrawlError, StoreUnavailable):  # the disk may be full
             note_ending(

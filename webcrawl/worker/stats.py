@@ -40,7 +40,7 @@ class WorkerStats:
         self._rates: dict[str, float] = {}
         self._error_share: float | None = None
         self._free_disk: int | None = None
-        self._cpu = self._store_wait = self._waited = 0.0
+        self.cpu = self._store_wait = self._waited = 0.0
         self._cpu_samples = deque([(crawl.now(), _busy_seconds(), 0.0)], _CPU_SAMPLES)
 
     def inherit(self, busiest: Iterable[str]) -> None:
@@ -86,7 +86,7 @@ class WorkerStats:
             failing=dict(Counter(map(waits.__getitem__, failing))),
             busiest={name: waits.get(name) for name in self._backlogs},
             overdue={host.name: host.asked_at for host in islice(overdue, _BUSIEST)},
-            cpu=self._cpu,
+            cpu=self.cpu,
             store_wait=self._store_wait,
             crowded={address.name: address.limit for address in crowded if any(address.waiters)},
         )
@@ -116,7 +116,7 @@ class WorkerStats:
         self._sample_errors(now)
         self._cpu_samples.append((now, busy := _busy_seconds(), self._waited))
         then, busy_then, waited_then = self._cpu_samples[0]
-        self._cpu = min(1.0, (busy - busy_then) / max(now - then, 1))
+        self.cpu = min(1.0, (busy - busy_then) / max(now - then, 1))
         self._store_wait = min(1.0, (self._waited - waited_then) / max(now - then, 1))
         with suppress(OSError):
             self._free_disk = shutil.disk_usage(self._crawl.out).free
