@@ -98,6 +98,8 @@ class Autoscaler:
         if (more := min(room, workers, self._most - workers, self._workers_of_use(worker))) > 0:
             logger.info("Short of CPU: starting %s.", counted(more, "more worker"))
             self._start(more)
+            worker.membership.expect_peers(more)
+            self._runner.hurry(at_once=True)
 
     def _workers_of_use(self, worker: Worker) -> int:
         """How many more would find a host, if ours are all busy and will be for a while."""

@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 _SAFE_PART_OF_LEASE = 0.75
 _SWEEP_SECONDS = 1.0
+_START_SECONDS = 5.0  # that a new worker may need to join
 
 
 def note_parsing(lock: WriterLock, record: UrlRecord | None) -> None:
@@ -54,6 +55,7 @@ class Membership:
         self._name = name
         self._swept_at = 0.0
         self._held = 0
+        self._expected, self._expected_until = 0, 0.0
         self.peers = Peers()
         self.wanted: set[str] = set()  # hosts of this worker that a peer has asked for
         self.revision = -1  # of the crawl's shared values
@@ -72,9 +74,15 @@ class Membership:
         if report.at - self._swept_at > _SWEEP_SECONDS:
             self._sweep()
 
+    def expect_peers(self, number: int) -> None:
+        """They count at once, since a busy host takes as long to give up as a worker to start."""
+        self._expected = self.peers.with_room + number
+        self._expected_until = self._crawl.now() + _START_SECONDS
+
     def fair_share(self) -> float | None:
         """The mean number of hosts, if this worker has more and others could take some."""
-        mean = (self._held + self.peers.their_hosts) / (self.peers.with_room + 1)
+        expected = self._expected if self._crawl.now() < self._expected_until else 0
+        mean = (self._held + self.peers.their_hosts) / (max(self.peers.with_room, expected) + 1)
         return mean if self._held > mean else None
 
     def _record(self, report: WorkerReport) -> WorkerRecord:

@@ -155,7 +155,7 @@ def _without_ascii_stretches(body: bytes) -> bytes:
     words = np.frombuffer(body, np.uint64, len(body) // 8)
     is_kept = words & 0x8080808080808080 != 0
     is_kept[1:] |= is_kept[:-1]
-    return words[is_kept].tobytes() + body[words.nbytes :]
+    return bytes(words[is_kept].data) + body[words.nbytes :]
 
 
 def _drop_refresh_meant_for_noscript(document: Document, body: bytes) -> None:

@@ -18,6 +18,7 @@ from webcrawl.store.protocol import Grant, Want
 _RATE = "rate"
 _WHOLE_RATE = 1_000_000  # the rate is shared out in millionths
 _NO_LIMIT = 10**15
+_PAGES_AHEAD = 1000  # more than a round fetches; the rest stays free for a peer that joins
 
 
 class Quotas(Semaphores[HostQueue]):
@@ -58,6 +59,7 @@ class Quotas(Semaphores[HostQueue]):
             if allowance := host.allowance:
                 limits[allowance.quota] = max(allowance.requests, limits.get(allowance.quota, 0))
                 demand[allowance.quota] += len(host.urls) + OPENING_COST
+        demand[PAGES] = min(demand[PAGES], _PAGES_AHEAD)
         for name in in_use:
             limits.setdefault(name, self._limits[name])
         if options.rate and hosts:

@@ -22,6 +22,8 @@ from webcrawl.worker.worker import Worker
 logger = logging.getLogger(__name__)
 
 _ROUND_SECONDS = 1.0
+# A worker that has just begun, or run out of work, will soon get some or see the crawl end.
+_EAGER_ROUND_SECONDS, _EAGER_SECONDS = 0.2, 4.0
 _WORK_PER_ROUND = 9  # a busy worker spends at most a tenth of its time on early rounds
 _LEAST_GAP = 0.002
 _STOP_GRACE = 2.0  # for requests in flight
@@ -66,6 +68,7 @@ class Runner:
         self._dead: Worker | None = None  # not yet cleared up after
         self._has_begun = False
         self._last_round = self._round_cost = 0.0
+        self._had_work_at = self.started
         self._timer: asyncio.Handle | None = None
         self._timer_at = 0.0
         self._waits_since, self._turns_waited = 0.0, 0  # for `may_commit`
@@ -177,7 +180,10 @@ class Runner:
             self.worker.stop_background()
 
     def _interval(self) -> float:
-        return min(_ROUND_SECONDS, self.crawl.options.lease / 4)
+        is_eager = 0 < self._last_round - self._had_work_at < _EAGER_SECONDS
+        is_eager = is_eager and self.worker is not None and self.worker.membership.peers.busy > 0
+        seconds = _EAGER_ROUND_SECONDS if is_eager else _ROUND_SECONDS
+        return min(seconds, self.crawl.options.lease / 4)
 
     def _set_timer(self, moment: float) -> None:
         if self._timer_at == float("-inf") or (self._timer and self._timer_at <= moment):
@@ -212,6 +218,8 @@ class Runner:
             self.fail(self.worker, error)
         self._last_round = time.monotonic()
         self._round_cost = self._last_round - started
+        if self.worker and not all(h.short_of for h in self.worker.frontier.leases.hosts.values()):
+            self._had_work_at = self._last_round
         max_time = self.crawl.options.max_time
         if max_time and self._last_round - self.started >= max_time:
             self.stop("max_time")

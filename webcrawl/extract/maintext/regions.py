@@ -45,7 +45,7 @@ class Regions:
             self.ancestors.append(parent[self.ancestors[-1]])
 
     def named(self, group: str) -> NDArray[np.intp]:
-        return (self._hints & 1 << GROUPS.index(group)).nonzero()[0]
+        return np.nonzero(self._hints & 1 << GROUPS.index(group))[0]
 
     def read_boxes_as_notes(self, prose: Floats) -> None:
         """A "sidebar" of prose that stands among paragraphs is a note, as in a book."""
