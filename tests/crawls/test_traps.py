@@ -41,6 +41,20 @@ def test_traps_end_by_themselves_and_every_real_page_arrives(web, crawl, text):
     assert "looks like a crawler trap" in result.log
 
 
+def test_without_text_a_pattern_that_turns_empty_is_still_cut(web, crawl):
+    def chain(hit):
+        number = int(hit.path.removeprefix("/day/")) if hit.path.startswith("/day/") else 0
+        return Reply(html(f"/day/{number + 1}", text=prose(number) if number < 10 else ""))
+
+    site = web.site()
+    site.fallback = chain
+
+    result = crawl(site.url("/day/0"), text="off", max_depth="none", max_pages=1000)
+
+    assert 110 < len(site.paths()) < 300
+    assert "looks like a crawler trap" in result.log
+
+
 def test_a_site_that_answers_every_path_with_the_same_page_ends_soon(web, crawl):
     site = web.site()
     site.fallback = Reply(html("more/", text=prose(1)))
