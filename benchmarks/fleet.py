@@ -1,13 +1,15 @@
 """The load of a fleet on a Redis Cluster: python -m benchmarks.fleet [WORKERS:NODES ...]
 
-It records the store calls of a real worker on the endless real web. Many copies of that worker then
-make those calls, each with hosts and fingerprints of its own, against a real cluster. They take
-turns, slower than life, and each node's own CPU time is divided by the pages.
+It records the store calls of a real worker on the endless real web. Many copies of that worker,
+each with hosts and fingerprints of its own, make those calls once, to give each node's commands.
+A small machine can't run a whole cluster at the pace of life, so the nodes take turns. Each gets
+its commands at their real times, on a connection for each worker, and its own CPU time is read.
 """
 
 import argparse
 import pickle
 import random
+import socket
 import statistics
 import subprocess
 import sys
@@ -15,8 +17,10 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
 
 from msgspec.structs import replace
 
@@ -24,16 +28,18 @@ from benchmarks import recorded
 from benchmarks.recorded import Recorded
 from benchmarks.speed import served_web
 from benchmarks.webs import EndlessWeb
-from tests.support.redis import run_cluster
+from tests.support.redis import run_cluster, run_redis
 from webcrawl.model.reasons import State
 from webcrawl.model.url_meta import UrlMeta
 from webcrawl.store.address import RedisAddress
 from webcrawl.store.protocol import Batch, IndexedContent
 from webcrawl.store.redis import RedisStore
+from webcrawl.store.redis.servers import Servers
 
 HOSTS, REPLY_SECONDS = 48, 0.5
 _WARM_UP, _RECORDED = 20, 20  # seconds
-_WORKER_SECONDS = 2200  # replayed for each fleet
+_WORKER_SECONDS, _LEAST, _MOST = 800, 2, 10  # replayed for a fleet, and seconds for each worker
+_SLOTS = 16384
 _OWN_HOSTS = "127.77."
 
 
@@ -82,13 +88,37 @@ def set_up(first_beat: Recorded, rounds: list[list[Recorded]]) -> list[Recorded]
     ]
 
 
-class Fleet:
-    """Plays recorded calls as each of its workers."""
+class Sent(NamedTuple):
+    """One command to Redis."""
 
-    def __init__(self, url: str, name: str, workers: int) -> None:
-        self._now, self._name, self.workers = 0.0, name, workers
-        self.store = RedisStore.create(RedisAddress.parse(url), lambda: self._now)
+    at: float
+    worker: int
+    slot: int
+    wire: bytes
+    is_control: bool
+
+
+class Fleet:
+    """Plays recorded calls as each of its workers, and keeps the commands that they send."""
+
+    def __init__(self, name: str, workers: int) -> None:
+        self._now, self._name, self._number, self.workers = 0.0, name, 0, workers
         self.urls_missed = 0  # that the recorded worker was given, and its copies were not
+        self.sent: list[Sent] = []
+
+    def open(self, url: str, stack: ExitStack) -> None:
+        run = Servers.run
+
+        def keeping(servers: Servers, calls: list) -> list:
+            at = self._now + self._number / self.workers  # their rounds are spread over a second
+            for slot, command in calls:
+                is_control = b":control}" in command[3]
+                self.sent.append(Sent(at, self._number, slot, _wire(*command), is_control))
+            return run(servers, calls)
+
+        stack.enter_context(patch.object(Servers, "run", keeping))
+        self.store = RedisStore.create(RedisAddress.parse(url), lambda: self._now)
+        stack.callback(self.store.close)
 
     def play(self, calls: list[Recorded]) -> None:
         original = pickle.dumps(calls)
@@ -96,7 +126,7 @@ class Fleet:
             # Names of the same length keep the pickle whole.
             own = original.replace(self._name.encode(), f"{self._name[:-5]}{number:05}".encode())
             own = own.replace(_OWN_HOSTS.encode(), f"h{number:05}.".encode())
-            salt = random.Random(number).getrandbits(63)
+            self._number, salt = number, random.Random(number).getrandbits(63)
             for call in pickle.loads(own):
                 self._now = call.at
                 self._make(call, salt, f"h{number:05}.")
@@ -129,47 +159,82 @@ def _salt(batch: Batch, salt: int, own_hosts: str) -> None:
             link.key ^= salt
 
 
-class Meter:
-    """Each node's CPU time, less what it would have spent idle, as a replay is slower than life."""
+def _wire(*words: bytes | str) -> bytes:
+    data = [word if isinstance(word, bytes) else word.encode() for word in words]
+    return b"*%d\r\n" % len(data) + b"".join(b"$%d\r\n%b\r\n" % (len(d), d) for d in data)
 
-    def __init__(self, nodes: list) -> None:
-        self._clients = [node.client() for node in nodes]
-        self._idle = [0.0] * len(nodes)
-        self._idle = [seconds / 5 for seconds in self.during(lambda: time.sleep(5))]
 
-    def during(self, work) -> list[float]:
-        before, started = self._read(), time.monotonic()
-        work()
-        readings, seconds = self._read(), time.monotonic() - started
-        spent = zip(readings, before, self._idle, strict=True)
-        return [now - then - idle * seconds for now, then, idle in spent]
+def _wait_for_replies(connection: socket.socket) -> None:
+    connection.sendall(_wire("PING"))
+    tail = b""
+    while tail != b"+PONG\r\n":
+        data = connection.recv(1 << 20)
+        assert data, "the node hung up"
+        tail = (tail + data)[-7:]
 
-    def _read(self) -> list[float]:
-        infos = (client.info("cpu") for client in self._clients)
-        return [info["used_cpu_sys"] + info["used_cpu_user"] for info in infos]
+
+def load(node, commands: list[Sent]) -> None:
+    with socket.create_connection((node.host, node.port)) as connection:
+        connection.sendall(b"".join(command.wire for command in commands))
+        _wait_for_replies(connection)
+
+
+def cpu_for(node, commands: list[Sent], workers: int) -> tuple[float, float]:
+    """The node's seconds of CPU for these, each sent at its time, and how far it fell behind."""
+    commands = sorted(commands, key=lambda command: command.at)
+    with ExitStack() as stack:
+        client, address = stack.enter_context(node.client()), (node.host, node.port)
+        sockets = [stack.enter_context(socket.create_connection(address)) for _ in range(workers)]
+        for connection in sockets:
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        _wait_for_replies(sockets[-1])
+        before, shift = client.info("cpu"), time.monotonic() - commands[0].at
+        for command in commands:
+            if (early := command.at + shift - time.monotonic()) > 0:
+                time.sleep(early)
+            sockets[command.worker].sendall(command.wire)
+        _wait_for_replies(sockets[commands[-1].worker])
+        behind, after = time.monotonic() - shift - commands[-1].at, client.info("cpu")
+        for connection in sockets:
+            _wait_for_replies(connection)
+    return sum(after[kind] - before[kind] for kind in ("used_cpu_sys", "used_cpu_user")), behind
 
 
 def replay(calls: list[Recorded], workers: int, nodes: int, folder: Path) -> str:
-    rounds = rounds_in(calls, min(_RECORDED - 2, _WORKER_SECONDS / workers))
+    rounds = rounds_in(calls, max(_LEAST, min(_MOST, _WORKER_SECONDS / workers)))
     commits = [call.args[1] for each in rounds for call in each if call.method == "commit"]
     pages = workers * sum(batch.stats["pages"] for batch in commits)
-    rate = pages / (rounds[-1][-1].at - calls[0].at)
+    seconds = rounds[-1][-1].at - calls[0].at
+    fleet, query = Fleet(calls[0].args[0].name, workers), f"?partitions={max(16, nodes)}"
+    with run_redis(folder / "first", appendonly="no") as server, ExitStack() as stack:
+        fleet.open(f"{server.url}{query}&socket_timeout=60", stack)
+        fleet.play(set_up(calls[0], rounds))
+        opening, fleet.sent = fleet.sent, []
+        for each in rounds:
+            fleet.play(each)
+        timed, fleet.sent = fleet.sent, []
+        expected = fleet.store.counts()
+    assert expected.stats["pages"] == pages
+    assert fleet.urls_missed < 0.05 * pages, fleet.urls_missed
+
     with run_cluster(folder, nodes, auto_aof_rewrite_percentage=0) as cluster:
-        for node in cluster.nodes:  # gossip grows with the time that a replay takes
+        for node in cluster.nodes:  # or the idle nodes' gossip would crowd the one being measured
             node.client().config_set("cluster-node-timeout", 3_600_000)
-        url = f"{cluster.url}?partitions={max(16, nodes)}&socket_timeout=60"
-        fleet = Fleet(url, calls[0].args[0].name, workers)
-        with closing(fleet.store):
-            fleet.play(set_up(calls[0], rounds))
-            meter = Meter(cluster.nodes)
-            spent = meter.during(lambda: [fleet.play(each) for each in rounds])
-            assert fleet.store.counts().stats["pages"] == pages
-            assert fleet.urls_missed < 0.05 * pages, fleet.urls_missed
-            beats = [rounds[-1][-1]] * (5000 // workers)
-            beat = max(meter.during(lambda: fleet.play(beats))) / (len(beats) * workers)
+            node.client().script_load(fleet.store.servers._script)
+        measured, heartbeats = [], [command for command in timed if command.is_control]
+        for number, node in enumerate(cluster.nodes):
+            slots = range(_SLOTS * number // nodes, _SLOTS * (number + 1) // nodes)
+            load(node, [command for command in opening if command.slot in slots])
+            measured.append(cpu_for(node, [c for c in timed if c.slot in slots], workers))
+            if heartbeats[0].slot in slots:
+                control = cpu_for(node, heartbeats, workers)[0]
+        with closing(RedisStore.find(RedisAddress.parse(cluster.url + query))) as store:
+            assert store.counts() == expected, "the cluster doesn't hold what the fleet wrote"
+    spent, behind = zip(*measured, strict=True)
     busiest, mean = max(spent), statistics.mean(spent)
-    cells = [workers, nodes, f"{rate:,.0f}", f"{sum(spent) / pages * 1e3:.2f} ms"]
-    cells += [f"{busiest / mean:.2f}", f"{busiest / pages * rate:.0%}", f"{beat * 1e6:.0f} µs"]
+    cells = [workers, nodes, f"{pages / seconds:,.0f}", f"{sum(spent) / pages * 1e3:.2f} ms"]
+    cells += [f"{busiest / mean:.2f}", f"{busiest / seconds:.0%}", f"{control / seconds:.1%}"]
+    cells += [f"{len(timed) / pages:.1f}", f"{max(behind):.2f} s"]
     return f"| {' | '.join(map(str, cells))} |"
 
 
@@ -187,7 +252,7 @@ def main() -> None:
             f"{pages / len(commits):.1f} a commit, and {links / pages:.0f} links for a page"
         )
         print("| Workers | Nodes | Pages a second | CPU for a page ", end="")
-        print("| Busiest, times the mean | Its load | A heartbeat |")
+        print("| Busiest, times the mean | Its load | Control keys | Calls for a page | Behind |")
         for workers, nodes in fleets:
             print(replay(calls, workers, nodes, Path(name, f"{workers}-{nodes}")), flush=True)
 

@@ -70,6 +70,9 @@ def test_markdown_and_alt_text_come_and_go(varied, crawl):
     assert output.documents() == plain
     assert_store_agrees(output)
 
+    reextract(crawl, "--alt-text")
+    assert "Only a picture" in by_path(output)["/picture"]["text"]
+
 
 @pytest.mark.parametrize("opt_outs", ["honour", "record"])
 def test_after_text_off_it_gives_what_a_crawl_with_text_gives(varied, crawl, opt_outs):

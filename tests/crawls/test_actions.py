@@ -48,6 +48,17 @@ def test_a_wikis_buttons_are_refused_and_its_articles_named_after_them_are_not(w
     assert sorted(site.paths()[9:]) == ["/logout", buttons[2]]
 
 
+def test_a_folders_page_named_like_a_button_is_fetched_though_the_others_are_known(web, crawl):
+    site = web.site()
+    others = [site.page(f"/notes/{name}") for name in ("tea", "rain", "maps", "bread")]
+    site.page("/", *others, "/notes")
+    site.page("/notes", *others, site.page("/notes/edit"))
+
+    crawl(site.url("/"))
+
+    assert "/notes/edit" in site.paths()
+
+
 def test_a_plain_link_or_a_sitemap_shows_a_doubtful_action_to_be_a_page(web, crawl):
     site = web.site()
     site.page("/", Nofollow("/vote/"), "/login", "/later")

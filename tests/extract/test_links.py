@@ -193,6 +193,7 @@ def test_metas_have_lower_case_names():
         ("<a href=1 rel='ugc NoFollow'></a><a href=2></a>", {"1": Mark.NOFOLLOW}),
         ("<a href=1 rel=nofollow></a><a href=1></a><a href=2></a>", {}),
         ("<a href=1 rel=nofollow></a><a href=2 rel=nofollow></a>", {}),
+        ("<link rel=next href=./1><a class=btn href=1>", {"1": Mark.NEXT_PAGE | Mark.BUTTON}),
         ("<link rel=next href=1><a rel=prev href=2>", {"1": Mark.NEXT_PAGE, "2": Mark.NEXT_PAGE}),
         (
             "<link rel=alternate hreflang=de href=1><link rel=alternate href=2>",

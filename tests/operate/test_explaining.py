@@ -127,6 +127,17 @@ def test_each_reason_has_a_sentence_of_its_own(crawl, reason):
     assert [v.sentence for v in TEXTS.values()].count(TEXTS[reason].sentence) == 1
 
 
+def test_a_remedy_names_the_folder_and_keeps_a_servers_text_from_the_shell(crawl):
+    meta, url = UrlMeta(detail="a/`b`$c"), "https://example.org/odd"
+    record = new_record(url, Reason.UNWANTED_TYPE, state=State.REFUSED, meta=meta)
+    crawl.store.commit(None, Batch(links=[record]))
+
+    remedy = explain(crawl, url).remedy
+
+    assert remedy.startswith(f"webcrawl set --out {crawl.out} accept='")
+    assert remedy.endswith(",a/`b`$c'")
+
+
 def test_a_chain_that_is_very_long_or_a_loop_ends(crawl):
     records = [new_record(f"https://example.org/{n}", Reason.LINK) for n in range(300)]
     for parent, record in zip([records[1], *records], records, strict=False):

@@ -4,6 +4,8 @@ import json
 from collections import Counter
 from functools import partial
 
+import pytest
+
 from tests.operate.conftest import new_store, store  # noqa: F401
 from tests.render.support import needs_chromium
 from tests.render.test_crawls import APP, SHELL, javascript, single_page_app
@@ -92,7 +94,8 @@ def test_a_recrawl_of_shells_is_no_ban_and_archives_only_the_reply_that_changed(
 
 
 @needs_chromium
-def test_a_shell_that_any_url_gives_is_a_soft_404_only_if_its_scripts_add_nothing(web, crawl):
+@pytest.mark.parametrize("text", ["on", "off"])
+def test_a_shell_that_any_url_gives_is_a_soft_404_only_if_its_scripts_add_nothing(web, crawl, text):
     site, texts = web.site(), {path: prose(path) for path in ("/", "/a", "/b")}
     links = "".join(f"<a href={path}>link</a>" for path in ("/a", "/b", "/none"))
     script = f"const text = {texts}[location.pathname]; if (text) view.innerHTML = text + '{links}'"
@@ -100,9 +103,10 @@ def test_a_shell_that_any_url_gives_is_a_soft_404_only_if_its_scripts_add_nothin
     notice = "This is the handbook of the harbour, for all who work or stay there."
     site.fallback = Reply(f"<p id=view>{notice}</p><script src=/app.js></script>")
 
-    output = crawl(site.url("/"), render="auto", render_timeout=90).output
+    output = crawl(site.url("/"), render="auto", render_timeout=90, text=text).output
 
-    assert output.kept() == [*map(site.url, texts)]
+    assert [output.standing(site.url(path))[0] for path in texts] == ["done"] * 3
+    assert output.kept() == ([*map(site.url, texts)] if text == "on" else [])
     assert output.fate(site.url("/none")) == "dead soft_404"
 
 

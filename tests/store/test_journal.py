@@ -1,7 +1,7 @@
 """A commit or a takeover that stops between any two calls, for good or for a while."""
 
 from collections import Counter
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from itertools import count
 
@@ -110,6 +110,26 @@ def test_retiring_a_worker_finishes_its_commit_wherever_it_stopped(new_scene):
     for scene in interrupted_scenes(new_scene):
         scene.heir.retire("w")
         scene.assert_applied_once()
+
+
+def test_a_repair_finds_the_files_that_a_dead_command_committed(new_scene):
+    for scene in interrupted_scenes(new_scene, writer=None):
+        assert scene.heir.files("w") == [FILE]
+
+
+def test_in_a_large_fleet_each_worker_polls_a_few_partitions_and_all_hosts_are_found(
+    flavour, new_url, clock
+):
+    hosts = [f"h{number}.org" for number in range(200)]
+    with closing(RedisStore.create(RedisAddress.parse(new_url(flavour, 32)), clock)) as store:
+        add(store, *(f"{host}/" for host in hosts))
+        join(store, *(f"w{number}" for number in range(32)))
+        store.heartbeat(WorkerRecord("w0", START + 60, WorkerReport()))
+
+        leases = [lease(store, "w0") for _ in range(100)]
+
+    assert 0 < len(leases[0]) < 100
+    assert sorted(host for some in leases for host in some) == sorted(hosts)
 
 
 def test_an_unapplied_entry_never_makes_the_crawl_look_finished(new_scene):

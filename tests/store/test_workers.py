@@ -153,7 +153,8 @@ def test_a_claim_holds_off_later_pages_until_it_ends(store):
     assert store.claim("a", [[1]]) == [None]
 
     store.commit("a", Batch(indexed=[IndexedContent([1, 2], "first")], unclaimed=[1, 2]))
-    store.commit("a", Batch(unclaimed=[4]))
+    store.commit("a", Batch(unclaimed=[3, 4]))
+    assert store.claim("a", [[3]]) == [None]  # that one was not its own
 
     assert store.claim("b", [[1, 2], [2, 6], [6], [4]]) == [["first"], ["first"], None, []]
     assert store.claim("b", []) == []

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from math import inf
 from statistics import fmean
+from subprocess import TimeoutExpired
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -22,7 +23,7 @@ from webcrawl.components.lifecycle import Lifecycle
 from webcrawl.crawl.membership import clear_up
 from webcrawl.model import CrawlError
 from webcrawl.policy.scope import PAGES
-from webcrawl.report.progress import urls_left
+from webcrawl.report.progress import SECONDS_PER_REPORT, urls_left
 from webcrawl.report.wording import counted
 from webcrawl.store.protocol import StoreUnavailable
 from webcrawl.worker.worker import Worker
@@ -31,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.25
 _CLOSING_TICK_SECONDS = 0.02
+_LAST_CHANCE_SECONDS = 6.0  # a stopped worker gives its uploads five
 _SHORT_OF_CPU = 0.8  # of the workers' time
 _WORTH_SECONDS = 8.0  # of work left; a worker takes two to start
 _SETTLE_SECONDS = 5.0  # before a new worker's load says anything
@@ -52,6 +54,12 @@ class Autoscaler:
         crawler.signals.connect(self._begin, signals.engine_started)
 
     def close(self) -> None:
+        """Children are left only if a signal cut the wait for them short."""
+        for child in self._children:
+            child.stop("shutdown")
+        with suppress(TimeoutExpired, KeyboardInterrupt):
+            for child in self._children:
+                child.process.wait(_LAST_CHANCE_SECONDS)
         for child in self._children:
             child.close()
 
@@ -93,7 +101,8 @@ class Autoscaler:
         room = machine.room_for_workers()
         if not (was_measuring and room):
             return
-        self._is_measuring, self._look_at = False, time.monotonic() + _TICK_SECONDS * 2
+        rest = _TICK_SECONDS * 2 + SECONDS_PER_REPORT * worker.membership.peers.number
+        self._is_measuring, self._look_at = False, time.monotonic() + rest
         # At most twice as many at a step, since the store or the hosts may set the next limit.
         if (more := min(room, workers, self._most - workers, self._workers_of_use(worker))) > 0:
             logger.info("Short of CPU: starting %s.", counted(more, "more worker"))
@@ -137,6 +146,8 @@ class Autoscaler:
             for level, text in child.read():
                 if child.begun_at:  # this process has given the notices of a start
                     logger.log(level, "%s", text)
+                elif level >= logging.ERROR:
+                    child.failure = text
             if child.process.returncode is not None:
                 self._bury(child)
 
@@ -160,5 +171,5 @@ class Autoscaler:
             reason = "shutdown"
         for child in self._children:
             child.stop(reason)
-        if reason == "shutdown":  # otherwise they may take their time over uploads
+        if reason == "shutdown" or not self._runner.crawl.options.upload:  # uploads may take long
             self._kill_at = min(self._kill_at, time.monotonic() + STOP_SECONDS)

@@ -20,10 +20,11 @@ from typing import Any
 
 from cachetools import TTLCache
 
+from webcrawl.model import SEED_NOTICES
+
 STOP_SECONDS = 20.0  # after a signal; then a worker is killed, which loses nothing
 _QUIET_SECONDS = 20.0  # before a message may be printed again
 _REMEMBERED = 1000
-_SEED_NOTICES = "webcrawl.frontier.seeds"  # a logger
 
 
 @cache
@@ -79,7 +80,7 @@ class Child:
             self.process.wait()
         *lines, self._received = (self._received + data).split(b"\n")
         for message in map(json.loads, lines):
-            if "log" in message and (self.is_first or message["source"] != _SEED_NOTICES):
+            if "log" in message and (self.is_first or message["source"] != SEED_NOTICES):
                 yield message["level"], message["log"]
             elif "begun" in message:
                 self.begun_at = time.monotonic()

@@ -39,6 +39,7 @@ class DupeFilter(Component, BaseDupeFilter):
                 f"{url} {content.marks[url]}" if url in content.marks else url for url in links
             ]
         unseen = self._unseen(worker, ("links", is_too_deep), links)
+        page.all_links = content.links
         content.links = [link.partition(" ")[0] for link in unseen]
         content.assets = self._unseen(worker, "assets", content.assets)
 

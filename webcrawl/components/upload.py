@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from contextlib import suppress
 
 from scrapy import signals
@@ -74,7 +75,8 @@ class Upload(Component):
                 f"\n  and {more:,} more" if more > 0 else "",
             )
         if uploaded := self._uploads.uploaded:
-            logger.info("Uploaded %s to %s.", counted(uploaded, "file"), self._crawl.options.upload)
+            files, bucket = counted(uploaded, "file"), self._crawl.options.upload
+            logger.info("Uploaded %s to %s, from process %d.", files, bucket, os.getpid())
 
     async def _keep_uploading(self) -> None:
         pause = _LOOK_SECONDS

@@ -153,7 +153,7 @@ class NewDocuments:
     def _beat(self) -> None:
         if self._membership and time.monotonic() - self._last_beat > _BEAT_SECONDS:
             self._last_beat = time.monotonic()
-            self._membership.beat(WorkerReport(full=True))
+            self._membership.beat(WorkerReport(command="reextract", full=True))
 
 
 def _was_dropped(record: UrlRecord) -> bool:

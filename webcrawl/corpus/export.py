@@ -19,20 +19,11 @@ from webcrawl.corpus.shards import language_of, write_shards
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.membership import clear_up
 from webcrawl.model import CrawlError
-from webcrawl.model.reasons import TEXTLESS, Reason, State
+from webcrawl.model.reasons import WITHOUT_DOCUMENT, Reason, State
 
 Report = dict[str, Any]
 
-_WITHOUT_TEXT = (
-    Reason.SAME_BODY,
-    Reason.SAME_TEXT,
-    Reason.NEAR_DUPLICATE,
-    Reason.VIEW,
-    Reason.NOINDEX,
-    Reason.OPTED_OUT,
-    *TEXTLESS,
-    Reason.TEXT_OFF,
-)
+_WITHOUT_TEXT = (*WITHOUT_DOCUMENT, Reason.TEXT_OFF)
 
 
 def export(

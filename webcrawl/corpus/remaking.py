@@ -17,10 +17,10 @@ from webcrawl.corpus.rereading import Reading, Rereader, Source, Unread
 from webcrawl.corpus.survey import Survey
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model import CrawlError
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import State
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import Location
-from webcrawl.operate.reading import batches
+from webcrawl.operate.reading import batches, without_text
 from webcrawl.report.effective_status import find_url
 from webcrawl.store import redis_address
 from webcrawl.store.protocol import Batch, Revision
@@ -79,9 +79,7 @@ def _remade(crawl: Crawl, survey: Survey, rereader: Rereader, switch: Batch) -> 
 def _without_text(record: UrlRecord, place: Location) -> list[Revision]:
     if record.state is not State.DONE or record.meta.document != place or not record.meta.visits:
         return []
-    record.reason = record.meta.visits.reason = Reason.NO_TEXT
-    record.meta.document = None
-    return [Revision(State.DONE, Reason.SAVED, record)]
+    return [without_text(record)]
 
 
 def _switch_over(crawl: Crawl, survey: Survey, writer: str, switch: Batch) -> None:

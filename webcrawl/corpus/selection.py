@@ -9,11 +9,10 @@ from webcrawl.archive.reader import documents
 from webcrawl.corpus.copies import Copies, under_url_of
 from webcrawl.corpus.filters import Filters
 from webcrawl.corpus.formats import Row, as_row
-from webcrawl.corpus.survey import text_shards
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.extract.language import identify_language
 from webcrawl.model.records import UrlRecord
-from webcrawl.operate.reading import batches, locator_for
+from webcrawl.operate.reading import batches, locator_for, text_shards
 from webcrawl.policy.urls import url_id
 
 _LOOKUP_SIZE = 200
@@ -76,6 +75,6 @@ class Selection:
         return None
 
 
-def is_newest(row: Row, record: UrlRecord | None) -> bool:
+def is_newest(row: Row, record: UrlRecord) -> bool:
     """Whatever its state: a page keeps its text while it waits for a revisit."""
-    return bool(record and record.meta.document and asdict(record.meta.document) == row["warc"])
+    return bool(record.meta.document and asdict(record.meta.document) == row["warc"])

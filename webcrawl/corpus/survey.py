@@ -14,7 +14,7 @@ from webcrawl.crawl.crawl import Crawl
 from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.model.url_meta import Location
-from webcrawl.operate.reading import batches, locator_for
+from webcrawl.operate.reading import batches, locator_for, text_shards
 from webcrawl.report.wording import printable
 
 logger = logging.getLogger(__name__)
@@ -22,10 +22,6 @@ logger = logging.getLogger(__name__)
 _LOOKUP_SIZE = 500
 _MAX_WARNINGS = 10
 _VIEWS = (Reason.VIEW, Reason.NEAR_DUPLICATE)  # a short one may differ in a line that matters
-
-
-def text_shards(files: Iterable[FileRecord]) -> list[FileRecord]:
-    return sorted(file for file in files if file.name.startswith("text/"))
 
 
 def newest_body(record: UrlRecord) -> Location | None:

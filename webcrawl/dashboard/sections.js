@@ -33,7 +33,8 @@ function bar(className, fraction) {
 export function showFigures({ status: { totals, rates, states, ...status }, max_pages: limit }) {
   const figure = (label, value, note) =>
     element("div", "figure", quiet(label), element("strong", "", value), quiet(note));
-  const budget = limit === null ? counted(totals.documents, "text") : `of ${count(limit)}`;
+  const texts = totals.documents - totals.displaced;
+  const budget = limit === null ? counted(texts, "text") : `of ${count(limit)}`;
   const share = status.error_share === null ? "–" : `${(100 * status.error_share).toFixed(1)}%`;
   const sooner = status.seconds_left_without_failing;
   show("figures",

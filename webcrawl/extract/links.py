@@ -139,7 +139,7 @@ def _urls(
 def _marks(
     document: Document, references: list[str | None], resolve_one: _Resolve
 ) -> dict[str, Mark]:
-    """`nofollow` holds if every link to the URL has it, and says nothing if all links do."""
+    """`nofollow` holds if every link spelt that way has it, and says nothing if all links do."""
     written: dict[str, Mark] = {}
     nofollows: Counter[str] = Counter()
     for element in islice(chain(*map(document.select, _MARKED_SELECTORS)), _MOST_MARKED):
@@ -156,8 +156,11 @@ def _marks(
         if every.total() > nofollows.total():
             for reference in (r for r, times in nofollows.items() if times >= every[r]):
                 written[reference] = written.get(reference, Mark.NONE) | Mark.NOFOLLOW
-    found = ((resolve_one(reference), mark) for reference, mark in written.items())
-    return {url: mark for url, mark in found if url and url[0] == "h"}
+    marks: dict[str, Mark] = {}
+    for reference, mark in written.items():
+        if (url := resolve_one(reference)) and url[0] == "h":
+            marks[url] = marks[url] | mark if url in marks else mark
+    return marks
 
 
 def _mark_of(element: Element, relations: list[str]) -> Mark:

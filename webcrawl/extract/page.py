@@ -117,20 +117,22 @@ def _from_html(url: str, body: bytes, content_type: str | None, needs: Needs) ->
         main = main_text(document, needs.style, declared)  # last, because it changes the tree
         page.is_partial |= main.is_partial
         _describe(page, main, facts)
-    if needs.signs and _is_short(page, body, document, needs.signs):
+    if needs.signs and _is_short(page, body, document, needs):
         fresh = tree_of(body, content_type).document  # few pages are short, and those parse fast
         page.signs = signs_of(fresh, url, page.text if needs.text else None)
     return page
 
 
-def _is_short(page: Page, body: bytes, document: Document, most_words: int) -> bool:
+def _is_short(page: Page, body: bytes, document: Document, needs: Needs) -> bool:
+    most_words = needs.signs
     if page.is_partial:
         return False
     if most_words <= SHORT_WORDS and (len(page.links) > _MENU_LINKS or b"<script" not in body):
         most_words = NOTICE_WORDS  # only a challenge is longer, and it has scripts but no menus
     if page.was_read_for_text:
         return bool(page.about.get("words", 0) <= most_words)
-    return is_short(document, most_words)
+    # Menus count as text in an error page, whose links are not read.
+    return is_short(document, most_words, menus_count=not needs.links)
 
 
 def _from_text(url: str, body: bytes, content_type: str | None, needs: Needs) -> Page:

@@ -38,9 +38,9 @@ _NUMBERED = re.compile(r"(?<![a-z])[a-z]*+\d[a-z\d]*")
 _LONGEST_WORD = 15
 
 
-def is_short(document: Document, most_words: int) -> bool:
-    """By all but its menus, for when the main text is not wanted. The document is changed."""
-    text = document.remove(f"{UNSHOWN}, {_MENUS}").text
+def is_short(document: Document, most_words: int, *, menus_count: bool) -> bool:
+    """For when the main text is not wanted. The document is changed."""
+    text = document.remove(UNSHOWN if menus_count else f"{UNSHOWN}, {_MENUS}").text
     return len(text.split(maxsplit=most_words)) <= most_words and count_words(text) <= most_words
 
 

@@ -35,7 +35,7 @@ class Use(Enum):
 
 def size_limit(record: UrlRecord, options: Options) -> int:
     may_be_sitemap = record.kind is Kind.SITEMAP or (
-        record.seed_url and _SITEMAP_NAME.match(record.url, record.url.index("/", 8))
+        record.seed_url and _SITEMAP_NAME.match(record.url, record.url.find("/", 8))
     )
     return max(options.max_size, MAX_SITEMAP_BYTES) if may_be_sitemap else options.max_size
 

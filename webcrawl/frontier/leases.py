@@ -20,7 +20,7 @@ from webcrawl.frontier.quotas import Quotas
 from webcrawl.frontier.url_filter import filter_urls
 from webcrawl.frontier.wait_lists import WaitLists
 from webcrawl.model.http import FetchFailed
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import STEERED, Reason, State
 from webcrawl.model.records import PRIORITIES, HostRecord, UrlRecord
 from webcrawl.policy.priority import ASSETS, LAST, PLAIN, POOR
 from webcrawl.policy.scope import PAGES, PrefixSource, site_prefix
@@ -217,7 +217,7 @@ class HostLeases:
         if hold and not host.parked:
             host.park(*hold)
             self._transaction.commit_soon()
-        elif not hold and host.parked in (Reason.BLOCKED, Reason.PAUSED):
+        elif not hold and host.parked in STEERED:
             host.parked = None
 
     def _apply_budgets(self, host: HostQueue) -> None:

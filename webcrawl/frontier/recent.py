@@ -1,4 +1,4 @@
-"""A bounded cache before the store's seen test. It saves look-ups, and decides nothing."""
+"""A bounded set of strings met lately. Before the store's seen test, it saves look-ups."""
 
 from collections.abc import Iterable
 

@@ -24,7 +24,7 @@ from webcrawl.frontier.www import WwwFallback
 from webcrawl.model import CrawlError
 from webcrawl.model.host_state import OriginRules
 from webcrawl.model.http import Exchange, FetchFailed
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import STEERED, Reason, State
 from webcrawl.model.records import Kind, UrlRecord
 from webcrawl.model.url_meta import UrlMeta
 from webcrawl.policy.cookies import Jar, with_cookies
@@ -40,7 +40,6 @@ logger = logging.getLogger(__name__)
 
 _MAX_SITEMAPS = 5000
 _FOR_TDMREP = f" for {TDMREP_PATH}"
-_STEERED = (Reason.BLOCKED, Reason.PAUSED)
 # Asking again is no use. After a challenge the file is read again if the pages meet one too.
 _NO_FILE = (Reason.TOO_LARGE, Reason.DROPPED, Reason.PRIVATE_ADDRESS, Reason.CHALLENGED)
 
@@ -140,7 +139,7 @@ class RobotsReader:
         except FetchFailed as failure:
             has_attempts = health.failures + 1 < self.transaction.crawl.options.max_attempts
             has_attempts &= not is_permanent(failure, health.detail.removesuffix(_FOR_TDMREP))
-            was_not_asked = isinstance(failure, Postponed) or failure.reason in _STEERED
+            was_not_asked = isinstance(failure, Postponed) or failure.reason in STEERED
             if known:
                 rules = known
             elif was_not_asked or blame_for(failure.reason) is Blame.HOST:
@@ -208,7 +207,7 @@ class RobotsReader:
             for record in [record for record in host.urls if origin_of(record.url) == origin]:
                 host.urls.remove(record)
                 record_outcome(self.transaction, host, record, refusal)
-        elif host.parked not in _STEERED:
+        elif host.parked not in STEERED:
             self.transaction.batch.stats["failures"] += 1
             self.retries.origin_failed(host, origin, failure)
 

@@ -15,7 +15,7 @@ from webcrawl.crawl.seed_files import FILE, SIZE, counter_of, stamp_of
 from webcrawl.crawl.transaction import Transaction
 from webcrawl.frontier.quotas import Quotas
 from webcrawl.frontier.url_filter import UrlFilter
-from webcrawl.model import CrawlError
+from webcrawl.model import SEED_NOTICES, CrawlError
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import UrlRecord
 from webcrawl.model.url_meta import UrlMeta
@@ -24,7 +24,7 @@ from webcrawl.policy.urls import new_record, origin_of, resolve, resolve_with_ro
 from webcrawl.seeds.reader import BadLine, Seed, count_entries, read_seeds, seed_files
 from webcrawl.seeds.sources import split_sources
 
-logger = logging.getLogger(__name__)  # for what every worker would say
+logger = logging.getLogger(SEED_NOTICES)
 _file_logger = logging.getLogger(f"{__name__}.files")
 
 LOGIN = "login "  # a shared value that names an origin whose seed had credentials

@@ -150,12 +150,22 @@ FAILURES = frozenset(
     }
 )
 # Why a page that is no copy of another has no text.
+STEERED = (Reason.BLOCKED, Reason.PAUSED)  # by the operator
 TEXTLESS = (
     Reason.NO_TEXT,
     Reason.SCANNED_PDF,
     Reason.ENCRYPTED_PDF,
     Reason.DAMAGED_PDF,
     Reason.LARGE_PDF,
+)
+WITHOUT_DOCUMENT = (
+    Reason.SAME_BODY,
+    Reason.SAME_TEXT,
+    Reason.NEAR_DUPLICATE,
+    Reason.VIEW,
+    Reason.NOINDEX,
+    Reason.OPTED_OUT,
+    *TEXTLESS,
 )
 # The judgements on a reply that is not the page; see policy/judging.py.
 NOT_THE_PAGE = (

@@ -21,6 +21,7 @@ from webcrawl.policy.urls import (
     url_id,
 )
 from webcrawl.report.effective_status import final_records
+from webcrawl.report.remedy import command
 from webcrawl.report.sites import read_sites, seeds_by_site
 from webcrawl.report.verdicts import Verdict
 from webcrawl.seeds.listing import BadLine
@@ -120,11 +121,12 @@ def _lack(
         try:
             archive.page(end, captures[-1])
         except CrawlError as error:
-            remedy = "webcrawl verify --repair, then crawl again"
+            remedy = f"{command(crawl, 'verify --repair')}, then crawl again"
             return MissingUrl(record.url, end.state, "damaged", f"{error}.", remedy)
     if end.meta.detail == "truncated":
         why = "Only its beginning is archived, as the connection broke at each attempt."
-        return MissingUrl(record.url, end.state, "truncated", why, "webcrawl crawl --recrawl once")
+        remedy = command(crawl, "crawl --recrawl once")
+        return MissingUrl(record.url, end.state, "truncated", why, remedy)
     return None
 
 

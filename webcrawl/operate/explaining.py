@@ -32,7 +32,7 @@ from webcrawl.policy.url_filter import refusal_detail
 from webcrawl.policy.urls import new_record, origin_of, site_of
 from webcrawl.policy.variants import Rule
 from webcrawl.report.effective_status import PENDING, EffectiveStatus, EffectiveStatuses, next_try
-from webcrawl.report.remedy import command
+from webcrawl.report.remedy import command, with_place
 from webcrawl.report.wording import next_try_in, with_detail
 from webcrawl.report.workers import living_workers
 
@@ -81,6 +81,7 @@ def explain(crawl: Crawl, typed: str, *, with_story: bool = True) -> Explanation
     else:
         found.sentence += f" {_NOTHING_AGAINST}"
         found.remedy = f"webcrawl add {shlex.quote(record.url)}"
+    found.remedy = with_place(crawl, found.remedy)
     return found
 
 
@@ -108,7 +109,7 @@ def _explain_seen(crawl: Crawl, record: UrlRecord) -> Explanation:
     if render := record.meta.render:
         sentence += " It was rendered." if render == "rendered" else f" Rendering failed: {render}."
     found = Explanation(record.url, True, status.state, status.reason)
-    found.sentence, found.rule, found.remedy = sentence, rule, remedy
+    found.sentence, found.rule, found.remedy = sentence, rule, with_place(crawl, remedy)
     found.captures = to_builtins(list(record.meta.captures))
     found.depth, found.priority = record.depth, record.priority
     found.due = iso_date(record.due) if record.due else None
@@ -161,6 +162,7 @@ def _texts(crawl: Crawl, record: UrlRecord, status: EffectiveStatus) -> tuple[st
             "prefix": "it is in no seed's folder",
         }.get(crawl.options.scope, "the next look will queue it"),
     }
+    words["wider_accept"] = shlex.quote(f"{words['accept']},{words['detail']}")
     sentence, rule, remedy = TEXTS[status.reason]
     if status.reason is Reason.TRAP and not trap_shape(record.url):
         remedy += ", or webcrawl retry {url}"

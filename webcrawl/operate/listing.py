@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from webcrawl.crawl.crawl import Crawl
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import STEERED, Reason, State
 from webcrawl.operate.tables import Rows
 from webcrawl.policy.urls import is_under, site_of
 from webcrawl.policy.variants import VariantRules, evidence_of
-from webcrawl.report.effective_status import PENDING, STEERED, EffectiveStatuses, final_records
+from webcrawl.report.effective_status import PENDING, EffectiveStatuses, final_records
 
 COLUMNS = ("url", "state", "reason", "detail", "depth", "attempts", "fetched_at", "target")
 

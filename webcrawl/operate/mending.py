@@ -18,16 +18,16 @@ from webcrawl.archive.files import explained
 from webcrawl.archive.locks import WriterLock, writers_in
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.model import CrawlError
-from webcrawl.model.reasons import Reason, State
-from webcrawl.model.records import FileRecord, UrlRecord
+from webcrawl.model.reasons import State
+from webcrawl.model.records import FileRecord
 from webcrawl.operate.inventory import Inventory
 from webcrawl.operate.lookup import Archive
 from webcrawl.operate.losses import revise
 from webcrawl.operate.presence import new_writer
-from webcrawl.operate.reading import locator_for
+from webcrawl.operate.reading import locator_for, without_text
 from webcrawl.operate.salvage import Salvage
 from webcrawl.operate.verifying import Findings
-from webcrawl.store.protocol import Batch, Revision
+from webcrawl.store.protocol import Batch
 
 SET_ASIDE = "replaced"  # a folder in `out`
 
@@ -139,7 +139,7 @@ class Mender:
                 )
                 yield document | {"warc": asdict(location)}
             else:
-                batch.revisions.append(_without_text(record))
+                batch.revisions.append(without_text(record))
 
     def _replace(self, names: list[str], batch: Batch) -> None:
         batch.lost_files += names
@@ -163,11 +163,3 @@ def _set_aside(paths: list[Path]) -> int:
             folder.mkdir(exist_ok=True)
             path.replace(folder / f"{path.name}.old")  # so that no pattern takes it for output
     return len(present)
-
-
-def _without_text(record: UrlRecord) -> Revision:
-    revision = Revision(record.state, record.reason, record)
-    record.meta.document = None
-    if record.reason is Reason.SAVED:
-        record.reason = Reason.NO_TEXT
-    return revision

@@ -9,9 +9,10 @@ from webcrawl.archive.locator import FileLocator
 from webcrawl.archive.members import Damage
 from webcrawl.archive.reader import Record, records
 from webcrawl.crawl.crawl import Crawl
-from webcrawl.model.records import FileRecord
+from webcrawl.model.reasons import Reason
+from webcrawl.model.records import FileRecord, UrlRecord
 from webcrawl.store import redis_address
-from webcrawl.store.protocol import Store
+from webcrawl.store.protocol import Revision, Store
 
 T = TypeVar("T")
 
@@ -71,3 +72,18 @@ class Ranges:
         self._buffer = BytesIO(self._locator.read(self._file, self._position, step))
         self._position, self._step = self._position + step, min(4 * step, _LARGEST_STEP)
         return self._buffer.read(size)
+
+
+def text_shards(files: Iterable[FileRecord]) -> list[FileRecord]:
+    return sorted(file for file in files if file.name.startswith("text/"))
+
+
+def without_text(record: UrlRecord) -> Revision:
+    """For a page whose archived body gives no text when it is read again."""
+    revision, visits = Revision(record.state, record.reason, record), record.meta.visits
+    record.meta.document = None
+    if record.reason is Reason.SAVED:
+        record.reason = Reason.NO_TEXT
+    if visits and visits.reason is Reason.SAVED:
+        visits.reason, visits.text_hash = Reason.NO_TEXT, ""
+    return revision

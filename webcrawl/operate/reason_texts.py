@@ -145,7 +145,7 @@ TEXTS = {
     Reason.UNWANTED_TYPE: ReasonText(
         "Its media type is not one to keep.",
         "accept={accept}, and it is {detail}",
-        "webcrawl set accept={accept},{detail}",
+        "webcrawl set accept={wider_accept}",
     ),
     Reason.TOO_LARGE: ReasonText(
         "Its reply is over a size limit.",

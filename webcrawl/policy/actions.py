@@ -76,7 +76,7 @@ class _Verb(NamedTuple):
 
 def may_act(url: str) -> bool:
     """A quick test that clears most links: whether it has a verb or a one-time token at all."""
-    pieces = _PIECE.findall(unquote(url) if "%" in url else url, url.index("/", 8))
+    pieces = _PIECE.findall(unquote(url) if "%" in url else url, url.find("/", 8))
     return any(map(_is_telling, pieces))
 
 

@@ -252,4 +252,4 @@ def _names(url: str, said: str) -> bool:
         r"[\W_]+|html?\Z", " ", (path_of(url).rstrip("/") + url.partition("?")[2]).lower()
     )
     last = " ".join(re.findall(r"\w+", said)[-2:])
-    return f"{name.strip()}".endswith(last) or ("404" in said and name.strip().endswith(" 404"))
+    return name.strip().endswith(last) or ("404" in said and name.strip().endswith(" 404"))

@@ -119,7 +119,7 @@ class Patterns:
         """Near-empty, or a form letter: short or dated, and worded like the pattern's others."""
         if words < _EMPTY_WORDS:
             return True
-        if words >= _SHORT_WORDS and not _DATED.search(url, url.index("/", 8)):
+        if words >= _SHORT_WORDS and not _DATED.search(url, url.find("/", 8)):
             return False
         gists, gist = self._yield(pattern_of(url)).gists, gist_of(text)
         if gist in gists:

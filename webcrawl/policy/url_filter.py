@@ -67,7 +67,7 @@ def _refusal_in_scope(record: UrlRecord, options: Options) -> Reason | None:
     if options.exclude and options.exclude.search(url):
         return Reason.EXCLUDED
     # A seed that redirects is still the seed, and a sitemap is only a way to pages.
-    is_to_match = options.include and record.kind is Kind.PAGE and not record.meta.seed
+    is_to_match = record.kind is Kind.PAGE and not record.meta.seed
     if is_to_match and options.include and not options.include.search(url):
         return Reason.NOT_INCLUDED
     if _is_action(record) and not (options.allow_actions and options.allow_actions.search(url)):

@@ -153,7 +153,7 @@ class Bans:
         if judgement and judgement.reason in (Reason.CHALLENGED, Reason.LOGIN_WALL):
             return judgement.reason
         if signs and signs.gist == gist:
-            is_login = signs.has_password or (signs.links_to_login and self._is_private(request))
+            is_login = signs.has_password or (signs.links_to_login and self.is_private(request))
             return Reason.LOGIN_WALL if is_login else Reason.CHALLENGED
         if target := location_of(response):
             is_alike = request.record.meta.chain or location_of(request.response)
@@ -166,7 +166,7 @@ class Bans:
 
     def _reason_of_403(self, request: CrawlRequest) -> Reason:
         """Where the user has logged in, the likelier cause is that the login has expired."""
-        return Reason.LOGIN_WALL if self._is_private(request) else Reason.CHALLENGED
+        return Reason.LOGIN_WALL if self.is_private(request) else Reason.CHALLENGED
 
-    def _is_private(self, request: CrawlRequest) -> bool:
+    def is_private(self, request: CrawlRequest) -> bool:
         return self.frontier.cookies.is_private(request.host, request.url)

@@ -19,7 +19,7 @@ def as_indexed(entry: ContentEntry) -> IndexedContent:
 
 def still_has_text(crawl: Crawl, url: str, text_hash: str) -> bool:
     """Whether that text is still the page's document."""
-    record = crawl.store.find_urls([url_id(url)]).get(url_id(url)) if text_hash else None
+    record = find_url(crawl.store, url) if text_hash else None
     if not (record and (visits := record.meta.visits) and (visits.changed or visits.gone)):
         return True
     return record.meta.document is not None and visits.text_hash == text_hash

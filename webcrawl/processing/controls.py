@@ -40,7 +40,6 @@ class Controls:
             with suppress(FetchFailed, Unreadable):
                 body = decoded_body(response, _MOST_BYTES)
                 if (media := media_type(content_type, body)) in HTML_TYPES:
-                    # Menus count as text in an error page, whose main text nobody needs.
                     needs = Needs(text=response.status < 300, links=False, signs=SHORT_WORDS)
                     extract = self.extraction.run(
                         host, record, response.url, needs, body, content_type, media
@@ -54,7 +53,7 @@ class Controls:
         return not is_barred and origin in host.rules and host.robots(origin).allows(url)
 
     async def ask(self, request: CrawlRequest, url: str) -> Reply | None:
-        """None if no response came. The URL is of the request's host."""
+        """None if no response came. The URL is of the request's site."""
         assert request.record
         try:
             response = await self.frontier.prerequisites.fetch(url, self.crawl.options.max_size)

@@ -32,15 +32,17 @@ def followed(content: Page) -> Iterator[str]:
     )
 
 
-def marks_for(record: UrlRecord, content: Page) -> dict[str, Mark]:
+def marks_for(
+    record: UrlRecord, content: Page, all_links: list[str] | None = None
+) -> dict[str, Mark]:
     """The marks in the markup, and those that show when a link's URL is held against the page's."""
     marks, own = content.marks, UrlParts.of(record.url)
-    stem = listing_stem(own)
+    stem, all_links = listing_stem(own), all_links or content.links
     name = max(_LETTERS.findall(" ".join(own.names)), key=len, default="")  # spelt alike in any URL
     for url in [url for url in content.links if url.startswith(own.origin)]:
         if url.startswith(stem) and is_numbered_page_of(url, record.url):
             marks[url] = marks.get(url, Mark.NONE) | Mark.NEXT_PAGE
-        elif name in url and may_act(url) and _is_about(UrlParts.of(url), own, content.links):
+        elif name in url and may_act(url) and _is_about(UrlParts.of(url), own, all_links):
             marks[url] = marks.get(url, Mark.NONE) | Mark.ABOUT_PAGE
     return marks
 
@@ -50,7 +52,8 @@ def enqueue_links(
 ) -> None:
     """A listing's other pages are no deeper than itself, as long as it leads to new pages."""
     record, content = page.record, page.content
-    marks, shared = marks_for(record, content), UrlMeta(barren_parent=barren_pattern)
+    marks = marks_for(record, content, page.all_links)
+    shared = UrlMeta(barren_parent=barren_pattern)
     paging = {url for url in marks.keys() & content.links if Mark.NEXT_PAGE in marks[url]}
     if page.is_nofollow_filter:  # so its next pages are views too
         marks |= {url: marks[url] & ~Mark.NEXT_PAGE | Mark.NOFOLLOW for url in paging}

@@ -105,7 +105,7 @@ class Judge:
             record.meta.needs_cookies = True
             self._frontier.record_outcome(request, Outcome(State.QUEUED, record.reason))
         elif status >= 300 or record.kind is Kind.PAGE:
-            is_login = (judgement or wall) and self._is_private(request)
+            is_login = (judgement or wall) and self._bans.is_private(request)
             is_detour = is_temporary(status) and health_for(request).is_banned
             if record.kind is Kind.PAGE and (
                 is_login or is_detour or (status == 403 and not judgement)
@@ -125,7 +125,7 @@ class Judge:
         )
         if not judgement or judgement.reason is Reason.NEEDS_RENDERING:
             judgement = await self._by_behaviour(request, signs, quality, judgement)
-        elif judgement.reason is Reason.LOGIN_WALL and self._is_private(request):
+        elif judgement.reason is Reason.LOGIN_WALL and self._bans.is_private(request):
             await self._bans.refused(request, judgement.evidence)
         elif judgement.reason is not Reason.CHALLENGED:
             note_reply(request, LONG)
@@ -152,7 +152,9 @@ class Judge:
         visits = record.meta.visits
         last_quality = visits.quality if visits and record.meta.document else None
         is_odd = is_for_any_url or suspicion.is_sudden(replies, signs, quality, last_quality)
-        is_odd |= signs.links_to_login and self._is_private(request) and not replies.false_alarms
+        is_odd |= (
+            signs.links_to_login and self._bans.is_private(request) and not replies.false_alarms
+        )
         is_repeated = suspicion.may_be_notice(signs) and suspicion.is_streak_long(replies, STREAK)
         if (times == 1 and is_odd and not signs.forward) or is_repeated:
             await self._bans.check(request, "one short text", gist)
@@ -174,9 +176,6 @@ class Judge:
         assert request.record
         outcome = self._frontier.refusals.outcome_for(request.host, request.record, judgement)
         self._frontier.record_outcome(request, outcome)
-
-    def _is_private(self, request: CrawlRequest) -> bool:
-        return self._frontier.cookies.is_private(request.host, request.url)
 
     def _done(self, request: CrawlRequest) -> None:
         if not request.has_outcome:

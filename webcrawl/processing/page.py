@@ -48,6 +48,7 @@ class ParsedPage:
     is_nofollow_filter: bool = False  # linked with nofollow, and names a plainer canonical URL
     twins_seen: Collection[str] = ()  # the families of the kept pages that it was compared with
     was_compared: bool = False
+    all_links: list[str] | None = None  # once those met lately have left the content's
     large: LargeCapture | None = None  # its record, if that was written ahead
     document: dict[str, Any] = field(default_factory=dict)  # as the spider yielded it
 

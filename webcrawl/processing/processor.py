@@ -151,13 +151,19 @@ class Processor:
             self._frontier.redirect(request, response, forward)
             return content, None, judgement
         shown, rendered = await self._rendering.apply(request, response, content, extract)
-        if not rendered or (may_be_shell and shown.text == content.text):
+        if not rendered or (may_be_shell and _say_the_same(shown, content)):
             return shown, None, judgement
         judgement = None if is_exempt else judge(reply_to(record, response, shown.signs))
         is_empty = judgement and judgement.reason is Reason.NEEDS_RENDERING
         if is_empty and not record.meta.document:  # then that is all there is to the page
             judgement = None
         return shown, rendered, judgement
+
+
+def _say_the_same(one: Page, other: Page) -> bool:
+    if one.was_read_for_text:
+        return one.text == other.text
+    return bool(one.signs and other.signs and one.signs.gist == other.signs.gist)
 
 
 async def _payload_digest(response: Exchange) -> str:

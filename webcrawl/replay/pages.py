@@ -9,6 +9,7 @@ from webcrawl.archive.reader import documents
 from webcrawl.extract.media import HTML_TYPES
 from webcrawl.model.reasons import Reason
 from webcrawl.model.records import Flag, UrlRecord
+from webcrawl.operate.reading import text_shards
 from webcrawl.policy.urls import document_id, is_under, site_of
 from webcrawl.replay.catalogue import CONVERSION, Catalogue
 
@@ -42,9 +43,8 @@ def _is_page(record: UrlRecord) -> bool:
 
 
 def _titles(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
-    for shard in sorted(file for file in catalogue.files.values() if file.name.startswith("text/")):
+    for shard in text_shards(catalogue.files.values()):
         with catalogue.locator.open(shard) as stream:
-            for document in documents(
-                stream, shard.length
-            ):  # a pipeline may have changed any field
+            # A pipeline may have changed any field.
+            for document in documents(stream, shard.length):
                 yield str(document.get("url")), str(document.get("title") or "")

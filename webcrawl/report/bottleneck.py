@@ -57,7 +57,7 @@ def bottleneck_of(
         advice = f"Workers wait for it, or for the disk, {store_wait:.0%} of the time."
         return Bottleneck("the store", advice)
     if (busy := min(1.0, cpu + store_wait)) >= _BUSY:
-        advice = f"Workers are {busy:.0%} busy; more of them, on free cores, would go faster."
+        advice = f"Workers are {busy:.0%} busy; with many hosts, more cores would go faster."
         return Bottleneck("CPU", advice)
     waits = sum((Counter(report.waits) for report in reports), Counter())
     if not waits:  # a host that must wait long is not leased

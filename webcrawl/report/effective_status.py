@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import STEERED, Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.steering import Steering
 from webcrawl.policy.urls import url_id
 from webcrawl.store.protocol import Store
 
 PENDING = (State.QUEUED, State.LEASED, State.WAITING)
-STEERED = (Reason.BLOCKED, Reason.PAUSED)
 MAX_FOLLOWED = 25  # stored redirects, which may form a loop
 
 

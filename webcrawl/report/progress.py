@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from webcrawl.crawl.seed_files import unread_seeds
 from webcrawl.model.reasons import Reason, State
+from webcrawl.model.records import WorkerReport
 from webcrawl.report.wording import counted
 from webcrawl.store.protocol import Counts, Store
 
@@ -18,6 +19,7 @@ _LIVE_SECONDS = 0.2
 _FIRST_LOG_SECONDS = 5.0
 _LOG_SECONDS = 30.0
 _RATE_SECONDS = 10.0
+SECONDS_PER_REPORT = 0.2  # between two readings of all, so that a large fleet pays no more for each
 _ERASE_LINE = "\r\x1b[K"
 
 
@@ -97,6 +99,8 @@ class Progress(ProgressLine):
     def __init__(self, store: Store) -> None:
         self._store = store
         self._samples = deque([(store.now(), store.counts().stats.get("pages", 0))])
+        self._reports: list[WorkerReport] = []
+        self._read_at = 0.0
         super().__init__(_FIRST_LOG_SECONDS)
 
     def update(self) -> None:
@@ -122,7 +126,9 @@ class Progress(ProgressLine):
         return ", ".join(parts) + self._waiting_for(states)
 
     def _waiting_for(self, states: Counter[State]) -> str:
-        reports = [worker.report for worker in self._store.workers()]
+        if (now := time.monotonic()) - self._read_at > SECONDS_PER_REPORT * len(self._reports):
+            self._reports, self._read_at = [worker.report for worker in self._store.workers()], now
+        reports = self._reports
         if any(report.outage for report in reports):
             return "; waiting for our own network, which seems to be down"
         waits = sum((Counter(report.waits) for report in reports), Counter())

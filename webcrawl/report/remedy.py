@@ -22,6 +22,11 @@ def command(crawl: Crawl, words: str) -> str:
     return f"webcrawl {words}{_place(crawl.options.out, crawl.options.store)}"
 
 
+def with_place(crawl: Crawl, advice: str) -> str:
+    """The same for each command that a sentence names."""
+    return re.sub(r"(?<![\w/])webcrawl ([a-z]+)", lambda found: command(crawl, found[1]), advice)
+
+
 @cache
 def _place(out: str, store: str | None) -> str:
     is_default = Path(out).absolute() == Path(DEFINITIONS["out"].default).absolute()

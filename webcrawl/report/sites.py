@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 
 from webcrawl.crawl.crawl import Crawl
-from webcrawl.model.reasons import TEXTLESS, Reason, State
+from webcrawl.model.reasons import WITHOUT_DOCUMENT, Reason, State
 from webcrawl.model.records import HostRecord, UrlRecord
 from webcrawl.policy.scope import ADOPTED_SITE_PAGES, PrefixSource, site_prefix
 from webcrawl.policy.urls import site_of
@@ -23,7 +23,6 @@ from webcrawl.report.wording import counted, with_detail
 from webcrawl.report.workers import living_workers
 
 _STEP = 1000
-_NO_TEXT = (Reason.OPTED_OUT, Reason.NOINDEX, *TEXTLESS, Reason.SAME_BODY, Reason.SAME_TEXT)
 
 
 @dataclass(slots=True)
@@ -198,7 +197,7 @@ def _described(gap: Gap, gaps: list[Gap], site: str) -> str:
 def _notes(totals: SiteTotals) -> str:
     """What a complete site's figures would leave the reader to wonder about."""
     notes = []
-    textless = Counter({reason: totals.urls[State.DONE, reason] for reason in _NO_TEXT})
+    textless = Counter({reason: totals.urls[State.DONE, reason] for reason in WITHOUT_DOCUMENT})
     [(reason, pages)] = textless.most_common(1)
     if pages and not totals.documents:
         notes.append(f"{counted(pages, 'page')} {reason.phrase}")

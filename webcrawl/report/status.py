@@ -20,7 +20,7 @@ from webcrawl.store.protocol import Counts
 
 _LEAST_WEIGHT = 1e-6  # of a worker that has sent no request lately
 RATES = ("pages", "requests", "failures", "bytes")
-_TOTALS = (*RATES, "documents", "changed", "unchanged")
+_TOTALS = (*RATES, "documents", "displaced", "changed", "unchanged")
 STATES = tuple(state for state in State if state is not State.LEASED)
 
 

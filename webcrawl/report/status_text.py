@@ -42,11 +42,12 @@ def _time_left(status: Status) -> str:
 
 def _figures(status: Status) -> list[str]:
     totals, rates, is_running = status.totals, status.rates, status.has_workers
+    totals = totals | {"texts": totals["documents"] - totals["displaced"]}
     rows = [
         [name, f"{totals[key]:,}", f"{rates[key]:.1f}/s" if is_running and key in rates else ""]
         for name, key in (
             ("pages", "pages"),
-            ("texts", "documents"),
+            ("texts", "texts"),
             ("requests", "requests"),
             ("errors", "failures"),
         )

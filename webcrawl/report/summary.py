@@ -10,7 +10,7 @@ from pathlib import Path
 from webcrawl.crawl import blocklists
 from webcrawl.crawl.crawl import Crawl
 from webcrawl.crawl.seed_files import unread_seeds
-from webcrawl.model.reasons import Reason, State
+from webcrawl.model.reasons import STEERED, Reason, State
 from webcrawl.options import Options
 from webcrawl.policy.scope import ADOPTED_SITE_PAGES, PrefixSource, site_limit, site_prefix
 from webcrawl.policy.steering import Steering
@@ -46,6 +46,7 @@ _REMEDIES = {
     Reason.PAGE_BUDGET: "raise max_pages",
     Reason.LOW_TRUST: "make it a seed, or see allow_traps",
     Reason.BLOCKED: "unblock lifts this",
+    Reason.PAUSED: "resume lifts this",
     Reason.CRAWL_DELAY: "a delay as long in host_overrides goes on",
 }
 # The same command would park these again, without a request.
@@ -53,7 +54,8 @@ _HELD_BY_A_RULE = (
     Reason.SITE_BUDGET,
     Reason.LOW_TRUST,
     Reason.PAGE_BUDGET,
-    Reason.BLOCKED,
+    *STEERED,
+    Reason.NEEDS_LOGIN,
     Reason.CRAWL_DELAY,
 )
 

@@ -71,7 +71,7 @@ def read_url_list(path: Path, kind: str = "URL list") -> Iterator[Seed | BadLine
     with naming(path, kind), unwrapped(path) as stream:
         if _SITEMAP_INDEX.search(head_of(stream)):
             raise Refused("is a sitemap index; give the sitemaps that it names")
-    return _read_file(path, *checked)
+    return _read_file(path, *checked, kind)
 
 
 def count_entries(path: Path) -> int:
@@ -91,8 +91,10 @@ def _check(path: Path, _: _Stamp) -> Listing[IO[bytes]]:
         return check_content(stream)
 
 
-def _read_file(path: Path, stamp: _Stamp, listing: Listing[IO[bytes]]) -> Iterator[Seed | BadLine]:
-    with naming(path), unwrapped(path) as stream:
+def _read_file(
+    path: Path, stamp: _Stamp, listing: Listing[IO[bytes]], kind: str = "seed file"
+) -> Iterator[Seed | BadLine]:
+    with naming(path, kind), unwrapped(path) as stream:
         results = listing.read(stream)
         while True:
             step = list(islice(results, _STEP))

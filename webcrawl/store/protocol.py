@@ -3,8 +3,8 @@
 Each worker gets a new name when it starts. If it misses its heartbeats, another worker retires
 that name, and every later write that carries it raises Fenced. This is called fencing.
 
-Each call is atomic and takes a whole batch, so round trips don't grow with a page's links. Calls
-block, so one whose work grows with the crawl is a generator of short steps.
+A commit is atomic. Each call takes a whole batch, so round trips don't grow with a page's links.
+Calls block, so one whose work grows with the crawl is a generator of short steps.
 """
 
 from collections import Counter, deque
@@ -47,7 +47,7 @@ class IndexedContent(NamedTuple):
 
 @dataclass(slots=True)
 class Batch:
-    """One commit. The fields apply in this order."""
+    """One commit. The fields apply in this order, but scope and votes first, and releases last."""
 
     outcomes: list[UrlRecord] = field(default_factory=list)  # of URLs that the writer holds
     revisions: list[Revision] = field(default_factory=list)
@@ -60,11 +60,10 @@ class Batch:
     released: list[str] = field(default_factory=list)  # hosts; their leased URLs are queued again
     prefixes: dict[str, int] = field(default_factory=dict)  # of the scope; each only rises
     inlinks: Counter[str] = field(default_factory=Counter)  # by host, among those of `links`
-    # By site; a distance only falls. Out of order, these apply first, so before `unparked`.
-    votes: dict[str, Votes] = field(default_factory=dict)
+    votes: dict[str, Votes] = field(default_factory=dict)  # by site; a distance only falls
     unindexed: list[IndexedContent] = field(default_factory=list)  # those still on that entry
     indexed: list[IndexedContent] = field(default_factory=list)
-    unclaimed: list[int] = field(default_factory=list)  # every claim that this batch ends
+    unclaimed: list[int] = field(default_factory=list)  # ends the writer's own claims on these
     spent: Counter[str] = field(default_factory=Counter)  # of each limit; see `reserve`
     stats: Counter[str] = field(default_factory=Counter)
     files: list[FileRecord] = field(default_factory=list)  # each replaces the one of its name

@@ -129,7 +129,8 @@ class Runner:
         else:
             if not isinstance(error, CrawlError):
                 logger.error("Unexpected error", exc_info=error)
-            self.failure = str(error) if isinstance(error, CrawlError) else repr(error)
+            what = str(error) if isinstance(error, CrawlError) else repr(error)
+            self.failure = self.failure or what
             self.stop("error")
 
     def stop(self, reason: str) -> None:

@@ -22,7 +22,7 @@ from webcrawl.store.protocol import (
 )
 from webcrawl.store.redis import claims, counting, migration, scans
 from webcrawl.store.redis.codec import host_record, time_text, worker_records, worker_text
-from webcrawl.store.redis.journal import Journal
+from webcrawl.store.redis.journal import COMMANDS, Journal
 from webcrawl.store.redis.keyspace import CONTROL, Call, Keyspace
 from webcrawl.store.redis.leasing import Leasing
 
@@ -96,6 +96,7 @@ class RedisStore(protocol.Store):
         self._journal.finish_overdue(reply["journal"])
         *totals, expired = reply["peers"]
         peers = Peers._make((*totals, sorted(expired)))
+        self._leasing.workers = peers.number + 1
         return HeartbeatReply(int(reply["revision"]), peers, sorted(reply["wanted"]))
 
     def _report(self, op: str, caller: str, worker: WorkerRecord, /, **args: Any) -> Any:
@@ -193,7 +194,8 @@ class RedisStore(protocol.Store):
         return found
 
     def _finish_commits(self, writer: str | None) -> None:
-        self._journal.finish([writer] if writer else self._journal.overview().journal)
+        # A command that writes files, such as a repair, commits under the name that all share.
+        self._journal.finish([writer, COMMANDS] if writer else self._journal.overview().journal)
 
     def workers(self) -> list[WorkerRecord]:
         return worker_records(self._keys.control("read_hash", hash="workers"))

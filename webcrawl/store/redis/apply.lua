@@ -80,7 +80,7 @@ local BY_NAME = {
   cards = function(id, entry) set_field(CARDS, id, entry) end,
 }
 
-local function apply_step(step)
+local function apply_step(writer, step)
   for field, changes in pairs(step) do
     if BY_NAME[field] then
       for name, value in pairs(changes) do BY_NAME[field](name, value) end
@@ -90,7 +90,7 @@ local function apply_step(step)
   if step.forgotten or step.originals then
     change_index(step.forgotten or {}, step.originals or {})
   end
-  if step.unclaimed then write_each('HDEL', CLAIMS, step.unclaimed) end
+  if step.unclaimed then end_claims(writer, step.unclaimed) end
 end
 
 -- A writer's entries have rising numbers, and it is a member until its last one is applied. So a
@@ -103,7 +103,7 @@ function op.apply(args)
     if args.number > number then steps = 0 end
     if args.number >= number and args.step >= steps then
       if args.step > steps then return false end -- the step before it was lost on its way
-      apply_step(cjson.decode(ARGV[5]))
+      apply_step(args.writer, cjson.decode(ARGV[5]))
       set_field(MEMBERS, args.writer, whole(args.number) .. ' ' .. whole(steps + 1))
     end
   end

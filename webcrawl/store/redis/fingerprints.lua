@@ -64,11 +64,13 @@ function op.claim(args)
   return answers
 end
 
-function op.unclaim(args)
-  for i, owner in ipairs(hash_values(CLAIMS, args.fingerprints)) do
-    if owner == caller then set_field(CLAIMS, args.fingerprints[i], false) end
+local function end_claims(worker, fingerprints)
+  for i, owner in ipairs(hash_values(CLAIMS, fingerprints)) do
+    if owner == worker then set_field(CLAIMS, fingerprints[i], false) end
   end
 end
+
+function op.unclaim(args) end_claims(caller, args.fingerprints) end
 
 -- Returns the cursor to go on with.
 local function drop_claims(worker, cursor)

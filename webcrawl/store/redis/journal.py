@@ -15,7 +15,7 @@ from webcrawl.store.redis.codec import time_text, to_wire
 from webcrawl.store.redis.entries import EntryBuilder, Step, adds_data, dump_steps, load_steps
 from webcrawl.store.redis.keyspace import CONTROL, Call, Keyspace
 
-_COMMANDS = "*"  # the writer's name that all commands share
+COMMANDS = "*"  # the writer's name that all commands share
 _OVERDUE_SECONDS = 2.0  # a younger entry is most likely being applied by its own writer
 
 
@@ -38,10 +38,10 @@ class Journal:
 
     def home_of(self, writer: str) -> int:
         """Commands have theirs where each heartbeat sees it, since no takeover follows them."""
-        return CONTROL if writer == _COMMANDS else self._keys.partition_of(writer)
+        return CONTROL if writer == COMMANDS else self._keys.partition_of(writer)
 
     def commit(self, worker: str | None, batch: Batch) -> None:
-        keys, writer = self._keys, worker or _COMMANDS
+        keys, writer = self._keys, worker or COMMANDS
         steps = EntryBuilder(keys.partition_of, self._now()).of_batch(batch)
         args = {
             "writer": writer,

@@ -1,7 +1,9 @@
 """Leases hosts, and then their URLs, to workers on Redis."""
 
+import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from math import ceil
 from typing import Any
 
 from webcrawl.model.reasons import State
@@ -12,6 +14,8 @@ from webcrawl.store.redis.journal import Journal
 from webcrawl.store.redis.keyspace import Call, Keyspace
 
 _URLS_PER_CALL = 2000
+_POLLS_PER_ROUND = 8  # of each partition, by the whole fleet
+_LEAST_POLLED = 8  # partitions, by each worker
 
 
 class Leasing:
@@ -20,6 +24,7 @@ class Leasing:
     def __init__(self, keys: Keyspace, journal: Journal) -> None:
         self._keys = keys
         self._journal = journal
+        self.workers = 1  # in the crawl, as of the last heartbeat
 
     def lease_hosts(
         self, worker: str, priorities: Sequence[int], limits: Mapping[str, int], until: float
@@ -30,10 +35,11 @@ class Leasing:
         quotas: dict[int, Mapping[str, int]] = dict.fromkeys(keys.partitions, limits)
         ranks: dict[str, int] = {}
         if len(keys.partitions) > 1:
-            peeks = keys.run([Call(p, "peek", args, worker) for p in keys.partitions])
+            polled = self._polled() if "" in limits else keys.partitions
+            peeks = keys.run([Call(p, "peek", args, worker) for p in polled])
             found = sorted(
                 (rank, float(due), name, wait_list, partition)
-                for partition, peek in enumerate(peeks)
+                for partition, peek in zip(polled, peeks, strict=True)
                 for rank, due, name, wait_list in peek
             )
             left, taken = Counter(limits), defaultdict[int, Counter[str]](Counter)
@@ -49,7 +55,7 @@ class Leasing:
 
     def wait_lists(self, priorities: Sequence[int], after: str, limit: int) -> list[str]:
         args = {"priorities": _as_texts(priorities), "after": after, "limit": limit}
-        answers = self._keys.everywhere("wait_lists", **args)
+        answers = self._keys.run([Call(p, "wait_lists", args) for p in self._polled()])
         return sorted({name for names in answers for name in names})[:limit]
 
     def lease_named(self, worker: str, hosts: Collection[str]) -> list[HostRecord]:
@@ -86,6 +92,12 @@ class Leasing:
         self._journal.settle(self._journal.overview())
         answers = self._keys.everywhere("dues", priorities=_as_texts(priorities))
         return min((float(due) for dues in answers for due in dues), default=None)
+
+    def _polled(self) -> Sequence[int]:
+        """In a large fleet, only some partitions, or each would be asked by every worker."""
+        partitions = self._keys.partitions
+        number = max(_LEAST_POLLED, ceil(_POLLS_PER_ROUND * len(partitions) / self.workers))
+        return partitions if number >= len(partitions) else random.sample(partitions, number)
 
 
 def _as_texts(priorities: Iterable[int]) -> list[str]:

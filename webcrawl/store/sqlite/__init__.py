@@ -174,7 +174,7 @@ class SqliteStore(protocol.Store):
     def commit(self, worker: str | None, batch: Batch) -> None:
         Hook.BEFORE_COMMIT.reach()
         with self._writing(worker, durable=True) as db:
-            writing.apply_batch(db, batch, self.now())
+            writing.apply_batch(db, worker, batch, self.now())
         Hook.AFTER_COMMIT.reach(batch)
 
     def unpark_in_steps(self, reason: Reason | None = None) -> Iterator[None]:

@@ -49,7 +49,7 @@ _LINE_UP = f"""
 """
 
 
-def apply_batch(db: Connection, batch: Batch, now: float) -> None:
+def apply_batch(db: Connection, worker: str | None, batch: Batch, now: float) -> None:
     revised = [revision.becomes for revision in batch.revisions]
     # New hosts that are due together go by their ids, so a ranked list of seeds keeps its order.
     names = dict.fromkeys(chain((h.name for h in batch.hosts), batch.released, batch.unparked))
@@ -90,7 +90,8 @@ def apply_batch(db: Connection, batch: Batch, now: float) -> None:
     )
     Hook.MID_COMMIT.reach()
     _index_content(db, batch.indexed)
-    db.execute(f"DELETE FROM claims WHERE fingerprint {IN_LIST}", [as_list(batch.unclaimed)])
+    own_claims = f"fingerprint {IN_LIST} AND +worker = ?"
+    db.execute(f"DELETE FROM claims WHERE {own_claims}", [as_list(batch.unclaimed), worker])
     for table, amounts in (("spent", batch.spent), ("tallies", batch.stats)):
         db.executemany(
             f"INSERT INTO {table} VALUES (?, ?) "
