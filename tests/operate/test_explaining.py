@@ -64,7 +64,7 @@ SAYS = {
         "consent_wall": "submits no form",
         "parked_domain": "allow_pages='^https://example\\.org/parked_domain",
         "needs_rendering": "--render auto",
-        "blocked": "unblock --pattern /blocked",
+        "blocked": "--pattern /blocked",
         "dropped": "middleware",
     },
     State.DEAD: {

@@ -67,6 +67,8 @@ class Scene:
 
     def commit_until(self, place, writer="w"):
         """False if the commit had fewer calls."""
+        if writer is None:  # a command can't end a worker's claims
+            self.own.commit("w", Batch(unclaimed=PRINTS))
         interrupt(self.own, place, die)
         try:
             self.own.commit(writer, self.batch)
