@@ -92,7 +92,7 @@ class Sent(NamedTuple):
     """One command to Redis."""
 
     at: float
-    worker: int
+    connection: int
     slot: int
     wire: bytes
     is_control: bool
@@ -105,15 +105,20 @@ class Fleet:
         self._now, self._name, self._number, self.workers = 0.0, name, 0, workers
         self.urls_missed = 0  # that the recorded worker was given, and its copies were not
         self.sent: list[Sent] = []
+        self.journal_at: dict[int, float] = {}  # by slot: the time of the latest command
 
     def open(self, url: str, stack: ExitStack) -> None:
-        run = Servers.run
+        run, journal_at = Servers.run, self.journal_at
 
         def keeping(servers: Servers, calls: list) -> list:
             at = self._now + self._number / self.workers  # their rounds are spread over a second
             for slot, command in calls:
-                is_control = b":control}" in command[3]
-                self.sent.append(Sent(at, self._number, slot, _wire(*command), is_control))
+                sent = Sent(at, self._number, slot, _wire(*command), b":control}" in command[3])
+                # A journal numbers its entries as they come, and later commands hold those numbers.
+                if command[6] in ("commit", "close_entry"):
+                    journal_at[slot] = max(at, journal_at.get(slot, 0))
+                    sent = sent._replace(at=journal_at[slot], connection=0)
+                self.sent.append(sent)
             return run(servers, calls)
 
         stack.enter_context(patch.object(Servers, "run", keeping))
@@ -192,8 +197,8 @@ def cpu_for(node, commands: list[Sent], workers: int) -> tuple[float, float]:
         for command in commands:
             if (early := command.at + shift - time.monotonic()) > 0:
                 time.sleep(early)
-            sockets[command.worker].sendall(command.wire)
-        _wait_for_replies(sockets[commands[-1].worker])
+            sockets[command.connection].sendall(command.wire)
+        _wait_for_replies(sockets[commands[-1].connection])
         behind, after = time.monotonic() - shift - commands[-1].at, client.info("cpu")
         for connection in sockets:
             _wait_for_replies(connection)
@@ -210,6 +215,7 @@ def replay(calls: list[Recorded], workers: int, nodes: int, folder: Path) -> str
         fleet.open(f"{server.url}{query}&socket_timeout=60", stack)
         fleet.play(set_up(calls[0], rounds))
         opening, fleet.sent = fleet.sent, []
+        fleet.journal_at.clear()
         for each in rounds:
             fleet.play(each)
         timed, fleet.sent = fleet.sent, []
@@ -229,13 +235,15 @@ def replay(calls: list[Recorded], workers: int, nodes: int, folder: Path) -> str
             if heartbeats[0].slot in slots:
                 control = cpu_for(node, heartbeats, workers)[0]
         with closing(RedisStore.find(RedisAddress.parse(cluster.url + query))) as store:
-            assert store.counts() == expected, "the cluster doesn't hold what the fleet wrote"
+            is_whole = store.counts() == expected
     spent, behind = zip(*measured, strict=True)
     busiest, mean = max(spent), statistics.mean(spent)
     cells = [workers, nodes, f"{pages / seconds:,.0f}", f"{sum(spent) / pages * 1e3:.2f} ms"]
     cells += [f"{busiest / mean:.2f}", f"{busiest / seconds:.0%}", f"{control / seconds:.1%}"]
     cells += [f"{len(timed) / pages:.1f}", f"{max(behind):.2f} s"]
-    return f"| {' | '.join(map(str, cells))} |"
+    row = f"| {' | '.join(map(str, cells))} |"
+    assert is_whole, f"the cluster doesn't hold what the fleet wrote, so this is wrong: {row}"
+    return row
 
 
 def main() -> None:
