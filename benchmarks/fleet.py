@@ -36,19 +36,21 @@ from webcrawl.store.protocol import Batch, IndexedContent
 from webcrawl.store.redis import RedisStore
 from webcrawl.store.redis.servers import Servers
 
-HOSTS, REPLY_SECONDS = 48, 0.5
-_WARM_UP, _RECORDED = 20, 20  # seconds
-_WORKER_SECONDS, _LEAST, _MOST = 800, 2, 10  # replayed for a fleet, and seconds for each worker
+HOSTS, REPLY_SECONDS = 58, 0.5
+_WARM_UP, _RECORDED = 16, 12  # seconds
+_WORKER_SECONDS, _LEAST, _MOST = 500, 2, 10  # replayed for a fleet, and seconds for each worker
 _SLOTS = 16384
+_READINGS = 3  # of the busiest node, since the highest of many single readings is mostly noise
 _OWN_HOSTS = "127.77."
 
 
-def record(folder: Path) -> list[Recorded]:
+def record(folder: Path, partitions: int) -> list[Recorded]:
     """A worker's calls once it is in its stride, from one heartbeat to another."""
     web, file = EndlessWeb(HOSTS, 0, 0), folder / "calls"
     with served_web(web, REPLY_SECONDS) as (seeds, _), run_cluster(folder / "cluster") as cluster:
         (folder / "seeds.txt").write_text(seeds)
-        flags = [f"--store={cluster.url}", f"--max-time={_WARM_UP + _RECORDED + 2}"]
+        flags = [f"--store={cluster.url}?partitions={partitions}"]
+        flags += [f"--max-time={_WARM_UP + _RECORDED + 2}"]
         flags += [f"--out={folder}/out", "--max-depth=none", "--workers=1"]
         crawl = [sys.executable, "-m", recorded.__name__, file, "crawl", folder / "seeds.txt"]
         subprocess.run([*crawl, *flags], check=True, capture_output=True)
@@ -205,12 +207,18 @@ def cpu_for(node, commands: list[Sent], workers: int) -> tuple[float, float]:
     return sum(after[kind] - before[kind] for kind in ("used_cpu_sys", "used_cpu_user")), behind
 
 
-def replay(calls: list[Recorded], workers: int, nodes: int, folder: Path) -> str:
+def _medians(readings: list[tuple[float, float]]) -> list[float]:
+    return [statistics.median_low(each) for each in zip(*readings, strict=True)]
+
+
+def replay(workers: int, nodes: int, folder: Path) -> str:
+    partitions = max(16, nodes)
+    calls = record(folder, partitions)
     rounds = rounds_in(calls, max(_LEAST, min(_MOST, _WORKER_SECONDS / workers)))
     commits = [call.args[1] for each in rounds for call in each if call.method == "commit"]
     pages = workers * sum(batch.stats["pages"] for batch in commits)
     seconds = rounds[-1][-1].at - calls[0].at
-    fleet, query = Fleet(calls[0].args[0].name, workers), f"?partitions={max(16, nodes)}"
+    fleet, query = Fleet(calls[0].args[0].name, workers), f"?partitions={partitions}"
     with run_redis(folder / "first", appendonly="no") as server, ExitStack() as stack:
         fleet.open(f"{server.url}{query}&socket_timeout=60", stack)
         fleet.play(set_up(calls[0], rounds))
@@ -227,20 +235,26 @@ def replay(calls: list[Recorded], workers: int, nodes: int, folder: Path) -> str
         for node in cluster.nodes:  # or the idle nodes' gossip would crowd the one being measured
             node.client().config_set("cluster-node-timeout", 3_600_000)
             node.client().script_load(fleet.store.servers._script)
-        measured, heartbeats = [], [command for command in timed if command.is_control]
-        for number, node in enumerate(cluster.nodes):
+
+        def measure(number: int) -> tuple[float, float]:
+            node = cluster.nodes[number]
             slots = range(_SLOTS * number // nodes, _SLOTS * (number + 1) // nodes)
+            node.client().flushall()
             load(node, [command for command in opening if command.slot in slots])
-            measured.append(cpu_for(node, [c for c in timed if c.slot in slots], workers))
-            if heartbeats[0].slot in slots:
-                control = cpu_for(node, heartbeats, workers)[0]
+            return cpu_for(node, [command for command in timed if command.slot in slots], workers)
+
+        readings = [[measure(number)] for number in range(nodes)]
+        mean = statistics.mean(cpu for [(cpu, _)] in readings)
+        while len(most := max(readings, key=_medians)) < _READINGS:
+            most.append(measure(readings.index(most)))
         with closing(RedisStore.find(RedisAddress.parse(cluster.url + query))) as store:
             is_whole = store.counts() == expected
-    spent, behind = zip(*measured, strict=True)
-    busiest, mean = max(spent), statistics.mean(spent)
-    cells = [workers, nodes, f"{pages / seconds:,.0f}", f"{sum(spent) / pages * 1e3:.2f} ms"]
-    cells += [f"{busiest / mean:.2f}", f"{busiest / seconds:.0%}", f"{control / seconds:.1%}"]
-    cells += [f"{len(timed) / pages:.1f}", f"{max(behind):.2f} s"]
+    (busiest, behind), control = _medians(most), sum(command.is_control for command in timed)
+    links = sum(len(batch.links) for batch in commits) * workers
+    cells = [workers, nodes, f"{pages / seconds:,.0f}", f"{pages / workers / len(commits):.0f}"]
+    cells += [f"{links / pages:.0f}", f"{len(timed) / pages:.1f}", f"{control / seconds:,.0f}"]
+    cells += [f"{mean * nodes / pages * 1e3:.1f} ms", f"{busiest / mean:.2f}"]
+    cells += [f"{busiest / seconds:.0%}", f"{behind:.2f} s"]
     row = f"| {' | '.join(map(str, cells))} |"
     assert is_whole, f"the cluster doesn't hold what the fleet wrote, so this is wrong: {row}"
     return row
@@ -248,21 +262,15 @@ def replay(calls: list[Recorded], workers: int, nodes: int, folder: Path) -> str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("fleets", nargs="*", default=["30:4", "270:32", "740:64"])
+    parser.add_argument("fleets", nargs="*", default=["30:4", "270:32", "740:96"])
     fleets = [tuple(map(int, fleet.split(":"))) for fleet in parser.parse_args().fleets]
-    with tempfile.TemporaryDirectory() as name:
-        calls = record(Path(name))
-        commits = [call.args[1] for call in calls if call.method == "commit"]
-        pages = sum(batch.stats["pages"] for batch in commits)
-        links = sum(len(batch.links) for batch in commits)
-        print(
-            f"The worker: {pages / (calls[-1].at - calls[0].at):.1f} pages a second, "
-            f"{pages / len(commits):.1f} a commit, and {links / pages:.0f} links for a page"
-        )
-        print("| Workers | Nodes | Pages a second | CPU for a page ", end="")
-        print("| Busiest, times the mean | Its load | Control keys | Calls for a page | Behind |")
-        for workers, nodes in fleets:
-            print(replay(calls, workers, nodes, Path(name, f"{workers}-{nodes}")), flush=True)
+    print(
+        "| Workers | Nodes | Pages a second | Pages a commit | Links for a page | Calls for a page "
+        "| Control calls a second | CPU for a page | Busiest, times the mean | Its load | Its lag |"
+    )
+    for workers, nodes in fleets:
+        with tempfile.TemporaryDirectory() as name:
+            print(replay(workers, nodes, Path(name)), flush=True)
 
 
 if __name__ == "__main__":

@@ -34,7 +34,9 @@ from webcrawl.store.protocol import IndexedContent
 _Claim = tuple[list[int], asyncio.Future[list[ContentEntry]]]
 
 # Claims are gathered, so that waiting for them takes a twentieth of the time, within these limits.
-_WORK_PER_CALL, _LONGEST_GAP, _MOST_GATHERED = 19, 0.4, 16
+_WORK_PER_CALL, _LONGEST_GAP, _MOST_GATHERED = 19, 0.5, 16
+# In a large cluster they are gathered for the nodes' sake too, as each call wakes many of them.
+_FEW_PARTITIONS, _GAP_PER_PARTITION = 16, 0.02
 
 
 class ContentSeen:
@@ -137,7 +139,8 @@ class ContentSeen:
         started = time.monotonic()
         results = transaction.crawl.store.claim(transaction.worker, [page for page, _ in asked])
         self._unasked, now = [], time.monotonic()
-        self._next_call_at = now + min(_WORK_PER_CALL * (now - started), _LONGEST_GAP)
+        least = _GAP_PER_PARTITION * (transaction.crawl.store.partitions - _FEW_PARTITIONS)
+        self._next_call_at = now + min(max(_WORK_PER_CALL * (now - started), least), _LONGEST_GAP)
         for claim, entries in zip(asked, results, strict=True):
             if entries is None:
                 self._contested.append(claim)

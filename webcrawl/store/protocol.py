@@ -186,6 +186,7 @@ class Store(Protocol):
     """What SQLite and Redis both provide. One test suite holds them to the same behaviour."""
 
     crawl_id: str  # tells this crawl's files from another's
+    partitions: int = 1  # a call may reach each of them
 
     def now(self) -> float:
         """Unix time by the crawl's clock, without a round trip. See clock.py."""

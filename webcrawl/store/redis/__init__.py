@@ -40,7 +40,8 @@ class RedisStore(protocol.Store):
         self._clock = clock or keys.clock.now
         self._journal = Journal(keys, self._clock)
         self._leasing = Leasing(keys, self._journal)
-        self.crawl_id = keys.crawl_id
+        self._reserved_in: dict[str, set[int]] = {}  # by worker: the partitions, as far as known
+        self.crawl_id, self.partitions = keys.crawl_id, len(keys.partitions)
 
     @classmethod
     def find(cls, address: RedisAddress, clock: Clock | None = None) -> Self | None:
@@ -131,10 +132,13 @@ class RedisStore(protocol.Store):
 
     def reserve(self, worker: str, wants: Mapping[str, Want]) -> dict[str, Grant]:
         keys = self._keys
-        parts: list[dict[str, list[int]]] = [{} for _ in keys.partitions]  # an empty one ends all
+        last = self._reserved_in.pop(worker, keys.partitions) or [self._journal.home_of(worker)]
+        parts: dict[int, dict[str, list[int]]] = {p: {} for p in last}  # an empty one ends all
         for name, want in wants.items():
-            parts[keys.partition_of(name)][name] = [min(n, _LARGEST_EXACT) for n in want]
-        answers = keys.run([Call(p, "reserve", {"wants": w}, worker) for p, w in enumerate(parts)])
+            part = parts.setdefault(keys.partition_of(name), {})
+            part[name] = [min(n, _LARGEST_EXACT) for n in want]
+        answers = keys.run([Call(p, "reserve", {"wants": w}, worker) for p, w in parts.items()])
+        self._reserved_in[worker] = {partition for partition, part in parts.items() if part}
         return {name: Grant(*map(int, got)) for part in answers for name, got in part.items()}
 
     def claim(self, worker: str, pages: Sequence[Sequence[int]]) -> list[list[str] | None]:
