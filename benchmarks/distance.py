@@ -1,51 +1,18 @@
 """What a store 20 ms away costs a worker: python -m benchmarks.distance [crawl flags]"""
 
-import asyncio
-import multiprocessing
-import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.fleet import HOSTS, REPLY_SECONDS
 from benchmarks.speed import served_web
 from benchmarks.webs import EndlessWeb
-from tests.support.redis import run_redis
+from tests.support.distant import store_at
 
 _ROUND_TRIP = 0.02
 _WARM_UP, _MEASURED = 10, 20  # seconds
-
-
-def _relay(listener: socket.socket, host: str, port: int, one_way: float) -> None:
-    async def pass_on(reader, writer) -> None:
-        while data := await reader.read(1 << 20):
-            asyncio.get_running_loop().call_later(one_way, writer.write, data)
-
-    async def connect(reader, writer) -> None:
-        far_reader, far_writer = await asyncio.open_connection(host, port)
-        await asyncio.gather(pass_on(reader, far_writer), pass_on(far_reader, writer))
-
-    async def serve() -> None:
-        await (await asyncio.start_server(connect, sock=listener)).serve_forever()
-
-    asyncio.run(serve())
-
-
-@contextmanager
-def store_at(round_trip: float, folder: Path) -> Iterator[str]:
-    with run_redis(folder) as server, socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        args = listener, server.host, server.port, round_trip / 2
-        relay = multiprocessing.get_context("fork").Process(target=_relay, args=args)
-        relay.start()
-        try:
-            yield f"redis://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            relay.kill()
 
 
 def pages_a_second(seeds: str, served, round_trip: float, flags: list[str]) -> float:

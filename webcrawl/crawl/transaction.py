@@ -54,6 +54,9 @@ class Transaction:
         """The host is written as it stands at the commit, with any later changes."""
         self._hosts.add(host)
 
+    def uncommitted_hosts(self) -> set[LeasedHost]:
+        return set(self._hosts)
+
     def add_capture(
         self,
         record: UrlRecord,

@@ -108,6 +108,7 @@ class HostLeases:
         """`fair_share` caps the hosts of a worker that has more than its peers."""
         store, worker, capacity = self._crawl.store, self._transaction.worker, self._capacity()
         most = capacity if fair_share is None else min(capacity, ceil(fair_share))
+        uncommitted = self._transaction.uncommitted_hosts()  # their pages may bring more URLs
         waiters = self._wait_lists.count_waiters()
         if (room := most + waiters - len(self.hosts)) > 0:
             self._turns += 1
@@ -121,11 +122,11 @@ class HostLeases:
         if refills := [r for host in self.hosts.values() if (r := self._refill_for(host))]:
             self._fill(store.take_urls(worker, refills, now + _LOOK_AHEAD))
         for host in self.hosts.values():
-            host.is_dry = not host.urls and not host.is_busy
+            host.is_dry = not (host.urls or host.is_busy or host in uncommitted)
         self.allowances.read([h for h in self.hosts.values() if h.allowance and h.short_of])
         self.renew_quotas()
         for host in self.hosts.values():
-            self._apply_budgets(host)
+            self._apply_budgets(host, is_committed=host not in uncommitted)
 
     def renew_quotas(self) -> None:
         for host in self.quotas.renew(self.hosts.values()):
@@ -220,7 +221,7 @@ class HostLeases:
         elif not hold and host.parked in STEERED:
             host.parked = None
 
-    def _apply_budgets(self, host: HostQueue) -> None:
+    def _apply_budgets(self, host: HostQueue, *, is_committed: bool) -> None:
         """Past a page budget, a host still fetches the assets of the pages that were kept."""
         crawl_left, site_left = map(self.quotas.left, host.page_quotas)
         is_recrawl = self._crawl.options.recrawl != "off"
@@ -233,7 +234,7 @@ class HostLeases:
         if not host.assets_only:
             host.assets_only = True  # the store queues the other URLs again at the host's release
             host.urls = deque(record for record in host.urls if record.priority == ASSETS)
-        elif not host.urls and not host.open_requests:
+        elif is_committed and not host.urls and not host.open_requests:
             host.is_leaving = True
             if site_left <= 0:
                 host.park(Reason.SITE_BUDGET, f"{self.quotas.site_limit(host):,} pages")

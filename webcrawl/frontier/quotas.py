@@ -47,7 +47,7 @@ class Quotas(Semaphores[HostQueue]):
         return _NO_LIMIT if limit is None else limit
 
     def renew(self, hosts: Collection[HostQueue]) -> list[HostQueue]:
-        """Call right after a commit. Returns the hosts that were waiting for a quota."""
+        """Call after each commit. Returns the hosts that were waiting for a quota."""
         options, in_use = self._crawl.options, self.in_use
         limits = {PAGES: _NO_LIMIT if options.max_pages is None else options.max_pages}
         demand: Counter[str] = Counter()

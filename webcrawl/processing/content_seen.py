@@ -34,7 +34,7 @@ from webcrawl.store.protocol import IndexedContent
 _Claim = tuple[list[int], asyncio.Future[list[ContentEntry]]]
 
 # Claims are gathered, so that waiting for them takes a twentieth of the time, within these limits.
-_WORK_PER_CALL, _LONGEST_GAP, _MOST_GATHERED = 19, 0.5, 16
+_WORK_PER_CALL, _LONGEST_GAP, _MOST_GATHERED = 19, 0.5, 64
 # In a large cluster they are gathered for the nodes' sake too, as each call wakes many of them.
 _FEW_PARTITIONS, _GAP_PER_PARTITION = 16, 0.02
 
@@ -108,8 +108,9 @@ class ContentSeen:
         while self._transaction.withdrawn:
             work = self._requeue_fallbacks(self._transaction.withdrawn.pop())
             self._tasks.start(work, then=self._transaction.commit_soon)
-        self._unasked, self._contested = self._contested + self._unasked, []
-        self._ask()
+        if self._contested:
+            self._unasked, self._contested = self._contested + self._unasked, []
+            self._ask()
 
     def abandon(self) -> None:
         self._is_abandoned = True

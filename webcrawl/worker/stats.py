@@ -40,7 +40,7 @@ class WorkerStats:
         self._rates: dict[str, float] = {}
         self._error_share: float | None = None
         self._free_disk: int | None = None
-        self.cpu = self._store_wait = self._waited = 0.0
+        self.cpu = self._store_wait = self._waited = self._waited_before_round = 0.0
         self._cpu_samples = deque([(crawl.now(), _busy_seconds(), 0.0)], _CPU_SAMPLES)
 
     def inherit(self, busiest: Iterable[str]) -> None:
@@ -51,6 +51,11 @@ class WorkerStats:
     def count(self, stats: Counter[str]) -> None:
         """Add the stats of one commit."""
         self._totals.update(stats)
+
+    def begin_round(self) -> float:
+        """Returns the seconds that the last round waited."""
+        before, self._waited_before_round = self._waited_before_round, self._waited
+        return self._waited - before
 
     @contextmanager
     def counting_waits(self) -> Iterator[None]:

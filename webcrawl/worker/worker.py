@@ -1,7 +1,8 @@
 """A worker builds the parts of a crawl, and drives them in rounds: commit, refill, heartbeat."""
 
+import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -31,6 +32,10 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_Step = Callable[[], None]
+_DISTANT_SECONDS = 0.08  # that the last round waited for the store
+_BETWEEN_STEPS = 0.03
+
 
 class Worker:
     """A worker lives under one name in the store, until it leaves, is fenced or loses the store."""
@@ -38,7 +43,8 @@ class Worker:
     def __init__(self, runner: "Runner") -> None:
         self.crawl, self.network = crawl, network = runner.crawl, runner.network
         self.fail = partial(runner.fail, self)
-        self._before_commit = runner.before_commit
+        self._before_commit, self._wake = runner.before_commit, runner.wake
+        self._next_step: asyncio.Handle | None = None  # of a round that is under way
         self.lock = WriterLock.for_new_writer(crawl.out, crawl.store.crawl_id)
         self.name = self.lock.writer
         self.is_alive = True
@@ -63,27 +69,63 @@ class Worker:
         self.frontier.load_seeds()
 
     def round(self, *, refill: bool) -> None:
-        with self.stats.counting_waits():
-            self._round(refill=refill)
+        """With a distant store, replies are read between the steps, so this returns after one.
 
-    def _round(self, *, refill: bool) -> None:
+        A request in flight keeps its host leased, so the crawl can't end in the middle of a round.
+        """
+        is_distant = self.stats.begin_round() > _DISTANT_SECONDS
+        was_overtaken = self._drop_later_steps()  # then this round is whole, for its heartbeat
+        self._take_step(self._release_and_commit)
+        later: list[_Step] = [partial(self._refill, refill), self._beat]
+        if is_distant and refill and self.frontier.politeness.in_flight and not was_overtaken:
+            self._take_later(later)
+        else:
+            for step in later:
+                self._take_step(step)
+
+    def _take_step(self, step: _Step) -> None:
+        with self.stats.counting_waits():
+            step()
+
+    def _take_later(self, steps: list[_Step]) -> None:
+        def take_first() -> None:
+            self._next_step = None
+            self._take_step(steps[0])
+            self._wake()
+            self._take_later(steps[1:])
+
+        if steps:
+            self._next_step = self._tasks.call_later(_BETWEEN_STEPS, take_first)
+
+    def _drop_later_steps(self) -> bool:
+        timer, self._next_step = self._next_step, None
+        if timer:
+            timer.cancel()
+        return timer is not None
+
+    def _release_and_commit(self) -> None:
         crawl, frontier, membership = self.crawl, self.frontier, self.membership
         frontier.leases.release(crawl.now(), membership.wanted, membership.fair_share())
         batch = self._commit(crawl.options.file_size)
         frontier.after_commit(batch)
         self.processor.content_seen.after_commit()
         self.stats.count(batch.stats)
-        if refill and not crawl.steering.is_paused:
-            frontier.refill(membership.fair_share())
-        elif refill or crawl.is_addon:  # seed files are read in a pause, and media after a stop
-            frontier.leases.renew_quotas()
+
+    def _refill(self, wants_urls: bool) -> None:
+        if wants_urls and not self.crawl.steering.is_paused:
+            self.frontier.refill(self.membership.fair_share())
+        elif wants_urls or self.crawl.is_addon:  # for seed files in a pause, and media after a stop
+            self.frontier.leases.renew_quotas()
+
+    def _beat(self) -> None:
+        crawl, membership = self.crawl, self.membership
         membership.beat(self.stats.report(is_busy=self._is_busy()))
         if membership.revision != self._revision:
             self._revision = membership.revision
             crawl.reload()
         if self._in_force != (crawl.remembered, crawl.steering):
-            frontier.leases.reconfigure()
-            frontier.requeuer.lift_holds()
+            self.frontier.leases.reconfigure()
+            self.frontier.requeuer.lift_holds()
             self._apply_options()
 
     def ending(self) -> str | None:
@@ -130,6 +172,7 @@ class Worker:
         self.frontier.close(request)
 
     def stop_background(self) -> None:
+        self._drop_later_steps()
         self._tasks.cancel()
         self.frontier.prerequisites.abandon()
 
@@ -142,8 +185,7 @@ class Worker:
         """Drop whatever is not committed. Whoever next holds the lock clears up."""
         self.is_alive = False
         self._extraction.lock = None
-        self._tasks.cancel()
-        self.frontier.prerequisites.abandon()
+        self.stop_background()
         self.processor.content_seen.abandon()
         self.transaction.close()
 
