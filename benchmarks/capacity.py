@@ -7,7 +7,11 @@ from pathlib import Path
 from webcrawl.options import Options
 
 DOCS = Path(__file__).parent.parent / "docs"
-TARGETS = {"4.5 billion in a week": (4.5e9, 8500), "10 billion in five days": (10e9, 23_000)}
+# Pages in all, pages a second, and the workers of the replayed fleet that comes nearest.
+TARGETS = {
+    "4.5 billion in a week": (4.5e9, 8500, "270"),
+    "10 billion in five days": (10e9, 23_000, "740"),
+}
 STORED_PAGES = 50e9
 
 CORES, BUSY = 32, 0.7  # of a machine; the share of a core that a plan may count on
@@ -45,13 +49,11 @@ class Costs:
     """Of one page, in seconds and bytes."""
 
     def __init__(self) -> None:
-        real, near = (1 / measured(web, "webcrawl") for web in ("Real pages", "Made-up"))
-        # By their ratios to Scrapy, since the machine's speed drifts between runs.
-        distant = near * measured("Made-up", "Times Scrapy") / measured("Distant", "Times Scrapy")
+        real, near, distant = (
+            1 / measured(f"`{web}`", "Pages per") for web in ("endless", "made-up", "distant")
+        )
         self.cpu = real + distant - near
-        self.warc, self.text = (measured("Real pages", kind) for kind in ("WARC", "Text"))
-        self.store_cpu = measured("Redis Cluster", "Server CPU") / 1000
-        self.control_cpu = measured("Redis Cluster", "Of that") / 1000
+        self.warc, self.text = (measured("Endless web", kind) for kind in ("WARC", "Text"))
         self.store = measured("Redis Cluster", "Bytes more") + (1 + QUEUED_PER_PAGE) * measured(
             "Redis Cluster", "Bytes for a queued URL"
         )
@@ -59,9 +61,9 @@ class Costs:
         self.host = REPLY_SECONDS + max(options.delay, options.delay_factor * REPLY_SECONDS)
 
 
-def pace(costs: Costs, pages: float, rate: int) -> dict[str, str]:
+def pace(costs: Costs, pages: float, rate: int, fleet: str) -> dict[str, str]:
     workers = rate * costs.cpu / BUSY
-    control = rate * costs.control_cpu
+    load = measured(fleet, "Its load") / 100 * rate / measured(fleet, "Pages a second")
     return {
         "Pages a second": f"{rate:,}",
         "Workers, one to a core": rounded(workers),
@@ -69,10 +71,8 @@ def pace(costs: Costs, pages: float, rate: int) -> dict[str, str]:
         "Bandwidth in, and again to the archive": f"{rounded(rate * costs.warc * 8 / 1e9)} Gbit/s",
         "Hosts being crawled at any time": rounded(rate * costs.host),
         "Sites, if each gives `max_pages_per_site`": rounded(pages / Options().max_pages_per_site),
-        "Store cores": rounded(ceil(rate * costs.store_cpu / BUSY)),
-        "Load on the one core with the control keys": f"{control:.0%}",
-        "Crawls to split it into": str(ceil(control / BUSY)),
-        "First bottleneck": "The control keys" if control > BUSY else "The store's memory",
+        "Redis nodes, one to a core, as in the replay": rounded(measured(fleet, "Nodes")),
+        "Load on the busiest node": f"{load:.0%}",
     }
 
 
@@ -89,7 +89,7 @@ def storage(costs: Costs, pages: float) -> dict[str, str]:
 
 def page() -> str:
     costs = Costs()
-    totals = {f"{pages / 1e9:g} billion": pages for pages, _ in TARGETS.values()}
+    totals = {f"{pages / 1e9:g} billion": pages for pages, *_ in TARGETS.values()}
     totals[f"{STORED_PAGES / 1e9:g} billion"] = STORED_PAGES
     pause, daily, domains = (
         f"{costs.host:g}",
@@ -100,26 +100,28 @@ def page() -> str:
     return f"""# Capacity
 
 `python -m benchmarks.capacity` writes this page. **Every figure below is extrapolated**, in a
-straight line, from costs that were [measured](benchmarks.md) on one small machine over loopback.
+straight line, from costs that were [measured](benchmarks.md) on small machines over loopback.
 No crawl of this size has been run.
 
 | Input | Kind | From |
 | --- | --- | --- |
-| {cpu_ms} ms of CPU for a page | Measured | Real pages, plus a distant page's extra cost |
-| Archive and text for a page | Measured | Real pages, none of them a copy |
-| The store's CPU and bytes | Measured | Redis Cluster, with full rounds |
+| {cpu_ms} ms of CPU for a page | Measured | A real page, plus the extra cost of a new host with TLS |
+| Archive and text for a page | Measured | The endless web of real pages |
+| The store's CPU | Measured | A [replay](benchmarks.md#a-fleet) of a real worker's calls |
+| The store's bytes | Measured | Redis Cluster, with made-up URLs |
 | Bytes on the wire | Assumed | As in the archive: servers compress |
 | A reply takes {REPLY_SECONDS} s | Assumed | So a host gives a page every {pause} s |
 | {QUEUED_PER_PAGE} URLs stay queued for each page | Assumed | |
-| Cores and memory are {BUSY:.0%} used | Assumed | |
+| Workers' cores and Redis's memory are {BUSY:.0%} used | Assumed | |
 
 ## Pace
 
 {table("Pages", {name: pace(costs, *target) for name, target in TARGETS.items()})}
 
-Workers and partitions can be added, but a crawl's [control keys](store.md#keys) stay on one core.
-It would be full at about {rounded(1 / costs.control_cpu)} pages a second. Past that, split the
-seeds by site among crawls with different names; each then finds only its own duplicates.
+No key carries every page. Each worker calls the [control keys](store.md#keys) about once a second,
+and all else spreads over the partitions. Their number is fixed when a crawl is made, so give it one
+for each node that it will ever have. The nodes above have little room to spare: plan for more, or
+for faster cores.
 
 Politeness sets a limit that no machine lifts: one host gives at most {daily} pages a day. So
 50,000 domains allow {domains} pages a second at first, and fewer as the small ones run out.
