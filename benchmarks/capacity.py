@@ -105,7 +105,7 @@ No crawl of this size has been run.
 
 | Input | Kind | From |
 | --- | --- | --- |
-| {cpu_ms} ms of CPU for a page | Measured | A real page, plus the extra cost of a new host with TLS |
+| {cpu_ms} ms of CPU for a page | Measured | A real page, plus the cost of a new host with TLS |
 | Archive and text for a page | Measured | The endless web of real pages |
 | The store's CPU | Measured | A [replay](benchmarks.md#a-fleet) of a real worker's calls |
 | The store's bytes | Measured | Redis Cluster, with made-up URLs |
@@ -119,9 +119,9 @@ No crawl of this size has been run.
 {table("Pages", {name: pace(costs, *target) for name, target in TARGETS.items()})}
 
 No key carries every page. Each worker calls the [control keys](store.md#keys) about once a second,
-and all else spreads over the partitions. Their number is fixed when a crawl is made, so give it one
-for each node that it will ever have. The nodes above have little room to spare: plan for more, or
-for faster cores.
+and all else spreads over the partitions. The number of partitions is fixed when a crawl is made, so
+give it one for each node that it will ever have. The nodes above have little room to spare: plan
+for more, or for faster cores.
 
 Politeness sets a limit that no machine lifts: one host gives at most {daily} pages a day. So
 50,000 domains allow {domains} pages a second at first, and fewer as the small ones run out.
