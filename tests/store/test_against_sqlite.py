@@ -143,7 +143,7 @@ class Operations:
         return lambda store: store.reserve(worker, wants)
 
     def claim(self, worker):
-        pages = self.some(self.fingerprints, 4)
+        pages = [self.fingerprints(), *self.some(self.fingerprints, 3)]
         return lambda store: store.claim(worker, pages)
 
     def heartbeat(self, worker):
@@ -205,6 +205,7 @@ def test_random_operations_give_the_answers_that_sqlite_gives(
 
     for turn in range(250):
         (name, call), store = operations.next(), operations.random.choice(connections)
+        store = connections[0] if name == "reserve" else store  # as a worker keeps to its own
         assert answer(call, store, is_split) == answer(call, model, is_split), (
             f"{name}, at turn {turn}"
         )

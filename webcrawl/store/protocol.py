@@ -231,7 +231,10 @@ class Store(Protocol):
         """
 
     def reserve(self, worker: str, wants: Mapping[str, Want]) -> dict[str, Grant]:
-        """Replace the worker's reservations. Each gets what is neither spent nor another's."""
+        """Replace the worker's reservations. Each gets what is neither spent nor another's.
+
+        A worker makes all these calls through one connection, which knows what it reserved last.
+        """
 
     def claim(self, worker: str, pages: Sequence[Sequence[int]]) -> list[list[str] | None]:
         """For each page's fingerprints: the entries of those committed, with the rest claimed.
