@@ -109,7 +109,9 @@ def shop(web, pages):
 
     def answer(hit):
         if hit.path == "/login" and hit.method == "GET":
-            return Reply('<input value="t0k3n">', headers={"Set-Cookie": "user=nobody"})
+            # After a kill this may be asked again, beside the POST, whose session it must not end.
+            session = {} if "cookie" in hit.headers else {"Set-Cookie": "user=nobody"}
+            return Reply('<input value="t0k3n">', headers=session)
         if hit.path == "/login":
             assert b"t0k3n" in hit.body
             return redirect("/list/0", headers={"Set-Cookie": "user=reader"})
