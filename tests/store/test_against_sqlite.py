@@ -12,7 +12,7 @@ from webcrawl.model.reasons import Reason, State
 from webcrawl.model.records import FileRecord, HostRecord, WorkerRecord, WorkerReport
 from webcrawl.model.url_meta import UrlMeta, Visits
 from webcrawl.store.protocol import Batch, Fenced, IndexedContent, Refill, Revision, Want
-from webcrawl.store.redis import entries
+from webcrawl.store.redis import entries, leasing
 from webcrawl.store.sqlite import SqliteStore
 
 HOSTS = [f"h{n}.site{n % 3}.org" for n in range(7)]
@@ -196,6 +196,7 @@ def answer(call, store, is_split):
 def test_random_operations_give_the_answers_that_sqlite_gives(
     seed, connect, clock, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr(leasing, "_LEAST_POLLED", 256)  # else a large fleet looks in a random few
     if is_split := seed % 2:
         monkeypatch.setattr(entries, "_STEP_WORK", 3)
     model, connections = SqliteStore(tmp_path / "model.sqlite", clock), [connect(), connect()]
