@@ -120,8 +120,8 @@ No crawl of this size has been run.
 
 No key carries every page. Each worker calls the [control keys](store.md#keys) about once a second,
 and all else spreads over the partitions. The number of partitions is fixed when a crawl is made, so
-give it one for each node that it will ever have. The nodes above have little room to spare: plan
-for more, or for faster cores.
+give it one for each node that it will ever have. The load depends on the processor, so run
+the [replay](benchmarks.md#a-fleet) on yours before you choose.
 
 Politeness sets a limit that no machine lifts: one host gives at most {daily} pages a day. So
 50,000 domains allow {domains} pages a second at first, and fewer as the small ones run out.
